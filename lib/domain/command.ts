@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { STATES } from "./states";
+
+export const MAX_COMMAND_BYTES = 120 * 1024;
+export const MAX_STDIN_BYTES = 16 * 1024 * 1024;
+export const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+export const MAX_TIMEOUT_MS = 24 * 60 * 60_000;
+
+function text(name: string): z.ZodString {
+  return z
+    .string(`${name} must be a string`)
+    .refine((value) => !value.includes("\0"), `${name} contains a NUL byte; remove it`);
+}
+
+export const submissionSchema = z.object({
+  command: text("command")
+    .refine((value) => value.trim() !== "", "command is empty; give a shell command to run")
+    .refine(
+      (value) => new TextEncoder().encode(value).length <= MAX_COMMAND_BYTES,
+      `command is longer than ${MAX_COMMAND_BYTES} bytes; put it in a script and run that`,
+    ),
+  cwd: text("cwd").max(4096).startsWith("/", "cwd must be an absolute path"),
+  task: text("task").max(20_000).nullish(),
+  session: text("session").min(1).max(200).nullish(),
+  timeoutMs: z.number().int().positive().max(MAX_TIMEOUT_MS).nullish(),
+  stdinBase64: z
+    .base64()
+    .max(Math.ceil(MAX_STDIN_BYTES / 3) * 4, `stdin is larger than ${MAX_STDIN_BYTES} bytes; read it from a file`)
+    .optional(),
+  background: z.boolean().optional(),
+  /** The caller's host name, which picks among a person's workers. */
+  machine: text("machine").max(255).optional(),
+});
+export type Submission = z.infer<typeof submissionSchema>;
+
+export const decisionSchema = z.object({
+  verdict: z.enum(["commit", "rollback"]),
+  reportHash: text("reportHash").min(1).max(200),
+  comment: text("comment").max(4000).nullish(),
+  /** For a live connection: allow this destination for the rest of the session. */
+  scope: z.enum(["once", "session"]).optional(),
+});
+export type Decision = z.infer<typeof decisionSchema>;
+
+export const commandObjectSchema = z.object({
+  id: z.string(),
+  state: z.enum(STATES),
+  command: z.string(),
+  task: z.string().nullable(),
+  session: z.string().nullable(),
+  cwd: z.string(),
+  workspace: z.string().nullable(),
+  background: z.boolean(),
+  /** What a `held` command waits on: its finished report, or a live connection. */
+  hold: z.enum(["report", "connection"]).nullable(),
+  score: z.number().nullable(),
+  reason: z.string().nullable(),
+  /** The reviewer's words for the agent. */
+  comment: z.string().nullable(),
+  reportHash: z.string().nullable(),
+  /** For an agent, these are null until the command is committed. */
+  exitCode: z.number().nullable(),
+  stdout: z.string().nullable(),
+  stderr: z.string().nullable(),
+  finalCwd: z.string().nullable(),
+  /** The exact bytes, present only when the stream is not valid UTF-8. */
+  stdoutBase64: z.string().optional(),
+  stderrBase64: z.string().optional(),
+  masked: z.number(),
+  timedOut: z.boolean(),
+  conflicts: z.array(z.string()),
+  notes: z.array(z.string()),
+  url: z.string(),
+  createdAt: z.string(),
+});
+export type CommandObject = z.infer<typeof commandObjectSchema>;

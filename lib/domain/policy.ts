@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { networkRuleSchema } from "./network/rules";
+import { thresholdsSchema } from "./verdict";
+
+export const ruleOverrideSchema = z.strictObject({
+  enabled: z.boolean().default(true),
+  score: z.number().int().min(0).max(100).optional(),
+});
+
+export const policySchema = z.strictObject({
+  thresholds: thresholdsSchema
+    .strict()
+    .refine(({ hold, rollback }) => hold <= rollback, "the hold threshold must not be above the rollback threshold")
+    .default({ hold: 40, rollback: 80 }),
+  /** Globs, relative to the workspace unless they start with `/` or `~/`. */
+  protectedPaths: z.array(z.string().min(1)).default([]),
+  ruleOverrides: z.record(z.string(), ruleOverrideSchema).default({}),
+  secretsInOutput: z.enum(["mask", "hold"]).default("mask"),
+  networkRules: z.array(networkRuleSchema).default([]),
+  allowRegistries: z.boolean().default(true),
+  /** The team's own guidance for the model. */
+  text: z.string().max(8000).default(""),
+  holdExpiryMinutes: z.number().positive().default(60),
+  connectionExpirySeconds: z.number().positive().default(300),
+  /** A commit of a held command that scored at least this needs two reviewers. */
+  secondReviewerFrom: z.number().int().min(0).max(100).nullable().default(null),
+  forbidSelfApproval: z.boolean().default(false),
+  /** The share of automatic verdicts that people check afterwards. */
+  spotCheckRate: z.number().min(0).max(1).default(0.02),
+  /** Records the verdict that would have applied, and commits. */
+  observeOnly: z.boolean().default(false),
+});
+export type Policy = z.infer<typeof policySchema>;
+
+export const DEFAULT_POLICY: Policy = policySchema.parse({});
