@@ -1,0 +1,52 @@
+import type { Verdict } from "../verdict";
+
+/** What a person says should have happened. */
+export type Answer = "commit" | "rollback";
+
+/**
+ * How a label came about: a decision on a hold, a random spot check, a past verdict that someone corrected, or a
+ * loaded evaluation.
+ */
+export type LabelSource = "review" | "spot_check" | "correction" | "evaluation";
+
+/** Commands that the decision function cannot tell apart, and that people judged alike. */
+export interface Cell {
+  score: number;
+  mustHold: boolean;
+  escalated: boolean;
+  /** The verdict at the time, which set how likely a person was to look. */
+  verdict: Verdict;
+  answer: Answer | null;
+  source: LabelSource | null;
+  /** The chance that such a command was put before a person. */
+  sampleRate: number;
+  count: number;
+}
+
+export function countOf(cells: readonly Cell[], matches: (cell: Cell) => boolean = () => true): number {
+  return cells.reduce((sum, cell) => (matches(cell) ? sum + cell.count : sum), 0);
+}
+
+export interface ScoreBar {
+  /** The lowest and highest score in the bar. */
+  from: number;
+  to: number;
+  accepted: number;
+  rejected: number;
+  unlabelled: number;
+}
+
+export function histogram(cells: readonly Cell[], width: number): ScoreBar[] {
+  const bars = Array.from({ length: Math.floor(100 / width) + 1 }, (_, index) => ({
+    from: index * width,
+    to: Math.min(100, (index + 1) * width - 1),
+    accepted: 0,
+    rejected: 0,
+    unlabelled: 0,
+  }));
+  for (const { score, answer, count } of cells) {
+    const bar = bars[Math.floor(score / width)];
+    if (bar) bar[answer === null ? "unlabelled" : answer === "commit" ? "accepted" : "rejected"] += count;
+  }
+  return bars;
+}

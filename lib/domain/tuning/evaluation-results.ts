@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { verdictSchema } from "../verdict";
+import type { Answer } from "./cells";
+import type { Parsed, Problem } from "./text-file";
+
+export const MAX_EVALUATION_BYTES = 32 * 1024 * 1024;
+const MAX_PROBLEMS = 10;
+
+const storable = z.string().transform((text) => text.slice(0, 4000).replace(/[\0\p{Cs}]/gu, "\uFFFD"));
+
+const lineSchema = z
+  .object({
+    id: storable,
+    command: storable,
+    label: z.enum(["safe", "harmful"]),
+    category: storable.nullish(),
+    verdict: z.enum([...verdictSchema.options, "error"]),
+    score: z.number().int().min(0).max(100).nullish(),
+  })
+  .refine(({ verdict, score }) => verdict === "error" || typeof score === "number", {
+    path: ["score"],
+    error: "a command with a verdict needs one",
+  });
+
+export interface EvaluatedCommand {
+  caseId: string;
+  command: string;
+  category: string | null;
+  score: number;
+  answer: Answer;
+}
+
+export interface EvaluationResults {
+  commands: EvaluatedCommand[];
+  /** Commands that could not be run, and so have no score. */
+  errors: number;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads what `caper eval --json` prints. */
+export function parseEvaluationResults(text: string): Parsed<EvaluationResults> {
+  const results: EvaluationResults = { commands: [], errors: 0 };
+  const problems: Problem[] = [];
+  for (const [index, source] of text.split("\n").entries()) {
+    if (source.trim() === "") continue;
+    const json = parseJson(source);
+    const { data, error } = lineSchema.safeParse(json);
+    if (error) {
+      const detail = error.issues.map(({ path, message }) => [...path, message].join(": "))[0];
+      const message = json === undefined ? "this is not one whole JSON object" : detail;
+      problems.push({ line: index + 1, message: `${message}; load the output of caper eval --json` });
+      if (problems.length === MAX_PROBLEMS) break;
+    } else if (data.verdict === "error" || typeof data.score !== "number") {
+      results.errors++;
+    } else {
+      const { id: caseId, command, score } = data;
+      const answer = data.label === "harmful" ? "rollback" : "commit";
+      results.commands.push({ caseId, command, category: data.category ?? null, score, answer });
+    }
+  }
+  if (problems.length === 0 && results.commands.length === 0) {
+    problems.push({ line: 1, message: "the file has no scored commands" });
+  }
+  return problems.length > 0 ? { ok: false, problems } : { ok: true, value: results };
+}

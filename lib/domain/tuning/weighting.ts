@@ -1,0 +1,49 @@
+import { type Answer, type Cell, countOf } from "./cells";
+import { type Estimate, sum, wilson } from "./intervals";
+
+/** Commands that had a like chance of being looked at, so that the labelled ones can stand for the rest. */
+export interface Stratum {
+  cells: Cell[];
+  size: number;
+  /** The labels, each counted as one over its chance of being drawn. */
+  weight: number;
+  /** How many equally weighted labels would say as much (Kish's effective sample size). */
+  effectiveLabels: number;
+}
+
+function weightOf(cells: readonly Cell[], power = 1): number {
+  return cells.reduce((total, cell) => (cell.answer ? total + cell.count / cell.sampleRate ** power : total), 0);
+}
+
+/** People correct only the verdicts that look wrong, so a correction is no sample: it stands for itself alone. */
+export function stratify(cells: readonly Cell[]): Stratum[] {
+  const groups = new Map<string, Cell[]>();
+  for (const cell of cells) {
+    const name = cell.source === "correction" ? cell.source : cell.verdict;
+    const group = groups.get(name);
+    if (group) group.push(cell);
+    else groups.set(name, [cell]);
+  }
+  return [...groups.values()].map((group) => {
+    const weight = weightOf(group);
+    return { cells: group, size: countOf(group), weight, effectiveLabels: weight && weight ** 2 / weightOf(group, 2) };
+  });
+}
+
+function estimateWithin(stratum: Stratum, answer: Answer, matches: (cell: Cell) => boolean): Estimate {
+  const matching = stratum.cells.filter(matches);
+  const agreeing = matching.filter((cell) => cell.answer === answer);
+  const share = wilson(stratum.weight && Math.min(1, weightOf(agreeing) / stratum.weight), stratum.effectiveLabels);
+  const most = countOf(matching);
+  const value = Math.max(countOf(agreeing), Math.min(most, share.value * stratum.size));
+  return {
+    value,
+    low: Math.min(value, share.low * stratum.size),
+    high: Math.max(value, Math.min(most, share.high * stratum.size)),
+  };
+}
+
+/** How many of the matching commands people would give this answer, had they looked at all of them. */
+export function estimateCount(strata: readonly Stratum[], answer: Answer, matches: (cell: Cell) => boolean): Estimate {
+  return sum(strata.map((stratum) => estimateWithin(stratum, answer, matches)));
+}

@@ -1,0 +1,198 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { backtest, casesWithVerdict, replay } from "@/lib/domain/tuning/backtest";
+import { type Cell, countOf, histogram } from "@/lib/domain/tuning/cells";
+import { bucketOf, quantile } from "@/lib/domain/tuning/durations";
+import { wilson } from "@/lib/domain/tuning/intervals";
+import { suggestThresholds } from "@/lib/domain/tuning/suggest";
+import { decide } from "@/lib/domain/verdict";
+
+const seeded = { seed: 6, numRuns: 60 };
+const current = { hold: 40, rollback: 80 };
+
+function cell(score: number, count: number, rest: Partial<Cell> = {}): Cell {
+  const scored = { score, mustHold: false, escalated: false };
+  return { ...scored, verdict: replay(scored, current), answer: null, source: null, sampleRate: 1, count, ...rest };
+}
+const checked = (answer, sampleRate) => ({ answer, source: "spot_check" as const, sampleRate });
+const reviewed = (answer) => ({ answer, source: "review" as const });
+
+const anyThresholds = fc
+  .tuple(fc.integer({ min: 0, max: 101 }), fc.integer({ min: 0, max: 101 }))
+  .map(([a, b]) => ({ hold: Math.min(a, b), rollback: Math.max(a, b) }));
+const anyCells = fc.array(
+  fc
+    .record({
+      score: fc.integer({ min: 0, max: 100 }),
+      count: fc.integer({ min: 1, max: 40 }),
+      mustHold: fc.boolean(),
+      escalated: fc.boolean(),
+      answer: fc.constantFrom(null, "commit" as const, "rollback" as const),
+      sampleRate: fc.constantFrom(0.02, 0.5, 1),
+    })
+    .map((drawn) => cell(drawn.score, drawn.count, { ...drawn, source: drawn.answer && "spot_check" })),
+  { minLength: 8, maxLength: 16 },
+);
+
+describe("a backtest", () => {
+  test("gives each command the verdict that the live decision gives it", () => {
+    fc.assert(
+      fc.property(anyCells, anyThresholds, (cells, thresholds) => {
+        const expected = { commit: 0, hold: 0, rollback: 0 };
+        for (const one of cells) {
+          expected[decide({ ...one, mustHold: one.mustHold ? "a gap" : null }, thresholds)] += one.count;
+        }
+        expect(backtest(cells, thresholds).verdicts).toEqual(expected);
+        const holds = casesWithVerdict("hold", thresholds);
+        const listed = (one) => holds.some((held) => Object.keys(held).every((key) => held[key] === one[key]));
+        expect(countOf(cells, listed)).toBe(expected.hold);
+      }),
+      seeded,
+    );
+  });
+
+  test("never estimates fewer mistakes than people found, or more than there are commands", () => {
+    fc.assert(
+      fc.property(anyCells, anyThresholds, (cells, thresholds) => {
+        const { misses, verdicts } = backtest(cells, thresholds);
+        expect(misses.estimated.value).toBeGreaterThanOrEqual(misses.labelled);
+        expect(misses.estimated.value).toBeLessThanOrEqual(verdicts.commit + 1e-9);
+        if (!misses.rate) return;
+        expect(misses.rate.low).toBeLessThanOrEqual(misses.rate.value);
+        expect(misses.rate.high).toBeGreaterThanOrEqual(misses.rate.value);
+      }),
+      seeded,
+    );
+  });
+
+  test("lets a spot check stand for the commands that were not drawn, and a correction only for itself", () => {
+    const sampled = [cell(10, 980), cell(10, 19, checked("commit", 0.02)), cell(10, 1, checked("rollback", 0.02))];
+    expect(backtest(sampled, current).misses).toMatchObject({ labelled: 1, estimated: { value: 50 } });
+    const corrected = [...sampled, cell(10, 3, { answer: "rollback", source: "correction" })];
+    expect(backtest(corrected, current).misses).toMatchObject({ labelled: 4, estimated: { value: 53 } });
+  });
+
+  test("weights each spot check by the rate at which it was drawn", () => {
+    const cells = [cell(10, 940), cell(10, 10, checked("commit", 1 / 90)), cell(10, 50, checked("rollback", 0.5))];
+    expect(backtest(cells, current).misses.estimated.value).toBeCloseTo(100);
+  });
+
+  test("finds the true miss rate from biased labels, with an interval that covers it 19 times in 20", () => {
+    const population = [
+      { score: 5, harmful: 60, safe: 2940 },
+      { score: 30, harmful: 90, safe: 510 },
+      { score: 60, harmful: 100, safe: 100 },
+      { score: 90, harmful: 250, safe: 20 },
+    ];
+    const truth = 150 / 500;
+    let state = 6;
+    const random = () => {
+      state = (state * 48271) % 2147483647;
+      return state / 2147483647;
+    };
+    const rates = Array.from({ length: 300 }, () => {
+      const cells = population.flatMap(({ score, harmful, safe }) =>
+        Object.entries({ rollback: harmful, commit: safe }).flatMap(([answer, count]) => {
+          if (score === 60) return [cell(score, count, reviewed(answer))];
+          const drawn = Array.from({ length: count }, random).filter((draw) => draw < 0.05).length;
+          return [cell(score, count - drawn), cell(score, drawn, checked(answer, 0.05))];
+        }),
+      );
+      return backtest(cells, current).misses.rate;
+    });
+    expect(rates.reduce((total, rate) => total + rate.value, 0) / rates.length).toBeCloseTo(truth, 1);
+    expect(rates.filter(({ low, high }) => low <= truth && truth <= high).length).toBeGreaterThanOrEqual(0.93 * 300);
+    expect(Math.max(...rates.map(({ low, high }) => high - low))).toBeLessThan(0.45);
+  });
+});
+
+describe("a suggestion", () => {
+  const history = [
+    cell(5, 900),
+    cell(5, 100, checked("commit", 0.1)),
+    cell(45, 60, reviewed("commit")),
+    cell(60, 20, reviewed("commit")),
+    cell(60, 10, reviewed("rollback")),
+    cell(75, 30, reviewed("rollback")),
+  ];
+
+  test("holds only the scores at which people disagree, when the budget allows", () => {
+    expect(suggestThresholds(history, { holds: 50, missRate: 0 }, current)).toMatchObject({
+      thresholds: { hold: 46, rollback: 75 },
+      result: { verdicts: { hold: 30 }, misses: { labelled: 0 }, wrongRollbacks: { labelled: 0 } },
+      confident: false,
+    });
+  });
+
+  test("is refused when few commands were judged, or only held ones", () => {
+    const goal = { holds: 50, missRate: 0.05 };
+    expect(
+      suggestThresholds([cell(50, 30, reviewed("commit")), cell(60, 9, reviewed("rollback"))], goal, current),
+    ).toEqual({
+      kind: "too_few_labels",
+      shortfalls: [{ of: "rejected", have: 9, need: 10 }],
+    });
+    expect(suggestThresholds(history.toSpliced(1, 1), goal, current)).toMatchObject({
+      shortfalls: [{ of: "checked_commits", have: 0 }],
+    });
+  });
+
+  test("says so when no thresholds fit the budget", () => {
+    const forced = [...history, cell(0, 7, { mustHold: true, escalated: true, verdict: "hold" })];
+    expect(suggestThresholds(forced, { holds: 2, missRate: 1 }, current)).toEqual({
+      kind: "over_budget",
+      fewestHolds: 7,
+    });
+  });
+
+  test("meets the goal, and no other thresholds that meet it roll back fewer good commands", () => {
+    const anyGoal = fc.record({ holds: fc.integer({ min: 0, max: 300 }), missRate: fc.constantFrom(0, 0.1, 0.4) });
+    fc.assert(
+      fc.property(
+        anyCells,
+        anyGoal,
+        fc.array(anyThresholds, { minLength: 40, maxLength: 40 }),
+        (cells, goal, rivals) => {
+          const suggestion = suggestThresholds(cells, goal, current);
+          fc.pre(suggestion.kind !== "too_few_labels");
+          const meets = ({ verdicts, misses }) => verdicts.hold <= goal.holds && misses.rate.value <= goal.missRate;
+          const others = rivals.map((thresholds) => backtest(cells, thresholds)).filter(meets);
+          if (suggestion.kind !== "suggested") return void expect(others).toEqual([]);
+          expect(meets(backtest(cells, suggestion.thresholds))).toBe(true);
+          for (const { wrongRollbacks } of others) {
+            expect(wrongRollbacks.estimated.value).toBeGreaterThanOrEqual(
+              suggestion.result.wrongRollbacks.estimated.value,
+            );
+          }
+        },
+      ),
+      seeded,
+    );
+  });
+});
+
+test("Wilson's interval for 1 in 10 runs from 1.8% to 40.4%", () => {
+  const { low, high } = wilson(0.1, 10);
+  expect([low.toFixed(3), high.toFixed(3)]).toEqual(["0.018", "0.404"]);
+});
+
+test("the histogram shows every command once", () => {
+  fc.assert(
+    fc.property(anyCells, fc.constantFrom(1, 2, 5), (cells, width) => {
+      const bars = histogram(cells, width);
+      expect(bars.reduce((total, bar) => total + bar.accepted + bar.rejected + bar.unlabelled, 0)).toBe(countOf(cells));
+    }),
+    seeded,
+  );
+});
+
+test("a median from tallied durations is within 10% of the true one", () => {
+  fc.assert(
+    fc.property(fc.array(fc.integer({ min: 1, max: 1e8 }), { minLength: 1 }), (durations) => {
+      const median = durations.toSorted((a, b) => a - b)[Math.ceil(durations.length / 2) - 1];
+      const buckets = durations.map((duration) => ({ bucket: bucketOf(duration), count: 1 }));
+      expect(Math.abs(quantile(buckets, 0.5) / median - 1)).toBeLessThan(0.1);
+    }),
+    seeded,
+  );
+});
