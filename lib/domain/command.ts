@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { reportSchema } from "./report";
+import { ROLES } from "./roles";
 import { STATES } from "./states";
+import { findingSchema, modelCallSchema } from "./verdict";
 
 export const MAX_COMMAND_BYTES = 120 * 1024;
 export const MAX_STDIN_BYTES = 16 * 1024 * 1024;
@@ -42,6 +45,10 @@ export const decisionSchema = z.object({
 });
 export type Decision = z.infer<typeof decisionSchema>;
 
+/** Why a command ended as it did, where no verdict says so. */
+export const causeSchema = z.enum(["cancelled", "expired", "conflict", "refused", "worker_lost", "fault"]);
+export type Cause = z.infer<typeof causeSchema>;
+
 export const commandObjectSchema = z.object({
   id: z.string(),
   state: z.enum(STATES),
@@ -55,6 +62,7 @@ export const commandObjectSchema = z.object({
   hold: z.enum(["report", "connection"]).nullable(),
   score: z.number().nullable(),
   reason: z.string().nullable(),
+  cause: causeSchema.nullable(),
   /** The reviewer's words for the agent. */
   comment: z.string().nullable(),
   reportHash: z.string().nullable(),
@@ -74,3 +82,33 @@ export const commandObjectSchema = z.object({
   createdAt: z.string(),
 });
 export type CommandObject = z.infer<typeof commandObjectSchema>;
+
+/** A list carries no output. */
+export const commandListSchema = z.object({ commands: z.array(commandObjectSchema), next: z.string().nullable() });
+export type CommandList = z.infer<typeof commandListSchema>;
+
+export const commandReportSchema = z.object({
+  /** Null before the command has ended, and after retention has dropped it. */
+  report: reportSchema.nullable(),
+  /** True when content was left out, because the caller is an agent and the command is not committed. */
+  withheld: z.boolean(),
+  findings: z.array(findingSchema),
+  policyVersion: z.number().nullable(),
+  modelCall: modelCallSchema.nullable(),
+});
+export type CommandReport = z.infer<typeof commandReportSchema>;
+
+export const statusSchema = z.object({
+  version: z.string(),
+  protocol: z.number(),
+  url: z.string(),
+  caller: z.object({ name: z.string(), role: z.enum(ROLES) }),
+  /** `model` is null when the rules score alone. */
+  approver: z.object({ model: z.string().nullable() }),
+  database: z.object({ version: z.string() }),
+  /** The workers that serve the caller. */
+  workers: z.array(
+    z.object({ id: z.string(), machine: z.string(), runtime: z.string(), version: z.string(), online: z.boolean() }),
+  ),
+});
+export type Status = z.infer<typeof statusSchema>;

@@ -1,0 +1,94 @@
+import type { Cause } from "@/lib/domain/command";
+import { canTransition, isFinal, type State } from "@/lib/domain/states";
+import type { Command } from "@/lib/generated/prisma/client";
+import { type AuditEntry, insertAudit } from "../audit/append";
+import type { Transaction } from "../db";
+import { empty, join, query, raw, type Sql, sql } from "../db/sql";
+import { enqueueExpression } from "../jobs/enqueue";
+import { log } from "../log";
+import { metrics } from "../metrics";
+import { settings } from "../settings";
+import { announceExpression, announceLocally } from "./events";
+
+type Fixed = "id" | "state" | "sessionId" | "workerId" | "tokenId" | "ownerId" | "createdAt" | "cause";
+export type Changes = Partial<Omit<Command, Fixed>> & { cause?: Cause | null };
+
+/** The audit entry's kind is `command.<to>` unless it is given. */
+export interface Step extends Omit<AuditEntry, "kind" | "commandId"> {
+  to: State;
+  kind?: string;
+}
+
+export interface Transition extends Step {
+  id: string;
+  /** The state that the caller saw. If the command has moved on, nothing is written. */
+  from: State;
+  /** Likewise, the report that the caller saw. */
+  reportHash?: string | null;
+  /** States passed on the way, each with its audit entry. */
+  via?: Step[];
+  set?: Changes;
+  /** Writes that belong to the same change. Each selects from `moved`, the command's new row. */
+  also?: Sql[];
+  answered?: boolean;
+}
+
+export function assignments(changes: object): Sql[] {
+  return Object.entries(changes)
+    .filter(([, value]) => value !== undefined)
+    .map(([field, value]) => sql`${raw(field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`))} = ${value}`);
+}
+
+/** What entering a state means for the other columns. */
+function impliedChanges({ to, set }: Transition): Changes & { sealed?: null } {
+  const now = new Date();
+  const stillRuns = to === "running" || set?.hold === "connection";
+  const awaitsPerson = to === "held" && !stillRuns;
+  return {
+    updatedAt: now,
+    hold: null,
+    deadlineAt: null,
+    ...(to === "held" && { heldAt: now }),
+    ...(isFinal(to) && { finishedAt: now }),
+    ...((isFinal(to) || awaitsPerson) && { blocksSession: false }),
+    ...(!stillRuns && { sealed: null }),
+  };
+}
+
+function auditEntries(change: Transition): AuditEntry[] {
+  const steps = [...(change.via ?? []), change];
+  return steps.map(({ to, kind = `command.${to}`, actor, reason, data }, index) => {
+    const from = steps[index - 1]?.to ?? change.from;
+    if (!canTransition(from, to)) throw new Error(`A command cannot go from ${from} to ${to}.`);
+    return { kind, actor, reason, commandId: change.id, data: { ...data, from, to } };
+  });
+}
+
+/**
+ * The only way a command's state changes. One statement checks the expected state, writes the new one, appends the
+ * audit entry, queues the webhook and wakes the waiters. False means that someone else moved the command first.
+ * In a transaction, call it last, as with `appendAudit`.
+ */
+export async function transition(change: Transition, tx?: Transaction): Promise<boolean> {
+  const { id, from, to, reportHash, set, also = [], answered = false } = change;
+  const sameReport = reportHash === undefined ? empty : sql`AND report_hash IS NOT DISTINCT FROM ${reportHash}::text`;
+  const writes = [...also, insertAudit(auditEntries(change), sql`moved`)];
+  const webhook = to === "held" && settings().webhook;
+  const [moved] = await query<{ workerId: string }>(
+    sql`
+      WITH moved AS (
+        UPDATE commands SET ${join(assignments({ state: to, ...impliedChanges(change), ...set }))}
+        WHERE id = ${id} AND state = ${from} ${sameReport}
+        RETURNING id, state, worker_id, report_hash
+      ), ${join(writes.map((write, index) => sql`${raw(`write_${index}`)} AS (${write})`))}
+      SELECT c.worker_id AS "workerId", ${announceExpression(from, answered, !tx)}::text
+        ${webhook ? sql`, ${enqueueExpression("webhook", sql`json_build_object('id', c.id, 'reportHash', c.report_hash)`)}` : empty}
+      FROM moved c`,
+    tx,
+  );
+  if (!moved) return false;
+  if (!tx) announceLocally({ id, from, state: to, workerId: moved.workerId, answered });
+  metrics().transitions.inc({ state: to });
+  log[isFinal(to) || to === "held" ? "info" : "debug"]({ command: id, from, to }, "command moved");
+  return true;
+}
