@@ -136,13 +136,6 @@ CREATE TABLE "decisions" (
     CONSTRAINT "decisions_pkey" PRIMARY KEY ("command_id","report_hash","decider_id")
 );
 
-CREATE TABLE "command_paths" (
-    "command_id" TEXT NOT NULL,
-    "path" TEXT COLLATE "C" NOT NULL,
-
-    CONSTRAINT "command_paths_pkey" PRIMARY KEY ("command_id","path")
-);
-
 CREATE TABLE "users" (
     "id" TEXT NOT NULL,
     "name" TEXT NOT NULL,
@@ -254,12 +247,6 @@ CREATE TABLE "workers" (
 
 CREATE INDEX "audit_events_command_id_seq_idx" ON "audit_events"("command_id", "seq");
 
-CREATE INDEX "audit_events_kind_seq_idx" ON "audit_events"("kind", "seq");
-
-CREATE INDEX "audit_events_actor_id_seq_idx" ON "audit_events"("actor_id", "seq");
-
-CREATE INDEX "audit_events_at_idx" ON "audit_events"("at");
-
 CREATE INDEX "policy_versions_workspace_version_idx" ON "policy_versions"("workspace", "version");
 
 CREATE UNIQUE INDEX "sessions_submitter_id_name_key" ON "sessions"("submitter_id", "name");
@@ -269,12 +256,6 @@ CREATE INDEX "commands_session_id_id_idx" ON "commands"("session_id", "id");
 CREATE INDEX "commands_token_id_id_idx" ON "commands"("token_id", "id");
 
 CREATE INDEX "commands_owner_id_id_idx" ON "commands"("owner_id", "id");
-
-CREATE INDEX "commands_created_at_idx" ON "commands"("created_at");
-
-CREATE INDEX "decisions_decider_id_command_id_idx" ON "decisions"("decider_id", "command_id");
-
-CREATE INDEX "command_paths_path_command_id_idx" ON "command_paths"("path", "command_id");
 
 CREATE UNIQUE INDEX "users_email_key" ON "users"("email");
 
@@ -313,8 +294,6 @@ ALTER TABLE "command_reports" ADD CONSTRAINT "command_reports_command_id_fkey" F
 ALTER TABLE "assessments" ADD CONSTRAINT "assessments_command_id_fkey" FOREIGN KEY ("command_id") REFERENCES "commands"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 ALTER TABLE "decisions" ADD CONSTRAINT "decisions_command_id_fkey" FOREIGN KEY ("command_id") REFERENCES "commands"("id") ON DELETE CASCADE ON UPDATE CASCADE;
-
-ALTER TABLE "command_paths" ADD CONSTRAINT "command_paths_command_id_fkey" FOREIGN KEY ("command_id") REFERENCES "commands"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 ALTER TABLE "browser_sessions" ADD CONSTRAINT "browser_sessions_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
