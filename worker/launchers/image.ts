@@ -1,0 +1,121 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { type Engine, finishProgress, isNotFound, requireEngine } from "./engine";
+
+const REPOSITORY = "caper-sandbox";
+const TAG = "1";
+export const DEFAULT_IMAGE = `${REPOSITORY}:${TAG}`;
+
+const ONLINE_BASE = "node:22-bookworm-slim";
+const PACKAGES = `bash bsdextrautils bzip2 ca-certificates cron curl file g++ gawk gcc gdb git jq less libc6-dev make
+  netbase openssh-client patch procps python-is-python3 python3 python3-pip python3-venv ripgrep rsync sqlite3 sudo tree
+  unzip wget xz-utils zip`.split(/\s+/);
+
+/** Some builds of Node bring npm along, and conflict with the distribution's package of it. */
+const ADD_NPM =
+  'test -e "$1/usr/bin/npm" || APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get --yes -oDPkg::Chroot-Directory="$1" install npm';
+/** The sandbox's own configuration must not depend on keys that only the building machine has. */
+const DROP_THIRD_PARTY_SOURCES =
+  'find "$1/etc/apt/sources.list.d" -type f ! -name "*debian.sources" ! -name "*ubuntu.sources" ! -name "*sources.list" -delete';
+
+export interface ImageOptions {
+  offline?: boolean;
+  onProgress?: (message: string) => void;
+}
+
+async function buildOnline(engine: Engine, onProgress: (message: string) => void): Promise<void> {
+  const context = mkdtempSync(join(tmpdir(), "caper-image-"));
+  const install = `apt-get install --yes --no-install-recommends ${PACKAGES.join(" ")}`;
+  writeFileSync(
+    join(context, "Dockerfile"),
+    `FROM ${ONLINE_BASE}\nRUN apt-get update && DEBIAN_FRONTEND=noninteractive ${install} && rm -rf /var/lib/apt/lists/*\n`,
+  );
+  try {
+    const stream = await engine.docker.buildImage(
+      { context, src: ["Dockerfile"] },
+      { t: DEFAULT_IMAGE, forcerm: true },
+    );
+    await finishProgress(engine, stream, (line) => line.startsWith("Step") && onProgress(line.slice(0, 80)));
+  } finally {
+    rmSync(context, { recursive: true, force: true });
+  }
+}
+
+function aptSources(): string[] {
+  const folder = "/etc/apt/sources.list.d";
+  const listed = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  return ["/etc/apt/sources.list", ...listed].filter((path) => /\.(list|sources)$/.test(path) && existsSync(path));
+}
+
+async function bootstrap(sources: string[], archive: string, onProgress: (message: string) => void): Promise<void> {
+  const suite = /^VERSION_CODENAME=(\w+)/m.exec(readFileSync("/etc/os-release", "utf8"))?.[1] ?? "stable";
+  const options = [
+    "--variant=minbase",
+    `--include=${[...PACKAGES, "nodejs"].join(",")}`,
+    "--dpkgopt=path-exclude=/usr/share/doc/*",
+    "--dpkgopt=path-exclude=/usr/share/locale/*",
+    "--dpkgopt=force-unsafe-io",
+    `--customize-hook=${ADD_NPM}`,
+    `--customize-hook=${DROP_THIRD_PARTY_SOURCES}`,
+  ];
+  const child = spawn("mmdebstrap", [...options, suite, archive, ...sources], { stdio: ["ignore", "ignore", "pipe"] });
+  const lines: string[] = [];
+  createInterface({ input: child.stderr }).on("line", (line) => {
+    lines.push(line);
+    if (/^I: .*\.\.\.$/.test(line)) onProgress(line.slice(3));
+  });
+  const [status] = await once(child, "close");
+  if (status !== 0) throw new Error(`mmdebstrap could not build the image:\n${lines.slice(-12).join("\n")}`);
+}
+
+function hasBootstrapper(): boolean {
+  return spawnSync("mmdebstrap", ["--version"]).status === 0;
+}
+
+async function buildOffline(engine: Engine, onProgress: (message: string) => void): Promise<void> {
+  if (!hasBootstrapper()) throw new Error("An offline build needs mmdebstrap. Run: sudo apt-get install mmdebstrap");
+  const folder = mkdtempSync(join(tmpdir(), "caper-image-"));
+  const archive = join(folder, "root.tar");
+  const sources = aptSources();
+  const distribution = sources.filter((path) => /\/(sources\.list|(debian|ubuntu)\.sources)$/.test(path));
+  try {
+    await bootstrap(sources, archive, onProgress).catch((error: unknown) => {
+      if (distribution.length === sources.length) throw error;
+      onProgress("trying again with the distribution's own apt sources alone");
+      return bootstrap(distribution, archive, onProgress);
+    });
+    onProgress("importing the image");
+    await finishProgress(engine, await engine.docker.importImage(archive, { repo: REPOSITORY, tag: TAG }));
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export async function buildImage({ offline = false, onProgress = () => {} }: ImageOptions = {}): Promise<void> {
+  await (offline ? buildOffline : buildOnline)(await requireEngine(), onProgress);
+}
+
+export async function hasImage({ docker }: Engine, name: string = DEFAULT_IMAGE): Promise<boolean> {
+  try {
+    await docker.getImage(name).inspect();
+    return true;
+  } catch (error) {
+    if (isNotFound(error)) return false;
+    throw error;
+  }
+}
+
+/** Builds the default image unless the engine has it, from apt's sources when nothing can be pulled. */
+export async function ensureImage({ offline = false, onProgress = () => {} }: ImageOptions = {}): Promise<void> {
+  if (await hasImage(await requireEngine())) return;
+  onProgress("building the sandbox image, which takes a few minutes, once");
+  await buildImage({ offline, onProgress }).catch((error: Error) => {
+    if (offline) throw error;
+    onProgress(`could not build from ${ONLINE_BASE} (${error.message.trim()}); building from apt's sources`);
+    return buildImage({ offline: true, onProgress });
+  });
+}
