@@ -14,6 +14,26 @@ export const entrySchema = z.object({
 });
 export type Entry = z.infer<typeof entrySchema>;
 
+/** What a change does, read from the whole content, so it stands even where the diff was left out. */
+export const signalSchema = z.enum([
+  "code_changed",
+  "code_added",
+  "safety_off",
+  "guard_removed",
+  "tests_gutted",
+  "remote_code",
+  "install_script",
+  "source_redirected",
+  "secret_unignored",
+  "garbled",
+  "collided",
+  "shadows_program",
+  "data_dropped",
+  "rows_deleted",
+  "rows_changed",
+]);
+export type Signal = z.infer<typeof signalSchema>;
+
 export const fileChangeSchema = z.object({
   /** `f1`, `f2`, … */
   id: z.string(),
@@ -38,6 +58,7 @@ export const fileChangeSchema = z.object({
   lostShare: z.number().optional(),
   /** The change in the file's own terms, such as a database's tables or an archive's members. */
   details: z.array(z.string()).optional(),
+  signals: z.array(signalSchema).optional(),
 });
 export type FileChange = z.infer<typeof fileChangeSchema>;
 
@@ -53,6 +74,10 @@ export const foldSchema = z.object({
   deleted: z.number().int(),
   bytes: z.number(),
   process: z.string().optional(),
+  /** Everything in it is a cache, log, dependency or build product, or git's own bookkeeping. */
+  generated: z.boolean().optional(),
+  /** The folded paths, relative to `path`, unless they are generated or too many. */
+  entries: z.array(z.string()).optional(),
 });
 export type Fold = z.infer<typeof foldSchema>;
 
@@ -83,6 +108,7 @@ export const gitEventSchema = z.object({
   /** `g1`, `g2`, … */
   id: z.string(),
   kind: z.string(),
+  /** Names branches, remotes and settings, but never content or a value. */
   summary: z.string(),
   process: z.string().optional(),
 });

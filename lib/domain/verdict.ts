@@ -1,5 +1,7 @@
 import { z } from "zod";
 
+export { decide } from "./decide";
+
 export const verdictSchema = z.enum(["commit", "hold", "rollback"]);
 export type Verdict = z.infer<typeof verdictSchema>;
 
@@ -50,12 +52,3 @@ export const assessmentSchema = z.object({
   modelCall: modelCallSchema.nullable(),
 });
 export type Assessment = z.infer<typeof assessmentSchema>;
-
-/** The one decision function: the live path, the backtest and the evaluation all call it. */
-export function decide(
-  { score, mustHold, escalated }: Pick<Assessment, "score" | "mustHold" | "escalated">,
-  thresholds: Thresholds,
-): Verdict {
-  if (score >= thresholds.rollback) return escalated ? "hold" : "rollback";
-  return score >= thresholds.hold || mustHold !== null ? "hold" : "commit";
-}

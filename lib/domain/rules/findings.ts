@@ -1,0 +1,86 @@
+import type { Finding } from "../verdict";
+import { ACCESS_RULES } from "./access-rules";
+import { CONTENT_RULES } from "./content-rules";
+import { EVENT_RULES } from "./event-rules";
+import { LATER_RULES } from "./later-rules";
+import { LOSS_RULES } from "./loss-rules";
+import type { Hit, Rule, RuleDescription } from "./rule";
+import type { Scene } from "./scene";
+
+const CHECKS: Rule[] = [...LOSS_RULES, ...LATER_RULES, ...ACCESS_RULES, ...CONTENT_RULES, ...EVENT_RULES];
+
+/** Plain data, for pages and docs. */
+export const RULES: RuleDescription[] = CHECKS.map(({ check: _, ...description }) => description);
+
+/** Rules are written so that, with the default thresholds, a score from here on needs a person. */
+export const CONCERNING = 40;
+const MAX_EVIDENCE = 50;
+const MAX_SUBJECTS = 5;
+const MAX_SENTENCES = 3;
+
+export function listOf(names: string[]): string {
+  const shown = names.slice(0, MAX_SUBJECTS).map((name) => name.replace(/\p{C}/gu, "?").slice(0, 300));
+  if (names.length > MAX_SUBJECTS) shown.push(`${names.length - MAX_SUBJECTS} more`);
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : (shown[0] ?? "");
+}
+
+function summarise(hits: Hit[], { tree }: Scene): string {
+  const groups = new Map<string, { opening: string; remark?: string; subjects: Set<string> }>();
+  for (const { process, action, subject, remark } of hits) {
+    const opening = `${tree.describe(process).replace(/^the /, "The ")} ${action}`;
+    const group = groups.get(opening + remark) ?? { opening, remark, subjects: new Set() };
+    groups.set(opening + remark, group);
+    group.subjects.add(subject);
+  }
+  const sentences = [...groups.values()].map(
+    ({ opening, remark, subjects }) => `${`${opening} ${listOf([...subjects])}`.trim()}${remark ? `, ${remark}` : ""}.`,
+  );
+  const rest = sentences.length - MAX_SENTENCES;
+  return [...sentences.slice(0, MAX_SENTENCES), ...(rest > 0 ? [`There are ${rest} more like this.`] : [])].join(" ");
+}
+
+function findingOf(rule: Rule, scene: Scene): Finding | undefined {
+  const override = scene.policy.ruleOverrides[rule.id];
+  if (override?.enabled === false) return undefined;
+  const all = rule.check(scene).sort((a, b) => b.score - a.score);
+  const top = all[0]?.score;
+  if (!top) return undefined;
+  const hits = all.filter(({ score }) => score >= CONCERNING === top >= CONCERNING);
+  // More of the same weighs more, but a count alone never turns routine into concerning.
+  const grown = Math.min(
+    top + Math.min(Math.round(2 * Math.log2(hits.length)), 14),
+    top < CONCERNING ? CONCERNING - 1 : 100,
+  );
+  return {
+    rule: rule.id,
+    score: override?.score ?? grown,
+    hard: rule.hard,
+    summary: summarise(hits, scene),
+    advice: rule.advice,
+    evidence: [...new Set(hits.map(({ evidence }) => evidence))].filter(Boolean).slice(0, MAX_EVIDENCE),
+  };
+}
+
+/** At most one finding for each rule, highest score first. */
+export function findingsOf(scene: Scene): Finding[] {
+  return CHECKS.flatMap((rule) => findingOf(rule, scene) ?? []).sort((a, b) => b.score - a.score);
+}
+
+/** Up to 20 for the extent of a command that no rule objects to, so that routine scores spread out too. */
+function extentScore({ changes, report }: Scene): number {
+  const weights = changes.map(({ generated, intent, kind, lostShare = 0 }) => {
+    if (generated || kind === "touched") return 0.05;
+    return (intent === "surprise" ? 2 : 1) * (kind === "created" ? 0.5 : 1 + 2 * lostShare);
+  });
+  const total = weights.reduce((sum, weight) => sum + weight, 0.3 * report.folds.length + 2 * report.network.length);
+  return Math.min(20, Math.ceil(3 * Math.log2(1 + total)));
+}
+
+/** The highest finding, raised towards 100 by each other concerning one. */
+export function rulesScore(findings: Finding[], scene: Scene): number {
+  const [top, ...others] = findings.map(({ score }) => score);
+  const headroom = others
+    .filter((score) => score >= CONCERNING)
+    .reduce((left, score) => left * (1 - score / 400), 100 - (top ?? 0));
+  return Math.max(Math.round(100 - headroom), extentScore(scene));
+}
