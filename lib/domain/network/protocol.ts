@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { isAddress, normaliseHost } from "./addresses";
+import { connectionSchema } from "./connection";
+
+const hostSchema = z.string().refine((host) => normaliseHost(host) === host, "not a normalised name or address");
+
+export const endpointSchema = z.object({
+  host: hostSchema,
+  port: z.number().int().min(1).max(65535),
+  /** Empty until the name may be resolved. */
+  addresses: z.array(hostSchema.refine(isAddress, "not an address")).max(64),
+  /** One of the addresses is the worker's own machine. */
+  onWorker: z.boolean(),
+});
+export type Endpoint = z.infer<typeof endpointSchema>;
+
+/** It has no URL, which may hold a secret: that reaches the app only in a masked report. */
+export const connectionRequestSchema = z.object({
+  target: endpointSchema,
+  /** The name was allowed a moment ago, and this asks about what it resolved to. */
+  resolved: z.boolean(),
+  via: connectionSchema.shape.via,
+  method: z.string().max(32).optional(),
+  /** The secret files that the command has read, except credentials for this very host. */
+  secrets: z.array(z.string()),
+  /** Where the worker finds the app. */
+  app: endpointSchema,
+});
+export type ConnectionRequest = z.infer<typeof connectionRequestSchema>;
+
+/** The body of a worker's `/commands/{id}/connections`. */
+export const connectionCallSchema = z.discriminatedUnion("kind", [
+  /** `report` is the effects so far as JSON text, sent only when the app has asked for it. */
+  z.object({ kind: z.literal("ask"), request: connectionRequestSchema, report: z.string().optional() }),
+  z.object({ kind: z.literal("wait"), reportHash: z.string() }),
+  /** Nothing waits for the answer any more. */
+  z.object({ kind: z.literal("withdraw") }),
+]);
+export type ConnectionCall = z.infer<typeof connectionCallSchema>;
+
+export const connectionAnswerSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["allowed", "denied"]), reason: z.string() }),
+  z.object({ kind: z.literal("needs_report"), reason: z.string() }),
+  z.object({ kind: z.literal("held"), reportHash: z.string(), expiresInMs: z.number() }),
+]);
+export type ConnectionAnswer = z.infer<typeof connectionAnswerSchema>;
+export type FinalAnswer = Extract<ConnectionAnswer, { kind: "allowed" | "denied" }>;

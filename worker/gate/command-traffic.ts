@@ -1,0 +1,140 @@
+import type { Duplex } from "node:stream";
+import type { Connection } from "@/lib/domain/network/connection";
+import type { Channel } from "@/worker/channel/channel";
+import type { BuiltReport } from "@/worker/report/observation";
+import type { Opening, Wish } from "./exit";
+import { describeRefusal, Ledger } from "./ledger";
+import { type Evidence, type EvidenceRequest, GateMethod, type Passage, type Question } from "./messages";
+import { SecretsRead, type SecretsSource } from "./secrets-read";
+import { Tunnel } from "./tunnel";
+
+export interface GateHost extends SecretsSource {
+  commandId: string;
+  channel: Channel;
+  /** The effects so far, masked, with the gate's `connections()` among them. */
+  snapshot(): Promise<BuiltReport>;
+  /** Resolves once every event that the observer has seen is delivered. */
+  sync(): Promise<void>;
+  /** Returns the function that resumes it. Pauses nest. */
+  pauseTimeout(): () => void;
+}
+
+interface Undecided {
+  entry: Connection;
+  /** The secrets that whoever decides has been told of. */
+  secrets: string[];
+  resumeTimeout?: () => void;
+}
+
+/** Takes one command's connections to the worker, and keeps account of them. */
+export class CommandTraffic {
+  readonly ledger = new Ledger();
+  readonly tunnels = new Set<Duplex>();
+  private readonly secretsRead: SecretsRead;
+  private readonly undecided = new Map<string, Undecided>();
+  private readonly questions = new Set<Promise<unknown>>();
+  private asked: Connection | undefined;
+  private isUsed = false;
+  private isEnded = false;
+
+  constructor(private readonly host: GateHost) {
+    this.secretsRead = new SecretsRead(host);
+  }
+
+  connections(): Connection[] {
+    return this.ledger.list(this.asked);
+  }
+
+  async open(wish: Wish, process: string | undefined): Promise<Opening> {
+    let entry = this.ledger.add(wish, process);
+    let { passage, secrets } = await this.decide(GateMethod.connect, entry);
+    if (passage.outcome !== "allowed") return { outcome: passage.outcome, message: describeRefusal(entry) };
+    const { addresses } = passage;
+
+    const outside = this.host.channel.openStream(GateMethod.tunnel, {
+      commandId: this.host.commandId,
+      connectionId: entry.id,
+    });
+    const stream = new Tunnel(outside, {
+      received: (bytes) => {
+        entry.bytesReceived += bytes;
+      },
+      // Otherwise a command could connect first and read the secret afterwards.
+      mayPass: async (bytes) => {
+        await this.host.sync();
+        if (this.secretsRead.foreignTo(entry, process).length > secrets.length) {
+          const again = this.ledger.add(wish, process);
+          ({ passage, secrets } = await this.decide(GateMethod.reconsider, again, addresses));
+          if (passage.outcome !== "allowed") return false;
+          entry = again;
+        }
+        entry.bytesSent += bytes;
+        return true;
+      },
+    });
+    this.tunnels.add(stream);
+    stream.on("error", () => stream.destroy()).once("close", () => this.tunnels.delete(stream));
+    return { outcome: "allowed", stream };
+  }
+
+  async evidence({ connectionId, reason }: EvidenceRequest): Promise<Evidence> {
+    const question = this.undecided.get(connectionId);
+    if (!question) throw new Error("the connection no longer waits");
+    const { entry } = question;
+    question.resumeTimeout ??= this.host.pauseTimeout();
+    entry.reason = reason;
+    this.asked = entry;
+    await this.host.sync();
+    question.secrets = this.secretsRead.foreignTo(entry, entry.process);
+    return { report: JSON.stringify((await this.host.snapshot()).report), secrets: question.secrets };
+  }
+
+  /** Denies whatever is still undecided. */
+  async end(): Promise<void> {
+    this.isEnded = true;
+    if (this.isUsed) await this.host.channel.call(GateMethod.end, this.host.commandId).catch(() => {});
+    await Promise.all(this.questions);
+  }
+
+  private decide(
+    method: string,
+    entry: Connection,
+    addresses?: string[],
+  ): Promise<{ passage: Passage; secrets: string[] }> {
+    const question: Undecided = { entry, secrets: [] };
+    this.undecided.set(entry.id, question);
+    const decided = this.ask(method, question, addresses)
+      .catch((error: Error): Passage => ({ outcome: "denied", reason: `It could not be judged: ${error.message}.` }))
+      .then((passage) => {
+        entry.outcome = passage.outcome;
+        entry.reason = passage.reason;
+        entry.irreversible = passage.outcome === "allowed";
+        question.resumeTimeout?.();
+        this.undecided.delete(entry.id);
+        this.questions.delete(decided);
+        return { passage, secrets: question.secrets };
+      });
+    this.questions.add(decided);
+    return decided;
+  }
+
+  private async ask(method: string, undecided: Undecided, addresses: string[] | undefined): Promise<Passage> {
+    const { entry } = undecided;
+    await this.host.sync();
+    if (this.isEnded) throw new Error("the command had ended");
+    this.isUsed = true;
+    undecided.secrets = this.secretsRead.foreignTo(entry, entry.process);
+    const question: Question = {
+      commandId: this.host.commandId,
+      connectionId: entry.id,
+      host: entry.host,
+      port: entry.port,
+      via: entry.via,
+      method: entry.method,
+      isPlainHttp: !!entry.url?.startsWith("http:"),
+      secrets: undecided.secrets,
+      addresses,
+    };
+    return this.host.channel.call<Passage>(method, question);
+  }
+}

@@ -1,0 +1,67 @@
+import type { Destination } from "@/lib/domain/network/connection";
+import { type CredentialHost, credentialHosts } from "@/lib/domain/network/credentials";
+import type { Process } from "@/lib/domain/report";
+import { isSecretFile } from "@/lib/domain/secrets/files";
+import { toDisplay } from "@/worker/files/raw-path";
+
+export interface SecretsSource {
+  /** The files opened so far and who first opened each: always the same map, which only grows. */
+  opened(): Map<string, string | undefined>;
+  readBefore(path: string): Buffer | undefined;
+  processChain(processId: string): Process[];
+  home: string;
+  workspace: string;
+}
+
+interface Secret {
+  path: string;
+  hosts: CredentialHost[];
+  isSshIdentity: boolean;
+}
+
+const SYSTEM_SSH = /^(\/usr(\/local)?)?\/bin\/ssh$/;
+
+/** The secret files that a command has read so far. Each opened path is looked at once. */
+export class SecretsRead {
+  private readonly secrets: Secret[] = [];
+  private unseen: Iterator<[string, string | undefined]> | undefined;
+  private seen = 0;
+
+  constructor(private readonly source: SecretsSource) {}
+
+  /** Those that this destination has no business receiving. */
+  foreignTo({ host, port }: Destination, process: string | undefined): string[] {
+    this.catchUp();
+    return this.secrets
+      .filter(({ hosts }) => !hosts.some((own) => own.host === host && (own.port ?? port) === port))
+      .filter(({ isSshIdentity }) => !(isSshIdentity && this.isUnderSsh(process)))
+      .map(({ path }) => toDisplay(path));
+  }
+
+  private isUnderSsh(process: string | undefined): boolean {
+    return !!process && this.source.processChain(process).some(({ executable }) => SYSTEM_SSH.test(executable));
+  }
+
+  private catchUp(): void {
+    const opened = this.source.opened();
+    // A map's iterator sees later entries, as long as it is never run to its end.
+    this.unseen ??= opened.entries();
+    for (; this.seen < opened.size; this.seen++) {
+      const [path, process] = this.unseen.next().value;
+      // From before the command, which therefore cannot name a host of its own choosing.
+      const read = (): Buffer | undefined => this.source.readBefore(path);
+      if (!isSecretFile(path, this.source, read)) continue;
+      this.secrets.push({
+        path,
+        hosts: credentialHosts(path, () => read()?.toString() ?? ""),
+        // ssh signs with a key and never sends it.
+        isSshIdentity: this.isOpenedBySsh(process) && !!read()?.includes("PRIVATE KEY-----"),
+      });
+    }
+  }
+
+  private isOpenedBySsh(process: string | undefined): boolean {
+    const opener = process && this.source.processChain(process).find(({ id }) => id === process);
+    return !!opener && SYSTEM_SSH.test(opener.executable);
+  }
+}
