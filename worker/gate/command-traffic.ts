@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { Channel } from "@/worker/channel/channel";
+import { toDisplay } from "@/worker/files/raw-path";
 import type { BuiltReport } from "@/worker/report/observation";
 import type { Opening, Wish } from "./exit";
 import { describeRefusal, Ledger } from "./ledger";
@@ -127,6 +128,7 @@ export class CommandTraffic {
     const question: Question = {
       commandId: this.host.commandId,
       connectionId: entry.id,
+      workspace: toDisplay(this.host.workspace),
       host: entry.host,
       port: entry.port,
       via: entry.via,

@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage, request as send, type ServerResponse, STATUS_CODES } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES, request as send } from "node:http";
 import type { Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { connect as connectTls } from "node:tls";
@@ -54,7 +54,11 @@ async function forwardRequest(request: IncomingMessage, response: ServerResponse
   onward.on("response", (answer) => {
     try {
       response.sendDate = false;
-      response.writeHead(answer.statusCode ?? STATUS.failed, answer.statusMessage, withoutHopHeaders(answer.rawHeaders));
+      response.writeHead(
+        answer.statusCode ?? STATUS.failed,
+        answer.statusMessage,
+        withoutHopHeaders(answer.rawHeaders),
+      );
       pipeline(answer, response, () => {});
     } catch {
       response.destroy();

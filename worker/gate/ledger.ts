@@ -87,7 +87,9 @@ export class Ledger {
     const notes = [...new Set(refused.map(describeRefusal))].slice(0, MAX_NAMED);
     const blocked = this.entries.filter(({ outcome }) => outcome === "blocked");
     if (blocked.length) {
-      const places = listSome(blocked.map((entry) => (isNameLookup(entry) ? "a DNS server" : formatDestination(entry))));
+      const places = listSome(
+        blocked.map((entry) => (isNameLookup(entry) ? "a DNS server" : formatDestination(entry))),
+      );
       notes.push(
         `A program tried to reach ${places} directly, and the sandbox has no route out. Have it use the proxy in ` +
           `$HTTPS_PROXY (for Node, set NODE_USE_ENV_PROXY=1). A service on this machine is at ${WORKER_HOST}.`,

@@ -22,6 +22,7 @@ export interface ConnectionKey {
 }
 
 export interface Question extends ConnectionKey, Destination, Pick<Connection, "via" | "method"> {
+  workspace: string;
   /** The connection carries exactly one request, which the gate wrote itself. */
   isPlainHttp: boolean;
   secrets: string[];
@@ -30,8 +31,7 @@ export interface Question extends ConnectionKey, Destination, Pick<Connection, "
 }
 
 export type Passage =
-  | { outcome: "allowed"; reason: string; addresses: string[] }
-  | { outcome: "denied" | "failed"; reason: string };
+  { outcome: "allowed"; reason: string; addresses: string[] } | { outcome: "denied" | "failed"; reason: string };
 
 export interface EvidenceRequest extends ConnectionKey {
   reason: string;

@@ -46,7 +46,10 @@ async function connectWithinSession(destination: Destination): Promise<Opening> 
     return { outcome: "allowed", stream };
   } catch {
     const advice = `A service on this machine is at ${WORKER_HOST}:${port}.`;
-    return { outcome: "failed", message: `Nothing in this session listens on ${formatDestination(destination)}. ${advice}` };
+    return {
+      outcome: "failed",
+      message: `Nothing in this session listens on ${formatDestination(destination)}. ${advice}`,
+    };
   }
 }
 

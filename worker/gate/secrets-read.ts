@@ -1,7 +1,7 @@
 import type { Destination } from "@/lib/domain/network/connection";
 import { type CredentialHost, credentialHosts } from "@/lib/domain/network/credentials";
 import type { Process } from "@/lib/domain/report";
-import { isSecretFile } from "@/lib/domain/secrets/files";
+import { isSecretFile } from "@/lib/domain/secrets";
 import { toDisplay } from "@/worker/files/raw-path";
 
 export interface SecretsSource {

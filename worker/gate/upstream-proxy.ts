@@ -42,7 +42,12 @@ export function upstreamProxyFor(env: Environment, to: Destination, isPlainHttp:
   };
 }
 
-export function tunnelThrough(proxy: UpstreamProxy, to: Destination, socket: Socket, signal: AbortSignal): Promise<void> {
+export function tunnelThrough(
+  proxy: UpstreamProxy,
+  to: Destination,
+  socket: Socket,
+  signal: AbortSignal,
+): Promise<void> {
   const authority = formatDestination(to);
   return new Promise((resolve, reject) => {
     request({
@@ -76,12 +81,14 @@ export function addressedToProxy(proxy: UpstreamProxy, to: Destination): Transfo
   let head: string | null = "";
   return new Transform({
     transform(chunk: Buffer, _encoding, done): void {
-      if (head === null) return done(null, chunk);
-      head += chunk.toString("latin1");
-      if (!head.includes("\r\n")) return done();
-      const rewritten = head.replace(" ", () => ` ${origin}`).replace("\r\n", () => `\r\n${authorization}`);
-      head = null;
-      done(null, Buffer.from(rewritten, "latin1"));
+      if (head === null) this.push(chunk);
+      else head += chunk.toString("latin1");
+      if (head?.includes("\r\n")) {
+        const rewritten = head.replace(" ", () => ` ${origin}`).replace("\r\n", () => `\r\n${authorization}`);
+        head = null;
+        this.push(rewritten, "latin1");
+      }
+      done();
     },
   });
 }

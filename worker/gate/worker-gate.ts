@@ -63,7 +63,11 @@ class WorkerGate {
         if (answer.kind === "denied") return { outcome: "denied", reason: answer.reason };
       }
       judge.signal.throwIfAborted();
-      const line = await dial(target, { proxy: target.onWorker ? undefined : proxy, isPlainHttp, signal: judge.signal });
+      const line = await dial(target, {
+        proxy: target.onWorker ? undefined : proxy,
+        isPlainHttp,
+        signal: judge.signal,
+      });
       this.lines.set(`${question.commandId} ${question.connectionId}`, line);
       return { outcome: "allowed", reason: answer.reason, addresses: target.addresses };
     } catch (error) {
@@ -102,8 +106,8 @@ class WorkerGate {
   }
 
   private async judge(judge: AppJudge, question: Question, target: Endpoint, resolved: boolean): Promise<FinalAnswer> {
-    const { commandId, connectionId, via, method, secrets } = question;
-    const request: ConnectionRequest = { target, resolved, via, method, secrets, app: await this.locateApp() };
+    const { commandId, connectionId, workspace, via, method, secrets } = question;
+    const request: ConnectionRequest = { workspace, target, resolved, via, method, secrets, app: await this.locateApp() };
     return judge.judge(request, async (reason) => {
       const evidence = await this.channel.call<Evidence>(GateMethod.evidence, { commandId, connectionId, reason });
       question.secrets = evidence.secrets;

@@ -16,6 +16,8 @@ export type Endpoint = z.infer<typeof endpointSchema>;
 
 /** It has no URL, which may hold a secret: that reaches the app only in a masked report. */
 export const connectionRequestSchema = z.object({
+  /** It picks the policy. */
+  workspace: z.string(),
   target: endpointSchema,
   /** The name was allowed a moment ago, and this asks about what it resolved to. */
   resolved: z.boolean(),

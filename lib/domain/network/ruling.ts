@@ -103,7 +103,11 @@ export function ruleOn(
 
   const afterSecrets = secrets.length ? describeSecrets(secrets) : "";
   if (unopened[0]) {
-    return { action: "ask", concern: "address", reason: `${describeAddress(target, unopened[0])} ${afterSecrets}`.trim() };
+    return {
+      action: "ask",
+      concern: "address",
+      reason: `${describeAddress(target, unopened[0])} ${afterSecrets}`.trim(),
+    };
   }
   if (afterSecrets) return { action: "ask", concern: "secret", reason: afterSecrets };
   const question = applying.find((candidate) => candidate?.action === "ask");
