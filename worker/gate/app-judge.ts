@@ -21,6 +21,11 @@ function isFinal(answer: ConnectionAnswer): answer is FinalAnswer {
   return answer.kind === "allowed" || answer.kind === "denied";
 }
 
+function final(answer: ConnectionAnswer): FinalAnswer {
+  if (!isFinal(answer)) throw new Error("it left the question open");
+  return answer;
+}
+
 /** Puts one command's connections to the app. The worker decides nothing, so without the app nothing passes. */
 export class AppJudge {
   private readonly ending = new AbortController();
@@ -63,15 +68,15 @@ export class AppJudge {
     request: ConnectionRequest,
     gather: (reason: string) => Promise<Evidence>,
   ): Promise<FinalAnswer> {
-    let answer = await this.call({ kind: "ask", request }, RULING_TIMEOUT_MS);
+    const first = await this.call({ kind: "ask", request }, RULING_TIMEOUT_MS);
+    if (first.kind !== "needs_report") return final(first);
+    const { report, secrets } = await gather(first.reason);
+    const informed = { ...request, secrets };
     try {
-      if (answer.kind === "needs_report") {
-        const { report, secrets } = await gather(answer.reason);
-        answer = await this.call({ kind: "ask", request: { ...request, secrets }, report }, ANSWER_TIMEOUT_MS);
-      }
-      if (answer.kind === "held") answer = await this.awaitPerson(answer);
-      if (!isFinal(answer)) throw new Error("it asked twice for the report");
-      return answer;
+      const answer = await this.call({ kind: "ask", request: informed, report }, ANSWER_TIMEOUT_MS);
+      if (isFinal(answer)) return answer;
+      if (answer.kind === "held") await this.awaitPerson(answer);
+      return final(await this.call({ kind: "ask", request: informed }, RULING_TIMEOUT_MS));
     } catch (error) {
       // If this fails too, the app lifts the hold when it expires or the final report arrives.
       await this.send({ kind: "withdraw" }, AbortSignal.timeout(WITHDRAW_TIMEOUT_MS)).catch(() => {});
@@ -80,12 +85,12 @@ export class AppJudge {
   }
 
   /** The hold is in the app's database, so the wait outlasts a restart of the app. */
-  private async awaitPerson(held: Extract<ConnectionAnswer, { kind: "held" }>): Promise<ConnectionAnswer> {
+  private async awaitPerson(held: Extract<ConnectionAnswer, { kind: "held" }>): Promise<void> {
     const deadline = Date.now() + held.expiresInMs;
     for (;;) {
       try {
         const answer = await this.call({ kind: "wait", reportHash: held.reportHash }, ANSWER_TIMEOUT_MS);
-        if (answer.kind !== "held") return answer;
+        if (answer.kind !== "held") return;
       } catch (error) {
         if (Date.now() > deadline) throw error;
         await sleep(RETRY_MS, undefined, { signal: this.signal });

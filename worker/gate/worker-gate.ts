@@ -49,27 +49,29 @@ class WorkerGate {
   async connect(question: Question): Promise<Passage> {
     const judge = this.judgeOf(question);
     let target = endpoint(question, evidentAddresses(question.host));
-    let answer = await this.judge(judge, question, target, false);
-    if (answer.kind === "denied") return { outcome: "denied", reason: answer.reason };
-
-    const { isPlainHttp } = question;
-    try {
-      const proxy = upstreamProxyFor(target.onWorker ? {} : (this.options.env ?? process.env), target, isPlainHttp);
-      if (!target.addresses.length) {
-        // Only now, as a DNS query can carry data too. Behind a proxy, outside names often resolve only there.
-        const resolving = (this.options.resolve ?? resolveName)(target.host);
-        target = endpoint(target, await (proxy ? resolving.catch(() => []) : resolving));
-        if (target.addresses.length) answer = await this.judge(judge, question, target, true);
-        if (answer.kind === "denied") return { outcome: "denied", reason: answer.reason };
+    let unresolved: unknown;
+    if (!target.addresses.length) {
+      // A DNS query can carry data too, so the name is judged before it is resolved.
+      const byName = await this.judge(judge, question, target, false);
+      if (byName.kind === "denied") return { outcome: "denied", reason: byName.reason };
+      try {
+        target = endpoint(target, await (this.options.resolve ?? resolveName)(target.host));
+      } catch (error) {
+        unresolved = error;
       }
+    }
+    const { kind, reason } = await this.judge(judge, question, target, true);
+    if (kind === "denied") return { outcome: "denied", reason };
+
+    try {
+      const { isPlainHttp } = question;
+      const proxy = upstreamProxyFor(target.onWorker ? {} : (this.options.env ?? process.env), target, isPlainHttp);
+      // Behind a proxy, outside names often resolve only there.
+      if (!proxy && !target.addresses.length) return failure(unresolved ?? "the name has no address");
       judge.signal.throwIfAborted();
-      const line = await dial(target, {
-        proxy: target.onWorker ? undefined : proxy,
-        isPlainHttp,
-        signal: judge.signal,
-      });
+      const line = await dial(target, { proxy, isPlainHttp, signal: judge.signal });
       this.lines.set(`${question.commandId} ${question.connectionId}`, line);
-      return { outcome: "allowed", reason: answer.reason, addresses: target.addresses };
+      return { outcome: "allowed", reason, addresses: target.addresses };
     } catch (error) {
       return failure(error);
     }
@@ -77,7 +79,7 @@ class WorkerGate {
 
   async reconsider(question: Question): Promise<Passage> {
     const target = endpoint(question, question.addresses ?? []);
-    const { kind, reason } = await this.judge(this.judgeOf(question), question, target, false);
+    const { kind, reason } = await this.judge(this.judgeOf(question), question, target, true);
     return { outcome: kind, reason, addresses: target.addresses };
   }
 

@@ -19,7 +19,7 @@ export const connectionRequestSchema = z.object({
   /** It picks the policy. */
   workspace: z.string(),
   target: endpointSchema,
-  /** The name was allowed a moment ago, and this asks about what it resolved to. */
+  /** False while only the name is asked about, which then allows no more than resolving it. */
   resolved: z.boolean(),
   via: connectionSchema.shape.via,
   method: z.string().max(32).optional(),
@@ -44,6 +44,8 @@ export const connectionAnswerSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["allowed", "denied"]), reason: z.string() }),
   z.object({ kind: z.literal("needs_report"), reason: z.string() }),
   z.object({ kind: z.literal("held"), reportHash: z.string(), expiresInMs: z.number() }),
+  /** The approver or a person has answered, or the hold has expired. Asking again gives the verdict. */
+  z.object({ kind: z.literal("settled") }),
 ]);
 export type ConnectionAnswer = z.infer<typeof connectionAnswerSchema>;
 export type FinalAnswer = Extract<ConnectionAnswer, { kind: "allowed" | "denied" }>;
