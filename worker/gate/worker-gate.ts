@@ -109,7 +109,15 @@ class WorkerGate {
 
   private async judge(judge: AppJudge, question: Question, target: Endpoint, resolved: boolean): Promise<FinalAnswer> {
     const { commandId, connectionId, workspace, via, method, secrets } = question;
-    const request: ConnectionRequest = { workspace, target, resolved, via, method, secrets, app: await this.locateApp() };
+    const request: ConnectionRequest = {
+      workspace,
+      target,
+      resolved,
+      via,
+      method,
+      secrets,
+      app: await this.locateApp(),
+    };
     return judge.judge(request, async (reason) => {
       const evidence = await this.channel.call<Evidence>(GateMethod.evidence, { commandId, connectionId, reason });
       question.secrets = evidence.secrets;

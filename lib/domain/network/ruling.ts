@@ -1,4 +1,5 @@
 import type { Policy } from "../policy";
+import { type Assessment, decide } from "../verdict";
 import { classifyAddress, parseRange, WORKER_HOST } from "./addresses";
 import type { Destination } from "./connection";
 import type { ConnectionRequest, Endpoint } from "./protocol";
@@ -20,10 +21,19 @@ export interface RulingContext {
   own: Endpoint[];
 }
 
-export type Ruling =
-  | { action: "allow" | "deny"; reason: string }
-  /** `concern` is why only a person may allow it. */
-  | { action: "ask"; reason: string; concern: "address" | "secret" | null };
+export interface Question {
+  action: "ask";
+  reason: string;
+  /** Why only a person may allow it. */
+  concern: "address" | "secret" | null;
+}
+
+export type Ruling = Question | { action: "allow" | "deny"; reason: string };
+
+export interface AutomaticAnswer {
+  answer: "once" | "denied";
+  by: "approver" | "observe_only";
+}
 
 /** The shortest prefix of a range that holds no public address, `fc00::/7`. */
 const WIDEST_PRIVATE_BITS = 7;
@@ -115,4 +125,17 @@ export function ruleOn(
   if (rule) return { action: "allow", reason: `The policy has the rule ${describeRule(rule)}.` };
   if (isRegistry) return { action: "allow", reason: "It is a package registry in the user's own configuration." };
   return { action: "ask", concern: null, reason: "No rule allows this destination." };
+}
+
+/** The answer to a question, once the approver has seen the effects so far. Undefined leaves it to a person. */
+export function automaticAnswer(
+  { concern }: Question,
+  assessment: Pick<Assessment, "score" | "mustHold" | "escalated">,
+  { thresholds, observeOnly, hasModel }: Pick<Policy, "thresholds" | "observeOnly"> & { hasModel: boolean },
+): AutomaticAnswer | undefined {
+  if (observeOnly && concern !== "address") return { answer: "once", by: "observe_only" };
+  if (!hasModel) return undefined;
+  const verdict = decide(assessment, thresholds);
+  if (verdict === "rollback") return { answer: "denied", by: "approver" };
+  return verdict === "commit" && concern === null ? { answer: "once", by: "approver" } : undefined;
 }

@@ -1,13 +1,13 @@
 import type { Decision } from "@/lib/domain/command";
 import { type Destination, formatDestination } from "@/lib/domain/network/connection";
-import type { EarlierAnswer } from "@/lib/domain/network/ruling";
+import type { AutomaticAnswer, EarlierAnswer } from "@/lib/domain/network/ruling";
 import { type Assessment, assessmentSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
 import { query, type Sql, sql, toJson } from "../db/sql";
 import { sha256 } from "../ids";
 
 type Answer = "once" | "session" | "denied";
-type Answerer = "reviewer" | "approver" | "observe_only";
+type Answerer = "reviewer" | AutomaticAnswer["by"];
 
 export interface NewHold {
   commandId: string;
@@ -18,7 +18,7 @@ export interface NewHold {
   addresses: string[];
   secrets: string[];
   assessment: Assessment;
-  answered?: { answer: Answer; by: Answerer };
+  answered: AutomaticAnswer | undefined;
 }
 
 export interface PastHold extends EarlierAnswer {

@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
+import pg from "pg";
 import { classifyAddress } from "@/lib/domain/network/addresses";
 import type { Destination } from "@/lib/domain/network/connection";
 import type { Endpoint } from "@/lib/domain/network/protocol";
 import { destinationOfUrl, toDestination } from "@/lib/domain/network/urls";
 import { addressesOf, interfaceAddresses, isThisMachine } from "@/lib/host/locate";
-import pg from "pg";
 import { connectionOptions } from "../db";
 import { settings } from "../settings";
 import { singleton } from "../singleton";
