@@ -11,6 +11,7 @@ import { Tunnel } from "./tunnel";
 
 export interface GateHost extends SecretsSource {
   commandId: string;
+  workspace: string;
   channel: Channel;
   /** The effects so far, masked, with the gate's `connections()` among them. */
   snapshot(): Promise<BuiltReport>;

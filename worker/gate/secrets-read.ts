@@ -1,7 +1,7 @@
 import type { Destination } from "@/lib/domain/network/connection";
 import { type CredentialHost, credentialHosts } from "@/lib/domain/network/credentials";
 import type { Process } from "@/lib/domain/report";
-import { isSecretFile } from "@/lib/domain/secrets";
+import { holdsSecret, isSecretFile } from "@/lib/domain/secrets";
 import { toDisplay } from "@/worker/files/raw-path";
 
 export interface SecretsSource {
@@ -9,8 +9,6 @@ export interface SecretsSource {
   opened(): Map<string, string | undefined>;
   readBefore(path: string): Buffer | undefined;
   processChain(processId: string): Process[];
-  home: string;
-  workspace: string;
 }
 
 interface Secret {
@@ -49,13 +47,13 @@ export class SecretsRead {
     for (; this.seen < opened.size; this.seen++) {
       const [path, process] = this.unseen.next().value;
       // From before the command, which therefore cannot name a host of its own choosing.
-      const read = (): Buffer | undefined => this.source.readBefore(path);
-      if (!isSecretFile(path, this.source, read)) continue;
+      const content = isSecretFile(path) ? this.source.readBefore(path)?.toString() : undefined;
+      if (content === undefined || !holdsSecret(path, content)) continue;
       this.secrets.push({
         path,
-        hosts: credentialHosts(path, () => read()?.toString() ?? ""),
+        hosts: credentialHosts(path, content),
         // ssh signs with a key and never sends it.
-        isSshIdentity: this.isOpenedBySsh(process) && !!read()?.includes("PRIVATE KEY-----"),
+        isSshIdentity: this.isOpenedBySsh(process) && content.includes("PRIVATE KEY-----"),
       });
     }
   }

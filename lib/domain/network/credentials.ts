@@ -33,7 +33,7 @@ const FORMATS: [path: RegExp, hosts: (text: string) => CredentialHost[]][] = [
 ];
 
 /** The hosts that a credentials file is meant to be sent to. */
-export function credentialHosts(path: string, read: () => string): CredentialHost[] {
+export function credentialHosts(path: string, content: string): CredentialHost[] {
   const format = FORMATS.find(([pattern]) => pattern.test(path));
-  return format ? format[1](read().replace(/^\s*[#;].*$/gm, "")) : [];
+  return format ? format[1](content.replace(/^\s*[#;].*$/gm, "")) : [];
 }
