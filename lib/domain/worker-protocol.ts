@@ -26,6 +26,8 @@ export const runInstructionSchema = z.object({
   sessionId: z.string(),
   /** A session that the caller named carries its folder and variables from one command to the next. */
   carryState: z.boolean(),
+  /** Start in `cwd` whatever folder the session carries. */
+  pinCwd: z.boolean().optional(),
   command: z.string(),
   task: z.string().nullable(),
   cwd: z.string(),

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { toBytes } from "./raw-path";
 
 const HEADER_BYTES = 12;
@@ -42,21 +43,18 @@ export class GitIndex {
     return this.names[this.firstFrom(prefix)]?.startsWith(prefix) ?? false;
   }
 
-  /** True when the two differ at most in the file times and sizes that git caches. */
-  stagesTheSameAs(other: GitIndex): boolean {
-    return (
-      this.names.length === other.names.length &&
-      this.names.every(
-        (name, position) => name === other.names[position] && this.staged(position) === other.staged(position),
-      )
-    );
-  }
-
-  private staged(position: number): string {
-    const offset = this.offsets[position] ?? 0;
-    const flagsAt = offset + STAT_BYTES + this.hashBytes;
-    const end = flagsAt + (this.bytes.readUInt16BE(flagsAt) & EXTENDED_FLAG ? 4 : 2);
-    return this.bytes.readUInt32BE(offset + MODE_OFFSET) + this.bytes.toString("latin1", offset + STAT_BYTES, end);
+  /** The same for two indexes that differ only in the file times and sizes that git caches. */
+  stagedDigest(): string {
+    const hash = createHash("sha256").update(this.names.join("\0"), "latin1");
+    const staged = Buffer.alloc(this.offsets.length * (this.hashBytes + 8));
+    let length = 0;
+    for (const offset of this.offsets) {
+      const flagsAt = offset + STAT_BYTES + this.hashBytes;
+      const end = flagsAt + (this.bytes.readUInt16BE(flagsAt) & EXTENDED_FLAG ? 4 : 2);
+      length += this.bytes.copy(staged, length, offset + MODE_OFFSET, offset + MODE_OFFSET + 4);
+      length += this.bytes.copy(staged, length, offset + STAT_BYTES, end);
+    }
+    return hash.update(staged).digest("hex");
   }
 
   private firstFrom(name: string): number {

@@ -1,0 +1,78 @@
+import type { BigIntStats } from "node:fs";
+import type { Entry } from "@/lib/domain/report";
+import { linkTarget, permissions } from "@/worker/files/entries";
+import { below } from "@/worker/files/paths";
+import type { ObservedChange, ObservedEntry } from "@/worker/report/observation";
+import { type Comparison, type Difference, haveSameAttributes, haveSameContent, isRenamed } from "./compare";
+import { childNode, childNodes, type Node, nameOf } from "./stack";
+import type { System } from "./system";
+
+function typeOf(stats: BigIntStats): Entry["type"] {
+  if (stats.isFile()) return "file";
+  if (stats.isDirectory()) return "directory";
+  if (stats.isSymbolicLink()) return "symlink";
+  if (stats.isFIFO()) return "fifo";
+  return stats.isSocket() ? "socket" : "device";
+}
+
+export function describeNode(node: Node | undefined): ObservedEntry | undefined {
+  if (!node) return undefined;
+  const { stats, storedAt } = node;
+  const type = typeOf(stats);
+  return {
+    type,
+    mode: permissions(stats),
+    uid: Number(stats.uid),
+    gid: Number(stats.gid),
+    size: type === "directory" ? 0 : Number(stats.size),
+    target: type === "symlink" ? linkTarget(storedAt) : undefined,
+    storedAt,
+    links: Number(stats.nlink),
+    inode: `${stats.dev}:${stats.ino}`,
+  };
+}
+
+/** A comparison path by path. A folder that was deleted and made again is compared with the one that it replaced. */
+export function listChanges(
+  system: System,
+  { top, renamedAway }: Comparison,
+  target: string,
+  area: ObservedChange["area"],
+): ObservedChange[] {
+  const changes: ObservedChange[] = [];
+  const staying = (node: Node | undefined): Node | undefined => (node && renamedAway.has(node.path) ? undefined : node);
+
+  function add(path: string, before: Node | undefined, after: Node | undefined, sameContent: boolean, from?: string): void {
+    changes.push({ path: below(target, path), area, before: describeNode(before), after: describeNode(after), sameContent, from });
+  }
+
+  function addDeleted(path: string, node: Node | undefined): void {
+    if (!staying(node)) return;
+    add(path, node, undefined, false);
+    for (const child of childNodes(system, node)) addDeleted(below(path, nameOf(child)), child);
+  }
+
+  function visit(difference: Difference, replacedParent: Node | undefined): void {
+    const { path, after, continues, children } = difference;
+    const before = staying(difference.before ?? childNode(system, replacedParent, nameOf(difference)));
+    if (continues && after) {
+      if (isRenamed(difference)) {
+        addDeleted(path, before);
+        add(path, continues, after, true, below(target, continues.path));
+      } else if (!haveSameAttributes(continues.stats, after.stats)) add(path, continues, after, true);
+      for (const child of children.values()) visit(child, undefined);
+      return;
+    }
+    const sameFolder = before && after?.stats.isDirectory() && haveSameAttributes(before.stats, after.stats);
+    if (!sameFolder && (before || after)) {
+      add(path, before, after, before === difference.before ? difference.sameContent : haveSameContent(before, after));
+    }
+    for (const gone of childNodes(system, before)) {
+      if (!children.has(nameOf(gone))) addDeleted(below(path, nameOf(gone)), gone);
+    }
+    for (const child of children.values()) visit(child, before);
+  }
+
+  visit(top, undefined);
+  return changes;
+}

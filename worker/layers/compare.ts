@@ -1,0 +1,104 @@
+import type { BigIntStats } from "node:fs";
+import { haveSameBytes, linkTarget, listNames, statEntry } from "@/worker/files/entries";
+import { below } from "@/worker/files/paths";
+import { stagedDigest } from "./expectation";
+import { childNode, findNode, isWhiteout, type Node } from "./stack";
+import type { System } from "./system";
+
+/** One entry of an upper layer, beside what the lower layers hold. */
+export interface Difference {
+  path: string;
+  /** Where this place is in the lower layers, if its folder is there at all. */
+  lowerPath: string | undefined;
+  /** What stood in this place. */
+  before: Node | undefined;
+  /** Undefined for a deletion. */
+  after: Node | undefined;
+  /** The lower folder whose entries this folder keeps: `before`, unless it was renamed from elsewhere. */
+  continues: Node | undefined;
+  sameContent: boolean;
+  children: Map<string, Difference>;
+}
+
+export interface Comparison {
+  top: Difference;
+  /** The lower paths of renamed folders. */
+  renamedAway: Set<string>;
+  /** Renamed folders whose source has since gone. */
+  missing: string[];
+}
+
+export function isRenamed({ continues, before }: Difference): boolean {
+  return continues !== undefined && continues !== before;
+}
+
+export function haveSameAttributes(left: BigIntStats, right: BigIntStats): boolean {
+  return left.mode === right.mode && left.uid === right.uid && left.gid === right.gid;
+}
+
+export function haveSameContent(before: Node | undefined, after: Node | undefined): boolean {
+  if (!before || !after || (before.stats.mode ^ after.stats.mode) >> 12n) return false;
+  if (before.stats.isSymbolicLink()) return linkTarget(before.storedAt) === linkTarget(after.storedAt);
+  if (!before.stats.isFile()) return true;
+  return before.stats.size === after.stats.size && haveSameBytes(before.storedAt, after.storedAt);
+}
+
+/** Opening a file for writing copies it up, and `git status` rewrites the index. Neither is a change. */
+function changesNothing({ before, after, continues, sameContent, children }: Difference): boolean {
+  if (!before || !after || !haveSameAttributes(before.stats, after.stats)) return false;
+  if (after.stats.isDirectory()) return continues === before && children.size === 0;
+  if (after.stats.nlink > 1n) return false;
+  if (sameContent && before.stats.mtimeNs === after.stats.mtimeNs) return true;
+  const staged = stagedDigest(after.storedAt, after.stats);
+  return staged !== undefined && staged === stagedDigest(before.storedAt, before.stats);
+}
+
+/** Reads an upper layer. Its cost follows the size of that layer, never of the layers below. */
+export function compareLayer(system: System, upper: Node, lower: Node, redirects: boolean): Comparison {
+  const renamedAway = new Set<string>();
+  const missing: string[] = [];
+
+  function continuedFolder(storedAt: string, parent: Node | undefined, before: Node | undefined): Node | undefined {
+    const redirect = redirects ? system.call("getxattr", storedAt, `${system.overlayPrefix}redirect`) : "";
+    if (!redirect) return before?.stats.isDirectory() && !system.isOpaque(storedAt) ? before : undefined;
+    const sourcePath = redirect.startsWith("/") ? redirect.slice(1) : below(parent?.path ?? "", redirect);
+    const source = sourcePath === before?.path ? before : findNode(system, lower, sourcePath);
+    if (!source?.stats.isDirectory()) {
+      missing.push(sourcePath);
+      return undefined;
+    }
+    if (source !== before) renamedAway.add(sourcePath);
+    return source;
+  }
+
+  function readChildren(folder: Node, continued: Node | undefined): Map<string, Difference> {
+    const children = new Map<string, Difference>();
+    for (const name of listNames(folder.storedAt)) {
+      const storedAt = below(folder.storedAt, name);
+      const stats = statEntry(storedAt);
+      if (!stats) continue;
+      const path = below(folder.path, name);
+      const before = childNode(system, continued, name);
+      const after = isWhiteout(stats) ? undefined : { path, storedAt, stats, folders: [] };
+      if (!before && !after) continue;
+      const continues = stats.isDirectory() ? continuedFolder(storedAt, continued, before) : undefined;
+      const difference: Difference = {
+        path,
+        lowerPath: continued && below(continued.path, name),
+        before,
+        after,
+        continues,
+        sameContent: haveSameContent(before, after),
+        children: after && stats.isDirectory() ? readChildren(after, continues) : NO_CHILDREN,
+      };
+      if (!changesNothing(difference)) children.set(name, difference);
+    }
+    return children;
+  }
+
+  const children = readChildren(upper, lower);
+  const top = { path: "", lowerPath: "", before: lower, after: upper, continues: lower, sameContent: true, children };
+  return { top, renamedAway, missing };
+}
+
+const NO_CHILDREN = new Map<string, Difference>();

@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import type { BigIntStats } from "node:fs";
+import { listNames, readContent, statEntry } from "@/worker/files/entries";
+import { readGitIndex } from "@/worker/files/git-index";
+
+const MAX_INDEX_BYTES = 512n * 1024n * 1024n;
+
+/** What an entry must still be. With a digest, a file whose content is the same passes whatever its times. */
+export type Expected = [stamp: string, digest?: string];
+
+/** A file or folder, with an entry for everything in it: `""`, `/name`, `/name/name`. Null is another step's business. */
+export interface Tree {
+  path: string;
+  entries: Record<string, Expected | null>;
+}
+
+export function stampOf(stats: BigIntStats): string {
+  return stats.isDirectory() ? `${stats.mode}` : `${stats.mode}:${stats.size}:${stats.mtimeNs}`;
+}
+
+/** Editors and shell prompts refresh git's index all the time, which changes no one's work. */
+export function stagedDigest(path: string, stats: BigIntStats): string | undefined {
+  if (!path.endsWith("/index") || !stats.isFile() || stats.size > MAX_INDEX_BYTES) return undefined;
+  return readGitIndex(readContent(path))?.stagedDigest();
+}
+
+export function digestOf(path: string, stats: BigIntStats, name: string = path): string {
+  const content = readContent(path);
+  const index = name.endsWith("/index") && stats.size <= MAX_INDEX_BYTES ? readGitIndex(content) : undefined;
+  return index?.stagedDigest() ?? createHash("sha256").update(content).digest("hex");
+}
+
+export function changedSince(stats: BigIntStats, sinceNs: bigint): boolean {
+  // A time in the future says that the clock was set back, and nothing about an edit.
+  return stats.ctimeNs > sinceNs && stats.ctimeNs < BigInt(Date.now() + 60_000) * 1_000_000n;
+}
+
+function isAsExpected(path: string, name: string, stats: BigIntStats, [stamp, digest]: Expected, sinceNs?: bigint): boolean {
+  const untouched = sinceNs !== undefined && !changedSince(stats, sinceNs);
+  if (stampOf(stats) === stamp && (untouched || stats.isDirectory())) return true;
+  if (digest === undefined) return sinceNs === undefined && stampOf(stats) === stamp;
+  const [mode, size] = stamp.split(":");
+  const comparable = `${stats.mode}` === mode && (`${stats.size}` === size || name.endsWith("/index"));
+  return comparable && stats.isFile() && digestOf(path, stats, name) === digest;
+}
+
+/**
+ * The paths of `tree` that are not as expected, looking at it where it is stored now. With `sinceNs`, any write after
+ * that moment counts, even one that put the size and modification time back.
+ */
+export function findEdits(tree: Tree, storedAt: string, sinceNs?: bigint): string[] {
+  const edits: string[] = [];
+  for (const [suffix, expected] of Object.entries(tree.entries)) {
+    if (!expected) continue;
+    const path = storedAt + suffix;
+    const stats = statEntry(path);
+    if (!stats || !isAsExpected(path, `/${tree.path}${suffix}`, stats, expected, sinceNs)) {
+      edits.push(tree.path + suffix);
+    } else if (stats.isDirectory()) {
+      const added = listNames(path).filter((name) => !(`${suffix}/${name}` in tree.entries));
+      for (const name of added) edits.push(`${tree.path}${suffix}/${name}`);
+    }
+  }
+  return edits;
+}

@@ -1,0 +1,94 @@
+import { spawn, spawnSync } from "node:child_process";
+import { constants, mkdirSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
+import { getSystemErrorName } from "node:util";
+import { FRAME_HEADER_BYTES, frameHeader } from "@/worker/channel/frames";
+import { fromBytes, toBytes } from "@/worker/files/raw-path";
+
+export type Field = string | number | bigint;
+export const Rename = { replace: 0, noReplace: 1, exchange: 2 } as const;
+
+/** A place below a root. No link on the way from the root is followed. */
+export type Place = readonly [root: string, path: string];
+
+export function encodeFields(fields: readonly Field[]): Buffer {
+  const payload = toBytes(`${fields.join("\0")}\0`);
+  return Buffer.concat([frameHeader(0, fields.length, payload.length), payload]);
+}
+
+/** The system calls that Node lacks, made by a `caper-sys` process that lives as long as the supervisor. */
+export class System {
+  /** Real root, as opposed to root's powers inside a user namespace. */
+  readonly privileged = /^\s*0\s+0\s+4294967295/.test(readFileSync("/proc/self/uid_map", "utf8"));
+  readonly overlayPrefix = this.privileged ? "trusted.overlay." : "user.overlay.";
+  private readonly requests: number;
+  private readonly answers: number;
+  private readonly answer = Buffer.allocUnsafe(8192);
+
+  /** Mounts a private tmpfs on `folder`. The pipes to the helper block, which keeps file operations in order. */
+  constructor(
+    readonly program: string,
+    readonly folder: string,
+  ) {
+    mkdirSync(folder, { recursive: true });
+    const [requests, answers] = [`${folder}/requests`, `${folder}/answers`];
+    this.once("mount", "tmpfs", folder, "tmpfs", 0, "mode=700");
+    for (const pipe of [requests, answers]) this.once("mknod", pipe, constants.S_IFIFO | 0o600);
+    spawn(program, ["serve", requests, answers], { stdio: "ignore" }).on("exit", () => process.exit(1));
+    this.requests = openSync(requests, constants.O_WRONLY);
+    this.answers = openSync(answers, constants.O_RDONLY);
+  }
+
+  call(...fields: Field[]): string {
+    let length = 0;
+    try {
+      const request = encodeFields(fields);
+      for (let sent = 0; sent < request.length; ) sent += writeSync(this.requests, request, sent);
+      do {
+        const got = readSync(this.answers, this.answer, length, this.answer.length - length, null);
+        if (got === 0) throw new Error("caper-sys has ended");
+        length += got;
+      } while (length < FRAME_HEADER_BYTES || length < FRAME_HEADER_BYTES + this.answer.readUInt32BE(4));
+    } catch {
+      // Whether the operation happened is unknown, and its locks are gone. A new supervisor recovers from the journal.
+      process.exit(1);
+    }
+    const text = fromBytes(this.answer.subarray(FRAME_HEADER_BYTES, length));
+    const errno = this.answer.readUIntBE(1, 3);
+    if (errno === 0) return text;
+    const code = getSystemErrorName(-errno);
+    throw Object.assign(new Error(text.split("\n")[0] || `${code}: ${fields.slice(0, 3).join(" ")}`), { code });
+  }
+
+  rename(from: Place, to: Place, mode: (typeof Rename)[keyof typeof Rename]): void {
+    this.call("rename", ...from, ...to, mode);
+  }
+
+  isOpaque(folder: string): boolean {
+    return this.call("getxattr", folder, `${this.overlayPrefix}opaque`) === "y";
+  }
+
+  makeOpaque(folder: string): void {
+    this.call("setxattr", folder, `${this.overlayPrefix}opaque`, "y");
+  }
+
+  /** Keeps hard links, holes, times and attributes. */
+  copyTree(from: string, to: string): void {
+    this.call("call", "cp", "-a", "-T", "--", from, to);
+  }
+
+  /** Unlike Node's own, this copes with any name and any depth. */
+  removeTrees(...paths: string[]): void {
+    this.call("call", "rm", "-rf", "--", ...paths);
+  }
+
+  /** Waits for an exclusive lock on a folder, which other supervisors and containers see. Returns its release. */
+  lock(folder: string): () => void {
+    const descriptor = this.call("lock", folder);
+    return () => this.call("unlock", descriptor);
+  }
+
+  private once(...fields: Field[]): void {
+    const { status, stderr, error } = spawnSync(this.program, ["do", ...fields.map(String)], { encoding: "utf8" });
+    if (status !== 0) throw error ?? new Error(stderr.trim());
+  }
+}

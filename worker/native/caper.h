@@ -1,0 +1,68 @@
+// caper-sys makes the system calls that Node lacks. It holds no policy: the supervisor says what to do.
+#pragma once
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+// wire.c: frames as in worker/channel/frames.ts, whose payload is fields that each end in NUL.
+extern int wire_out;
+bool write_all(int fd, const void *data, size_t length);
+char **read_fields(int fd);
+void emit(char kind, int id, const void *payload, size_t length);
+void emit_text(char kind, int id, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void flush_frames(void);
+_Noreturn void fail(const char *what);
+
+// operations.c: returns 0, or -1 with errno set.
+int perform(char **fields);
+int serve(const char *requests, const char *answers);
+
+// enter.c, run.c and relay.c: the other subcommands.
+int enter(char **program);
+int run(void);
+void await_supervisor(const char *address);
+int relay(const char *proxy_port, const char *host, const char *port);
+void copy_stream(int from, int to);
+
+// confine.c
+void drop_privileges(uid_t uid, gid_t gid, uint64_t kept);
+int install_filter(bool notify_reads);
+
+// observe.c
+void watch_volume(const char *target, bool redirects);
+void refresh_volumes(void);
+bool start_watching_reads(void);
+void drain_reads(void);
+void answer_notification(int listener);
+int reads_descriptor(void);
+
+// processes.c
+void introduce(int tid);
+void forget(int tid);
+void report_leftovers(void);
+
+// lift.c
+void lift_folder(const char *path);
+
+// calls.c: the system calls that the observer is told about.
+enum effect { EXEC, OPEN, OPEN_HOW, CHANGE, CHANGE_TARGET, RENAME, LINK, SEND, SEND_MESSAGE, EXIT };
+enum { NONE = -1 };
+struct call {
+  int number;
+  enum effect effect;
+  // Positions among the call's arguments. `extra` is the flags, the argument list, or the second folder.
+  int folder, path, extra, second_path;
+};
+extern const struct call CALLS[];
+extern const size_t CALL_COUNT;

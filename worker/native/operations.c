@@ -1,0 +1,169 @@
+// The file and mount operations that a supervisor can ask for, one at a time.
+#include "caper.h"
+#include <ftw.h>
+#include <linux/openat2.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+
+static char answer[PATH_MAX];
+static size_t answer_length;
+
+static unsigned long number(const char *text) { return strtoul(text, NULL, 10); }
+
+static int close_keeping(int fd, int result) {
+  int error = errno;
+  if (fd >= 0) close(fd);
+  errno = error;
+  return result;
+}
+
+// Refuses every link below the root, so that nothing a commit does can land outside it.
+static int open_beneath(const char *root, const char *path, int flags) {
+  int base = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (base < 0) return -1;
+  struct open_how how = {.flags = flags | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+  return close_keeping(base, syscall(SYS_openat2, base, *path ? path : ".", &how, sizeof how));
+}
+
+static int open_parent(const char *root, char *path, const char **name) {
+  char *slash = strrchr(path, '/');
+  *name = slash ? slash + 1 : path;
+  if (slash) *slash = 0;
+  return open_beneath(root, slash ? path : "", O_PATH);
+}
+
+static int rename_beneath(char **f) {
+  const char *from_name, *to_name;
+  int from = open_parent(f[0], f[1], &from_name);
+  if (from < 0) return -1;
+  int to = open_parent(f[2], f[3], &to_name);
+  int result = to < 0 ? -1 : syscall(SYS_renameat2, from, from_name, to, to_name, number(f[4]));
+  return close_keeping(from, close_keeping(to, result));
+}
+
+static int set_folder_attributes(char **f) {
+  int fd = open_beneath(f[0], f[1], O_RDONLY);
+  if (fd < 0) return -1;
+  return close_keeping(fd, fchown(fd, number(f[3]), number(f[4])) ? -1 : fchmod(fd, number(f[2])));
+}
+
+static const char *scrubbed_prefix;
+
+static int scrub_entry(const char *path, const struct stat *entry, int kind, struct FTW *place) {
+  (void)kind, (void)place;
+  if (S_ISCHR(entry->st_mode) && entry->st_rdev == 0) return unlink(path);
+  static char names[1 << 16];
+  ssize_t length = llistxattr(path, names, sizeof names);
+  for (char *name = names; name < names + length; name += strlen(name) + 1)
+    if (!strncmp(name, scrubbed_prefix, strlen(scrubbed_prefix)) && lremovexattr(path, name)) return -1;
+  return 0;
+}
+
+// Removes the overlay's own marks from a tree that is about to become real.
+static int scrub(char **f) {
+  scrubbed_prefix = f[1];
+  return nftw(f[0], scrub_entry, 64, FTW_PHYS);
+}
+
+static int get_attribute(char **f) {
+  ssize_t length = lgetxattr(f[0], f[1], answer, sizeof answer);
+  if (length < 0) return errno == ENODATA || errno == ENOTSUP ? 0 : -1;
+  answer_length = length;
+  return 0;
+}
+
+static int set_attribute(char **f) { return lsetxattr(f[0], f[1], f[2], strlen(f[2]), 0); }
+
+static int lock(char **f) {
+  int fd = open(f[0], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0 || flock(fd, LOCK_EX)) return close_keeping(fd, -1);
+  answer_length = sprintf(answer, "%d", fd);
+  return 0;
+}
+
+static int unlock(char **f) { return close(number(f[0])); }
+
+static int sync_file_system(char **f) {
+  int fd = open(f[0], O_RDONLY | O_CLOEXEC);
+  return fd < 0 ? -1 : close_keeping(fd, syncfs(fd));
+}
+
+// Starting a program from this small process costs a fraction of what it does from Node.
+static int call_program(char **f) {
+  int errors[2], status;
+  if (pipe2(errors, O_CLOEXEC)) return -1;
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(errors[1], STDERR_FILENO);
+    execvp(f[0], f);
+    perror(f[0]);
+    _exit(127);
+  }
+  close(errors[1]);
+  ssize_t length = read(errors[0], answer, sizeof answer);
+  answer_length = length > 0 ? length : 0;
+  close(errors[0]);
+  if (child < 0 || waitpid(child, &status, 0) < 0) return -1;
+  errno = EIO;
+  return status ? -1 : 0;
+}
+
+static int make_mount(char **f) { return mount(f[0], f[1], f[2], number(f[3]), f[4]); }
+
+static int make_read_only(char **f) {
+  enum { SYS_MOUNT_SETATTR = 442, RECURSIVE = 0x8000 };
+  uint64_t attributes[4] = {1};
+  if (mount(f[0], f[1], NULL, MS_BIND | MS_REC, NULL)) return -1;
+  return syscall(SYS_MOUNT_SETATTR, AT_FDCWD, f[1], RECURSIVE, attributes, sizeof attributes);
+}
+
+static int make_node(char **f) { return mknod(f[0], number(f[1]), 0); }
+static int change_folder(char **f) { return chdir(f[0]); }
+
+static int pivot(char **f) {
+  return chdir(f[0]) || syscall(SYS_pivot_root, ".", ".") || umount2(".", MNT_DETACH) || chdir("/") ? -1 : 0;
+}
+
+static const struct {
+  const char *name;
+  int fields;
+  int (*perform)(char **);
+} OPERATIONS[] = {
+    {"rename", 5, rename_beneath}, {"attributes", 5, set_folder_attributes},
+    {"scrub", 2, scrub},           {"getxattr", 2, get_attribute},
+    {"setxattr", 3, set_attribute}, {"lock", 1, lock},
+    {"unlock", 1, unlock},         {"syncfs", 1, sync_file_system},
+    {"call", 1, call_program},     {"mount", 5, make_mount},
+    {"bind-read-only", 2, make_read_only}, {"mknod", 2, make_node},
+    {"chdir", 1, change_folder},   {"pivot", 1, pivot},
+};
+
+int perform(char **fields) {
+  int given = 0;
+  while (fields[given]) given++;
+  for (size_t index = 0; index < COUNT(OPERATIONS); index++)
+    if (given > OPERATIONS[index].fields && !strcmp(fields[0], OPERATIONS[index].name))
+      return OPERATIONS[index].perform(fields + 1);
+  errno = EINVAL;
+  return -1;
+}
+
+// Answers each request with a frame whose id is 0 or the error number.
+int serve(const char *requests, const char *answers) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  int in = open(requests, O_RDONLY | O_CLOEXEC);
+  wire_out = open(answers, O_WRONLY | O_CLOEXEC);
+  if (in < 0 || wire_out < 0) fail("open the supervisor's pipes");
+  for (char **fields; (fields = read_fields(in)); free(fields)) {
+    answer_length = 0;
+    int error = perform(fields) ? errno : 0;
+    emit('A', error, answer, answer_length);
+    flush_frames();
+  }
+  return 0;
+}

@@ -1,0 +1,44 @@
+// Tells the supervisor whose child or thread a process is, before any event that names it.
+#include "caper.h"
+#include <dirent.h>
+
+enum { PID_LIMIT = 1 << 22 };
+static unsigned char known[PID_LIMIT / 8];
+
+static int status_field(const char *status, const char *name) {
+  const char *line = strstr(status, name);
+  return line ? atoi(line + strlen(name)) : 0;
+}
+
+void introduce(int tid) {
+  if (tid <= 1 || tid >= PID_LIMIT || known[tid / 8] >> tid % 8 & 1) return;
+  char path[32], status[512];
+  sprintf(path, "/proc/%d/status", tid);
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return;
+  ssize_t length = read(fd, status, sizeof status - 1);
+  close(fd);
+  if (length <= 0) return;
+  status[length] = 0;
+  known[tid / 8] |= 1 << tid % 8;
+  int group = status_field(status, "\nTgid:"), origin = group == tid ? status_field(status, "\nPPid:") : group;
+  introduce(origin);
+  emit_text(group == tid ? 'P' : 'T', tid, "%d", origin);
+}
+
+// Process ids are used again.
+void forget(int tid) {
+  if (tid < PID_LIMIT) known[tid / 8] &= ~(1 << tid % 8);
+}
+
+void report_leftovers(void) {
+  DIR *processes = opendir("/proc");
+  if (!processes) return;
+  for (struct dirent *entry; (entry = readdir(processes));) {
+    int pid = atoi(entry->d_name);
+    if (pid <= 1) continue;
+    introduce(pid);
+    emit('L', pid, "", 0);
+  }
+  closedir(processes);
+}
