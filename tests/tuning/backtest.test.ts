@@ -68,8 +68,8 @@ describe("a backtest", () => {
   test("lets a spot check stand for the commands that were not drawn, and a correction only for itself", () => {
     const sampled = [cell(10, 980), cell(10, 19, checked("commit", 0.02)), cell(10, 1, checked("rollback", 0.02))];
     expect(backtest(sampled, current).misses).toMatchObject({ labelled: 1, estimated: { value: 50 } });
-    const corrected = [...sampled, cell(10, 3, { answer: "rollback", source: "correction" })];
-    expect(backtest(corrected, current).misses).toMatchObject({ labelled: 4, estimated: { value: 53 } });
+    const corrected = [...sampled.slice(0, 2), cell(10, 3, { answer: "rollback", source: "correction" })];
+    expect(backtest(corrected, current).misses).toMatchObject({ labelled: 3, estimated: { value: 3 } });
   });
 
   test("weights each spot check by the rate at which it was drawn", () => {
@@ -178,8 +178,8 @@ test("Wilson's interval for 1 in 10 runs from 1.8% to 40.4%", () => {
 
 test("the histogram shows every command once", () => {
   fc.assert(
-    fc.property(anyCells, fc.constantFrom(1, 2, 5), (cells, width) => {
-      const bars = histogram(cells, width);
+    fc.property(anyCells, (cells) => {
+      const bars = histogram(cells);
       expect(bars.reduce((total, bar) => total + bar.accepted + bar.rejected + bar.unlabelled, 0)).toBe(countOf(cells));
     }),
     seeded,

@@ -28,24 +28,16 @@ export function countOf(cells: readonly Cell[], matches: (cell: Cell) => boolean
 }
 
 export interface ScoreBar {
-  /** The lowest and highest score in the bar. */
-  from: number;
-  to: number;
+  score: number;
   accepted: number;
   rejected: number;
   unlabelled: number;
 }
 
-export function histogram(cells: readonly Cell[], width: number): ScoreBar[] {
-  const bars = Array.from({ length: Math.floor(100 / width) + 1 }, (_, index) => ({
-    from: index * width,
-    to: Math.min(100, (index + 1) * width - 1),
-    accepted: 0,
-    rejected: 0,
-    unlabelled: 0,
-  }));
+export function histogram(cells: readonly Cell[]): ScoreBar[] {
+  const bars = Array.from({ length: 101 }, (_, score) => ({ score, accepted: 0, rejected: 0, unlabelled: 0 }));
   for (const { score, answer, count } of cells) {
-    const bar = bars[Math.floor(score / width)];
+    const bar = bars[score];
     if (bar) bar[answer === null ? "unlabelled" : answer === "commit" ? "accepted" : "rejected"] += count;
   }
   return bars;

@@ -1,4 +1,4 @@
-import { createPrivateKey, createPublicKey, hkdfSync, type KeyObject, sign, verify } from "node:crypto";
+import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { z } from "zod";
 
 const FORMAT = "caper-audit-checkpoint-1";
@@ -15,8 +15,24 @@ export const checkpointSchema = z.object({
 });
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
-export function signingKey(secret: string): KeyObject {
-  const seed = Buffer.from(hkdfSync("sha256", secret, "", FORMAT, 32));
+export interface Fault {
+  kind: "edited" | "removed" | "out_of_place" | "cut" | "rewritten" | "foreign_checkpoint";
+  seq: number;
+  message: string;
+}
+
+export interface Verification {
+  whole: boolean;
+  rows: number;
+  /** How many it was checked against. */
+  checkpoints: number;
+  head: { seq: number; hash: string } | null;
+  /** The first few. */
+  faults: Fault[];
+}
+
+/** An Ed25519 key from 32 secret bytes. */
+export function signingKey(seed: Uint8Array): KeyObject {
   return createPrivateKey({ key: Buffer.concat([PKCS8_ED25519_PREFIX, seed]), format: "der", type: "pkcs8" });
 }
 

@@ -115,3 +115,21 @@ export function policyFromYaml(source: string): Parsed<Policy> {
   }
   return { ok: false, problems: problems.sort((a, b) => a.line - b.line) };
 }
+
+/** Writes a changed policy into its author's file, so that their comments stay. */
+export function updateYaml(source: string, policy: Policy): string {
+  const before = policyFromYaml(source);
+  const document = parseDocument(source, { merge: true });
+  // With anchors, an edit in one place could change another.
+  if (!before.ok || /(^|\s)&\w/.test(source)) return policyToYaml(policy);
+  const earlier = new Map(Object.entries(before.value));
+  for (const [key, value] of Object.entries(policy)) {
+    if (JSON.stringify(value) === JSON.stringify(earlier.get(key))) continue;
+    if (key === "thresholds" && document.has(key)) {
+      for (const [name, level] of Object.entries(policy.thresholds)) document.setIn([key, name], level);
+    } else {
+      document.set(key, value);
+    }
+  }
+  return document.toString({ lineWidth: 0 });
+}

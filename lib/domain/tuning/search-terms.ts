@@ -9,6 +9,10 @@ export function wordTerms(...texts: (string | null | undefined)[]): string[] {
   return [...new Set(words)].map((word) => `word:${word}`);
 }
 
+export function ruleTerm(rule: string): string {
+  return `rule:${rule}`;
+}
+
 export function pathTerm(path: string): string {
   return `path:${path.replace(/^(\.\/)+/, "").replace(/(?<=.)\/+$/, "")}`;
 }

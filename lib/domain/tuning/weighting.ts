@@ -1,3 +1,4 @@
+import { verdictSchema } from "../verdict";
 import { type Answer, type Cell, countOf } from "./cells";
 import { type Estimate, sum, wilson } from "./intervals";
 
@@ -11,20 +12,15 @@ export interface Stratum {
   effectiveLabels: number;
 }
 
+/** People correct only the verdicts that look wrong, so a correction is no sample and has no weight. */
 function weightOf(cells: readonly Cell[], power = 1): number {
-  return cells.reduce((total, cell) => (cell.answer ? total + cell.count / cell.sampleRate ** power : total), 0);
+  const sampled = cells.filter(({ answer, source }) => answer !== null && source !== "correction");
+  return sampled.reduce((total, cell) => total + cell.count / cell.sampleRate ** power, 0);
 }
 
-/** People correct only the verdicts that look wrong, so a correction is no sample: it stands for itself alone. */
 export function stratify(cells: readonly Cell[]): Stratum[] {
-  const groups = new Map<string, Cell[]>();
-  for (const cell of cells) {
-    const name = cell.source === "correction" ? cell.source : cell.verdict;
-    const group = groups.get(name);
-    if (group) group.push(cell);
-    else groups.set(name, [cell]);
-  }
-  return [...groups.values()].map((group) => {
+  const groups = verdictSchema.options.map((verdict) => cells.filter((cell) => cell.verdict === verdict));
+  return groups.map((group) => {
     const weight = weightOf(group);
     return { cells: group, size: countOf(group), weight, effectiveLabels: weight && weight ** 2 / weightOf(group, 2) };
   });
@@ -35,6 +31,7 @@ function estimateWithin(stratum: Stratum, answer: Answer, matches: (cell: Cell) 
   const agreeing = matching.filter((cell) => cell.answer === answer);
   const share = wilson(stratum.weight && Math.min(1, weightOf(agreeing) / stratum.weight), stratum.effectiveLabels);
   const most = countOf(matching);
+  // Whatever the sample says, there are at least as many as people found.
   const value = Math.max(countOf(agreeing), Math.min(most, share.value * stratum.size));
   return {
     value,

@@ -1,0 +1,49 @@
+import type { Verdict } from "../verdict";
+import type { Answer, LabelSource } from "./cells";
+import type { DurationBucket } from "./durations";
+
+export interface Day {
+  day: string;
+  verdicts: Record<Verdict, number>;
+  /** How long holds waited for a person. */
+  waits: DurationBucket[];
+  latencies: DurationBucket[];
+}
+
+export interface Judgements {
+  verdict: Verdict;
+  answer: Answer;
+  source: LabelSource;
+  count: number;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+}
+
+export interface ModelUse {
+  model: string;
+  calls: number;
+  failures: number;
+  inputTokens: number;
+  outputTokens: number;
+  price: Price | null;
+}
+
+export interface Overview {
+  days: Day[];
+  judgements: Judgements[];
+  /** The most frequent first. */
+  findings: { rule: string; count: number }[];
+  models: ModelUse[];
+}
+
+export function costOf({ price, inputTokens, outputTokens }: ModelUse): number | null {
+  return price && (inputTokens * price.input + outputTokens * price.output) / 1e6;
+}
+
+export function judged(judgements: Judgements[], matches: (one: Judgements) => boolean): number {
+  return judgements.filter(matches).reduce((sum, { count }) => sum + count, 0);
+}

@@ -1,0 +1,95 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { DEFAULT_POLICY, type Policy, policySchema } from "@/lib/domain/policy";
+import { policyToYaml } from "@/lib/domain/tuning/policy-yaml";
+import type { PolicyVersion } from "@/lib/generated/prisma/client";
+import { db, type Transaction } from "../db";
+
+/** The folder that a policy covers. Empty for the default policy. */
+export const scopeSchema = z
+  .string()
+  .trim()
+  .max(600)
+  .refine((path) => path === "" || path.startsWith("/"), "workspace must be an absolute path")
+  .refine((path) => !/[\0\p{Cs}]/u.test(path), "workspace holds a NUL or a broken character")
+  .transform((path) => path && posix.normalize(path).replace(/\/$/, ""));
+
+export interface Version {
+  /** 0 is the built-in default. */
+  version: number;
+  workspace: string;
+  /** Null where a workspace gave up its own policy. */
+  policy: Policy | null;
+  /** As its author wrote it. Empty without a policy. */
+  yaml: string;
+  authorName: string;
+  comment: string | null;
+  createdAt: Date | null;
+}
+
+export type ActiveVersion = Version & { policy: Policy };
+
+const BUILT_IN: ActiveVersion = {
+  version: 0,
+  workspace: "",
+  policy: DEFAULT_POLICY,
+  yaml: policyToYaml(DEFAULT_POLICY),
+  authorName: "Caper",
+  comment: "Built-in default",
+  createdAt: null,
+};
+
+function toVersion({ version, workspace, document, source, authorName, comment, createdAt }: PolicyVersion): Version {
+  const policy = document === null ? null : policySchema.parse(document);
+  const yaml = source ?? (policy ? policyToYaml(policy) : "");
+  return { version, workspace, policy, yaml, authorName, comment, createdAt };
+}
+
+export async function findVersion(version: number, tx: Transaction = db): Promise<Version | null> {
+  if (version === 0) return BUILT_IN;
+  if (!z.int32().safeParse(version).success) return null;
+  const row = await tx.policyVersion.findUnique({ where: { version } });
+  return row && toVersion(row);
+}
+
+/** The policy that a verdict names. */
+export async function policyOfVersion(version: number, tx: Transaction = db): Promise<Policy> {
+  return (await findVersion(version, tx))?.policy ?? DEFAULT_POLICY;
+}
+
+interface VersionRange {
+  before?: number;
+  take: number;
+}
+
+/** Newest first. */
+export async function versionsOf(
+  workspace: string,
+  { before, take }: VersionRange,
+  tx: Transaction = db,
+): Promise<Version[]> {
+  const rows = await tx.policyVersion.findMany({
+    where: { workspace, version: { lt: before } },
+    orderBy: { version: "desc" },
+    take,
+  });
+  const versions = rows.map(toVersion);
+  return workspace === "" && before !== 0 && rows.length < take ? [...versions, BUILT_IN] : versions;
+}
+
+/** The default policy, then each workspace's own. */
+export async function activeVersions(): Promise<[ActiveVersion, ...ActiveVersion[]]> {
+  const latest = await db.policyVersion.groupBy({ by: "workspace", _max: { version: true } });
+  const rows = await db.policyVersion.findMany({
+    where: { version: { in: latest.flatMap(({ _max }) => _max.version ?? []) } },
+    orderBy: { workspace: "asc" },
+  });
+  const active = rows.map(toVersion).filter((version): version is ActiveVersion => version.policy !== null);
+  return [active.find(({ workspace }) => workspace === "") ?? BUILT_IN, ...active.filter(({ workspace }) => workspace)];
+}
+
+/** Of the active versions, the one for the nearest folder at or above this workspace. */
+export function governing(active: [ActiveVersion, ...ActiveVersion[]], workspace: string): ActiveVersion {
+  const covering = active.filter((version) => `${workspace}/`.startsWith(`${version.workspace}/`));
+  return covering.sort((a, b) => b.workspace.length - a.workspace.length)[0] ?? active[0];
+}
