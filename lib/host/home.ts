@@ -1,0 +1,7 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+/** The folder that holds all state of this installation. */
+export function caperHome(): string {
+  return resolve(process.env.CAPER_HOME || join(homedir(), ".caper"));
+}

@@ -1,0 +1,62 @@
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { accessSync, constants, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+/** Names a live process in a way that a later one with the same id does not share. A zombie has no identity. */
+export function processIdentity(pid: number): string | undefined {
+  if (process.platform !== "linux") {
+    const started = spawnSync("ps", ["-o", "lstart=", "-p", String(pid)], { encoding: "utf8" }).stdout?.trim();
+    return started ? `${pid} ${started}` : undefined;
+  }
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return fields[0] === "Z" ? undefined : `${pid} ${fields[19]}`;
+  } catch {
+    return undefined;
+  }
+}
+
+export function isAlive(identity: string): boolean {
+  return processIdentity(Number.parseInt(identity, 10)) === identity;
+}
+
+export function hasExited(child: ChildProcess): boolean {
+  return child.exitCode !== null || child.signalCode !== null;
+}
+
+/** Asks a child to stop, and kills it if it has not within the grace period. */
+export async function stopChild(child: ChildProcess, signal: NodeJS.Signals, graceMs: number): Promise<void> {
+  if (hasExited(child) || child.pid === undefined) return;
+  const timer = setTimeout(() => child.kill("SIGKILL"), graceMs);
+  child.kill(signal);
+  await once(child, "exit");
+  clearTimeout(timer);
+}
+
+export function findProgram(name: string, moreFolders: string[] = []): string | undefined {
+  const folders = [...(process.env.PATH ?? "").split(delimiter), ...moreFolders];
+  return folders
+    .filter((folder) => folder !== "")
+    .map((folder) => join(folder, name))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
+}
+
+/** A command line that is sent `signal` when this process dies, even by `kill -9`, where the system can do that. */
+export function tiedToThisProcess(program: string, args: string[], signal: "INT" | "TERM"): [string, string[]] {
+  const setpriv = findProgram("setpriv");
+  const works = setpriv !== undefined && spawnSync(setpriv, ["--pdeathsig", signal, "true"]).status === 0;
+  return works ? [setpriv, ["--pdeathsig", signal, program, ...args]] : [program, args];
+}
+
+export function isRoot(): boolean {
+  return process.getuid?.() === 0;
+}

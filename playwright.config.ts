@@ -1,0 +1,14 @@
+import { defineConfig } from "@playwright/test";
+import { browserOptions } from "./tests/support/browser";
+
+export default defineConfig({
+  testDir: "tests/browser",
+  testMatch: "**/*.spec.ts",
+  globalSetup: "./tests/support/browser-setup.ts",
+  workers: 1,
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  use: { launchOptions: browserOptions(), screenshot: "only-on-failure" },
+});

@@ -1,0 +1,53 @@
+import { readdirSync, rmSync } from "node:fs";
+import { type BuildOptions, build } from "esbuild";
+import { inRoot } from "./inputs";
+
+const COMMON: BuildOptions = {
+  absWorkingDir: inRoot(),
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  loader: { ".md": "text" },
+  // Optional native add-ons, which their callers do without.
+  external: ["*.node", "cpu-features", "pg-native"],
+  // Its default entry is UMD, whose requires a bundler cannot follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+  logLevel: "silent",
+};
+
+const COMMONJS: BuildOptions = {
+  ...COMMON,
+  format: "cjs",
+  define: { "import.meta.url": "importMetaUrl" },
+  banner: { js: '"use strict"; const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+};
+
+const MODULES: BuildOptions = {
+  ...COMMON,
+  format: "esm",
+  splitting: true,
+  banner: {
+    js: `import { createRequire as requireFrom } from "node:module";
+import { fileURLToPath as pathFromUrl } from "node:url";
+var require = requireFrom(import.meta.url), __dirname = pathFromUrl(new URL(".", import.meta.url));`,
+  },
+};
+
+/** One small file for what agents call all day, and a module that loads on demand for each command. */
+export async function bundleCli(): Promise<void> {
+  rmSync(inRoot("dist/commands"), { recursive: true, force: true });
+  const commands = readdirSync(inRoot("cli/commands")).map((name) => `cli/commands/${name}`);
+  await build({ ...MODULES, entryPoints: commands, outdir: "dist/commands" });
+  await build({ ...COMMONJS, entryPoints: ["cli/serve-app.ts"], outfile: "dist/serve-app.cjs" });
+  await build({ ...COMMONJS, entryPoints: ["cli/main.ts"], outfile: "dist/caper.cjs" });
+}
+
+/** The supervisor runs on the sandbox image's Node, which may be older than the host's. */
+export async function bundleSupervisor(): Promise<void> {
+  await build({
+    ...COMMONJS,
+    target: "node18",
+    entryPoints: ["worker/supervisor/main.ts"],
+    outfile: "dist/supervisor.cjs",
+  });
+}

@@ -1,0 +1,18 @@
+import { findProgram } from "@/lib/host/processes";
+import type { SystemPackage } from "@/lib/host/system-packages";
+
+function findChromium(): string | undefined {
+  return process.env.CAPER_TEST_BROWSER || ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name)).find(Boolean);
+}
+
+export const CHROMIUM: SystemPackage = {
+  name: "Chromium",
+  apt: ["chromium"],
+  elsewhere: "Install it, or set CAPER_TEST_BROWSER to a browser's path.",
+  isPresent: () => findChromium() !== undefined,
+};
+
+/** For Playwright's `launch`. */
+export function browserOptions(): { executablePath: string | undefined; args: string[] } {
+  return { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] };
+}

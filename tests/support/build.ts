@@ -1,0 +1,1 @@
+export { build } from "@/scripts/build/parts";
