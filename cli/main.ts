@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { errorCode } from "@/lib/host/files";
+import { installRoot } from "@/lib/host/install-root";
+import { version } from "@/package.json";
+import { main as run } from "./commands/run";
+import { EXIT } from "./exit-codes";
+import { commandHelp, isCommand, overview } from "./help";
+import { tell } from "./terminal";
+
+type Main = (args: string[]) => Promise<number>;
+
+/** Agents call these for every command, so they are in this file's bundle and load nothing else. */
+const BUILT_IN: Record<string, Main> = { run };
+
+async function load(name: string): Promise<Main> {
+  return BUILT_IN[name] ?? (await import(pathToFileURL(join(installRoot(), "dist/commands", `${name}.js`)).href)).main;
+}
+
+function show(text: string): number {
+  process.stdout.write(`${text}\n`);
+  return 0;
+}
+
+async function dispatch([name = "help", ...args]: string[]): Promise<number> {
+  if (["--version", "-v", "version"].includes(name)) return show(version);
+  if (["--help", "-h", "help"].includes(name)) return show(args[0] && isCommand(args[0]) ? commandHelp(args[0]) : overview());
+  if (!isCommand(name)) throw new Error(`There is no command "${name}". \`caper --help\` lists them.`);
+  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  if (options.includes("--help") || options.includes("-h")) return show(commandHelp(name));
+  return (await load(name))(args);
+}
+
+function explain(error: unknown, name: string | undefined): number {
+  const message = error instanceof Error ? error.message : String(error);
+  const isUsage = errorCode(error)?.startsWith("ERR_PARSE_ARGS");
+  tell(isUsage ? `${message.split(/\.\s/)[0]}. See \`caper ${name} --help\`.` : message);
+  if (process.env.CAPER_DEBUG) console.error(error);
+  return name === "hook" ? EXIT.hookRefused : EXIT.failed;
+}
+
+function flush(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise((resolve) => stream.write("", resolve));
+}
+
+// A reader that has left, such as `head`, is no reason to abandon a command half way.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
+  });
+}
+
+dispatch(process.argv.slice(2))
+  .catch((error) => explain(error, process.argv[2]))
+  .then(async (code) => {
+    await Promise.all([flush(process.stdout), flush(process.stderr)]);
+    process.exit(code);
+  });
