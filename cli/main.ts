@@ -4,7 +4,7 @@ import { errorCode } from "@/lib/host/files";
 import { installRoot } from "@/lib/host/install-root";
 import { version } from "@/package.json";
 import { main as run } from "./commands/run";
-import { EXIT } from "./exit-codes";
+import { EXIT_CODES } from "@/sdk/outcome";
 import { commandHelp, isCommand, overview } from "./help";
 import { tell } from "./terminal";
 
@@ -36,7 +36,8 @@ function explain(error: unknown, name: string | undefined): number {
   const isUsage = errorCode(error)?.startsWith("ERR_PARSE_ARGS");
   tell(isUsage ? `${message.split(/\.\s/)[0]}. See \`caper ${name} --help\`.` : message);
   if (process.env.CAPER_DEBUG) console.error(error);
-  return name === "hook" ? EXIT.hookRefused : EXIT.failed;
+  // Agents take only 2 from a hook as a refusal. After any other failure they run the command themselves.
+  return name === "hook" ? 2 : EXIT_CODES.failed;
 }
 
 function flush(stream: NodeJS.WriteStream): Promise<unknown> {

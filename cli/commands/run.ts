@@ -1,0 +1,96 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync, writeSync } from "node:fs";
+import { constants } from "node:os";
+import { parseArgs } from "node:util";
+import type { CommandObject } from "@/lib/domain/command";
+import { CaperClient } from "@/sdk/client";
+import { parseSeconds } from "../options";
+import { holdReporter, present } from "../run/present";
+import { readInput } from "../run/stdin";
+import { commandLine } from "../shell-quote";
+import { tell } from "../terminal";
+
+const OPTIONS = {
+  task: { type: "string" },
+  session: { type: "string" },
+  cwd: { type: "string" },
+  timeout: { type: "string" },
+  "max-wait": { type: "string" },
+  "no-wait": { type: "boolean" },
+  background: { type: "boolean" },
+  stdin: { type: "boolean" },
+  "no-stdin": { type: "boolean" },
+  "cwd-fd": { type: "string" },
+  json: { type: "boolean" },
+} as const;
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** One word is a line of shell. Several are a program and its arguments, which the caller's shell has already split. */
+function commandFrom(words: string[]): string {
+  const command = words.length > 1 ? commandLine(words) : (words[0] ?? "");
+  if (command.trim() === "") throw new Error("The command is empty. Give one after `--`: caper run -- 'make build'");
+  // Node has replaced such bytes, and a command must never run altered.
+  if (command.includes("\uFFFD") && process.platform === "linux" && !isUtf8(readFileSync("/proc/self/cmdline"))) {
+    throw new Error("The command holds bytes that are not UTF-8. Write them as escapes, like $'\\xff'. Nothing ran.");
+  }
+  return command;
+}
+
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw new Error("The current folder no longer exists. Change to one that does. Nothing ran.");
+  }
+}
+
+/** Tells the caller's shell where to follow. Outside the workspace, the sandbox's folders are not the host's. */
+function reportFolder(descriptor: number, { state, finalCwd, workspace }: CommandObject): void {
+  if (state !== "committed" || !finalCwd || !`${finalCwd}/`.startsWith(`${workspace}/`)) return;
+  if (statSync(finalCwd, { throwIfNoEntry: false })?.isDirectory()) writeSync(descriptor, finalCwd);
+}
+
+function cancelOnSignal(): { signal: AbortSignal; exitCode(): number } {
+  const controller = new AbortController();
+  let exitCode = 0;
+  for (const name of SIGNALS) {
+    process.on(name, () => {
+      exitCode = 128 + constants.signals[name];
+      if (controller.signal.aborted) process.exit(exitCode);
+      tell("cancelling…");
+      controller.abort();
+    });
+  }
+  return { signal: controller.signal, exitCode: () => exitCode };
+}
+
+export async function main(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const command = commandFrom(positionals);
+  const timeoutMs = parseSeconds("--timeout", values.timeout);
+  const maxWaitMs = parseSeconds("--max-wait", values["max-wait"]);
+  const cwd = values.cwd?.startsWith("/") ? values.cwd : `${currentFolder()}/${values.cwd ?? ""}`;
+  const client = new CaperClient();
+  const stdin = values["no-stdin"] ? undefined : await readInput(values.stdin === true);
+  const interruption = cancelOnSignal();
+  const result = await client.run(command, {
+    ...{ cwd, timeoutMs, maxWaitMs, stdin },
+    task: values.task || undefined,
+    session: values.session || undefined,
+    pinCwd: values.cwd === undefined ? undefined : true,
+    background: values.background,
+    untilHeld: values["no-wait"],
+    onPending: holdReporter(),
+    signal: interruption.signal,
+  });
+  if (values["cwd-fd"]) reportFolder(Number(values["cwd-fd"]), result);
+  const exitCode = present(result, values.json);
+  if (result.background && result.state === "running" && !values.json) {
+    tell(`\`caper jobs read ${result.id}\` shows its output, and \`caper jobs stop ${result.id}\` ends it.`);
+  }
+  if (!interruption.signal.aborted) return exitCode;
+  if (result.state !== "committed") return interruption.exitCode();
+  tell("too late to cancel: the command was committed.");
+  return exitCode;
+}

@@ -1,0 +1,125 @@
+import type { CommandObject, CommandReport } from "@/lib/domain/command";
+import type { Connection } from "@/lib/domain/network/connection";
+import type { FileChange, Process, Report } from "@/lib/domain/report";
+import { type Colour, oneLine, paint, table, visible } from "../terminal";
+import { localTime } from "./command-table";
+
+const SHORT_LIST = 40;
+const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
+
+export interface Detail {
+  diffs: boolean;
+  all: boolean;
+}
+
+function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, "  ");
+}
+
+function summary(command: CommandObject): string {
+  const facts: [string, string | number | null][] = [
+    ["Command", command.command],
+    ["Task", command.task],
+    ["Folder", command.cwd],
+    ["Session", command.session],
+    ["Submitted", localTime(command.createdAt)],
+    ["Exit code", command.exitCode],
+    ["Score", command.score],
+    ["Reason", command.reason],
+    ["Comment", command.comment],
+    ["Dashboard", command.url],
+  ];
+  const rows = facts.flatMap(([name, value]) => (value === null || value === "" ? [] : [[name, oneLine(String(value), 2000)]]));
+  const colour = command.state === "committed" ? "green" : command.state === "held" ? "yellow" : "red";
+  return `${paint("bold", command.id)}  ${paint(colour, command.state.replace("_", " "))}\n${indent(table(rows))}`;
+}
+
+function shortPath({ workspace }: Report, path: string): string {
+  return oneLine(path.startsWith(`${workspace}/`) ? path.slice(workspace.length + 1) : path, 300);
+}
+
+function byWhom(report: Report, id: string | undefined): string {
+  const process = report.processes.find((candidate) => candidate.id === id);
+  return process ? paint("dim", `  by ${oneLine(process.args.join(" "), 60)}`) : "";
+}
+
+function colourDiff(diff: string): string {
+  const lines = visible(diff).trimEnd().split("\n");
+  return lines.map((line) => paint(DIFF_COLOURS[line[0] ?? ""] ?? "dim", line)).join("\n");
+}
+
+function describeFile(report: Report, file: FileChange, withDiff: boolean): string {
+  const remarks = [
+    file.from && `from ${shortPath(report, file.from)}`,
+    (file.linesAdded || file.linesRemoved) && `+${file.linesAdded ?? 0} -${file.linesRemoved ?? 0}`,
+    file.kind === "mode" && `${file.before?.mode.toString(8)} to ${file.after?.mode.toString(8)}`,
+    file.recoverable === "no" && paint("red", "not recoverable"),
+    file.area === "outside" && paint("yellow", "outside the workspace"),
+  ].filter(Boolean);
+  const line = `${file.kind.padEnd(8)}  ${shortPath(report, file.path)}${remarks.length > 0 ? ` (${remarks.join(", ")})` : ""}`;
+  const more = [...(file.details ?? []).map((detail) => oneLine(detail, 200)), ...(withDiff && file.diff ? [colourDiff(file.diff)] : [])];
+  return [line + byWhom(report, file.process), ...more.map(indent)].join("\n");
+}
+
+function processTree(processes: Process[]): string[] {
+  const children = new Map<string | undefined, Process[]>();
+  const known = new Set(processes.map(({ id }) => id));
+  for (const process of processes) {
+    const parent = process.parent !== undefined && known.has(process.parent) ? process.parent : undefined;
+    children.set(parent, [...(children.get(parent) ?? []), process]);
+  }
+  const below = (parent: string | undefined, depth: number): string[] =>
+    (children.get(parent) ?? []).flatMap(({ id, args }) => [
+      "  ".repeat(Math.min(depth, 20)) + oneLine(args.join(" ")),
+      ...below(id, depth + 1),
+    ]);
+  return below(undefined, 0);
+}
+
+function describeConnection({ outcome, host, port, bytesSent, bytesReceived, irreversible }: Connection): string {
+  const traffic = `${bytesSent} bytes sent, ${bytesReceived} received${irreversible ? ", irreversible" : ""}`;
+  return `${outcome.padEnd(8)}  ${oneLine(host)}:${port} (${traffic})`;
+}
+
+function effects(report: Report, { diffs }: Detail): [string, string[]][] {
+  const files = [
+    ...report.files.map((file) => describeFile(report, file, diffs)),
+    ...report.folds.map(
+      ({ path, label, created, modified, deleted }) =>
+        `folded    ${shortPath(report, path)} (${oneLine(label)}: ${created} created, ${modified} modified, ${deleted} deleted)`,
+    ),
+  ];
+  const secrets = report.secrets.map(({ kind, source, destination, process }) => {
+    const into = destination ? ` to ${shortPath(report, destination)}` : "";
+    return `${kind.padEnd(8)}  ${shortPath(report, source)}${into}${byWhom(report, process)}`;
+  });
+  return [
+    ["Files", files.length > 0 ? files : ["No changes"]],
+    ["Git", report.git.map((event) => oneLine(event.summary, 300))],
+    ["Secrets", secrets],
+    ["Network", report.network.map(describeConnection)],
+    ["Processes", processTree(report.processes)],
+    ["Output", [`${report.stdout.bytes} bytes on stdout, ${report.stderr.bytes} on stderr, ${report.masked} secrets masked`]],
+    ["Not seen", report.gaps.map(visible)],
+    ["Left out", report.cuts.map(visible)],
+  ];
+}
+
+export function effectReport(command: CommandObject, { report, findings, withheld }: CommandReport, detail: Detail): string {
+  const sections: [string, string[]][] = [
+    ["Findings", findings.map(({ score, summary }) => `${String(score).padStart(3)}  ${oneLine(summary, 1000)}`)],
+    ["Conflicts", command.conflicts.map((path) => oneLine(path, 300))],
+    ["Notes", command.notes.map(visible)],
+    ...(report ? effects(report, detail) : []),
+  ];
+  const shown = sections
+    .filter(([, lines]) => lines.length > 0)
+    .map(([title, lines]) => {
+      const cut = !detail.all && lines.length > SHORT_LIST;
+      const kept = cut ? [...lines.slice(0, SHORT_LIST), `… and ${lines.length - SHORT_LIST} more (--all lists them)`] : lines;
+      return `${paint("bold", title)}\n${indent(kept.join("\n"))}`;
+    });
+  if (withheld) shown.push("Content is withheld from an agent's token, because the command is not committed.");
+  else if (!report) shown.push("There is no report: the command has not ended, never ran, or is past retention.");
+  return [summary(command), ...shown].join("\n\n");
+}
