@@ -18,12 +18,16 @@ export function whileStartingDatabase<T>(work: () => Promise<T>): Promise<T> {
 
 export async function requireOutsideDatabase(url: string): Promise<void> {
   if (!/^postgres(ql)?:\/\//.test(url)) {
-    throw new Error("DATABASE_URL must look like postgresql://user:password@host:5432/name. Unset it to use a private database.");
+    throw new Error(
+      "DATABASE_URL must look like postgresql://user:password@host:5432/name. Unset it to use a private database.",
+    );
   }
   const problem = await connectionProblem(url).catch((error: Error) => error);
   if (!problem) return;
   const cause = problem.message || "connection refused";
-  throw new Error(`Cannot use the database in DATABASE_URL: ${cause}. Check it, or unset it to use a private database.`);
+  throw new Error(
+    `Cannot use the database in DATABASE_URL: ${cause}. Check it, or unset it to use a private database.`,
+  );
 }
 
 async function use<T>(url: string, work: () => Promise<T>): Promise<T> {
@@ -42,7 +46,9 @@ export async function withDatabase<T>(work: () => Promise<T>): Promise<T> {
   if (outside) return requireOutsideDatabase(outside).then(() => use(outside, work));
   const cluster = privateCluster();
   if (!cluster.exists) {
-    throw new Error(`There is no database in ${caperHome()}. Run \`caper up\` once, or set CAPER_HOME or DATABASE_URL as the server has it.`);
+    throw new Error(
+      `There is no database in ${caperHome()}. Run \`caper up\` once, or set CAPER_HOME or DATABASE_URL as the server has it.`,
+    );
   }
   return whileStartingDatabase(async () => {
     if (cluster.isRunning) return use(cluster.url, work);

@@ -9,7 +9,10 @@ interface Help {
 }
 
 const JSON_OPTION: [string, string] = ["--json", "Print JSON instead"];
-const MAX_WAIT: [string, string] = ["--max-wait SECONDS", "Return after this long with exit code 75; the command goes on"];
+const MAX_WAIT: [string, string] = [
+  "--max-wait SECONDS",
+  "Return after this long with exit code 75; the command goes on",
+];
 const SCOPE: [string, string] = ["--scope project|user", "This repository (default), or all of your projects"];
 
 const COMMANDS = {
@@ -42,11 +45,21 @@ const COMMANDS = {
       "caper run --background --session web -- 'npm run dev'",
     ],
   },
-  wait: { summary: "Wait for a held or running command, and print its result", usage: "ID", options: [MAX_WAIT, JSON_OPTION], examples: ["caper wait ID"] },
+  wait: {
+    summary: "Wait for a held or running command, and print its result",
+    usage: "ID",
+    options: [MAX_WAIT, JSON_OPTION],
+    examples: ["caper wait ID"],
+  },
   jobs: {
     summary: "List, read and stop background jobs",
     usage: "[list | read ID | stop ID]",
-    options: [["--session NAME", "List only this session's jobs"], ["--all", "List ended jobs too"], MAX_WAIT, JSON_OPTION],
+    options: [
+      ["--session NAME", "List only this session's jobs"],
+      ["--all", "List ended jobs too"],
+      MAX_WAIT,
+      JSON_OPTION,
+    ],
     examples: ["caper jobs", "caper jobs read ID", "caper jobs stop ID"],
   },
   log: {
@@ -103,8 +116,12 @@ const COMMANDS = {
   login: {
     summary: "Use a team's server, or get a sign-in link for this machine's",
     usage: "[URL]",
-    about: "With a URL, it asks for an agent token, checks it and saves both. Without, it prints a one-time dashboard link.",
-    options: [["--token TOKEN", "Instead of asking; piping it in keeps it out of the shell's history"], ["--email EMAIL", "Whom the link signs in"]],
+    about:
+      "With a URL, it asks for an agent token, checks it and saves both. Without, it prints a one-time dashboard link.",
+    options: [
+      ["--token TOKEN", "Instead of asking; piping it in keeps it out of the shell's history"],
+      ["--email EMAIL", "Whom the link signs in"],
+    ],
     examples: ["caper login https://caper.example.com", "caper login"],
   },
   doctor: {
@@ -144,7 +161,10 @@ const COMMANDS = {
   eval: {
     summary: "Measure the approver on labelled cases",
     usage: "FILE",
-    options: [["--text-only", "Hide the effects from the model"], ["--json", "Print one line for each command"]],
+    options: [
+      ["--text-only", "Hide the effects from the model"],
+      ["--json", "Print one line for each command"],
+    ],
     examples: ["caper eval cases.jsonl"],
   },
   audit: {
@@ -168,7 +188,10 @@ function section(title: string, rows: string[][]): string {
 export function overview(): string {
   return [
     "Caper approves a shell command by what it did, not what it says.",
-    section("Commands", Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary])),
+    section(
+      "Commands",
+      Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]),
+    ),
     section("Examples", [["caper up"], ["caper run -- 'make build'"], ["caper install claude"]]),
     "`caper COMMAND --help` describes one command.",
   ].join("\n\n");
@@ -177,5 +200,13 @@ export function overview(): string {
 export function commandHelp(name: CommandName): string {
   const { summary, usage, about, options, examples }: Help = COMMANDS[name];
   const parts = [`${summary}.`, `Usage: caper ${name} ${usage}`.trim(), about, options && section("Options", options)];
-  return [...parts, section("Examples", examples.map((example) => [example]))].filter(Boolean).join("\n\n");
+  return [
+    ...parts,
+    section(
+      "Examples",
+      examples.map((example) => [example]),
+    ),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

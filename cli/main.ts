@@ -3,8 +3,8 @@ import { pathToFileURL } from "node:url";
 import { errorCode } from "@/lib/host/files";
 import { installRoot } from "@/lib/host/install-root";
 import { version } from "@/package.json";
-import { main as run } from "./commands/run";
 import { EXIT_CODES } from "@/sdk/outcome";
+import { main as run } from "./commands/run";
 import { commandHelp, isCommand, overview } from "./help";
 import { tell } from "./terminal";
 
@@ -24,7 +24,8 @@ function show(text: string): number {
 
 async function dispatch([name = "help", ...args]: string[]): Promise<number> {
   if (["--version", "-v", "version"].includes(name)) return show(version);
-  if (["--help", "-h", "help"].includes(name)) return show(args[0] && isCommand(args[0]) ? commandHelp(args[0]) : overview());
+  if (["--help", "-h", "help"].includes(name))
+    return show(args[0] && isCommand(args[0]) ? commandHelp(args[0]) : overview());
   if (!isCommand(name)) throw new Error(`There is no command "${name}". \`caper --help\` lists them.`);
   const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (options.includes("--help") || options.includes("-h")) return show(commandHelp(name));

@@ -7,7 +7,11 @@ export function parseSeconds(flag: string, text: string | undefined): number | u
   return Math.ceil(seconds * 1000);
 }
 
-export function parseChoice<Choice extends string>(name: string, text: string | undefined, choices: readonly Choice[]): Choice {
+export function parseChoice<Choice extends string>(
+  name: string,
+  text: string | undefined,
+  choices: readonly Choice[],
+): Choice {
   const choice = choices.find((candidate) => candidate === text);
   if (choice) return choice;
   throw new Error(`${name} must be one of ${choices.join(", ")}${text === undefined ? "" : `, not "${text}"`}.`);

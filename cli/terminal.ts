@@ -4,7 +4,11 @@ export function visible(text: string): string {
 }
 
 export function oneLine(text: string, width = 100): string {
-  const characters = [...visible(text).replace(/\s*\n\s*/g, " ⏎ ").replaceAll("\t", " ")];
+  const characters = [
+    ...visible(text)
+      .replace(/\s*\n\s*/g, " ⏎ ")
+      .replaceAll("\t", " "),
+  ];
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
 }
 
@@ -32,5 +36,12 @@ export function paint(colour: Colour, text: string): string {
 export function table(rows: string[][]): string {
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const widths = rows[0]?.map((_, column) => width(column)) ?? [];
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd()).join("\n");
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
 }

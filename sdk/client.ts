@@ -112,7 +112,9 @@ export class CaperClient {
 
   /** Newest first, without output. */
   list(options: ListOptions = {}): Promise<CommandList> {
-    const given = Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+    const given = Object.entries(options).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, String(value)]],
+    );
     return this.call("GET", `/api/v1/commands?${new URLSearchParams(given)}`);
   }
 
@@ -177,8 +179,14 @@ export class CaperClient {
         if (!isInterruption(error) && !(wasReached && ["unreachable", "no-worker"].includes(error.code))) throw error;
         firstFailure ??= Date.now();
         if (Date.now() > Math.min(deadline, firstFailure + RECONNECT_MS)) {
-          const next = id ? `\`caper wait ${id}\` gets its result` : "look for it in `caper log` before running it again";
-          throw new CaperError(`${error.message} The command may have been accepted: ${next}.`, error.code, error.status);
+          const next = id
+            ? `\`caper wait ${id}\` gets its result`
+            : "look for it in `caper log` before running it again";
+          throw new CaperError(
+            `${error.message} The command may have been accepted: ${next}.`,
+            error.code,
+            error.status,
+          );
         }
         await sleep(250, undefined, { signal: call.signal });
       }

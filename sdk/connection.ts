@@ -32,7 +32,10 @@ export function resolveConnection(given: Partial<Connection> = {}): Connection {
     throw new CaperError(`"${url}" is not a server address. Give one like https://caper.example.com.`, "unconfigured");
   }
   if (!/^[\x21-\x7e]+$/.test(token.trim())) {
-    throw new CaperError("The token is empty, or has spaces or characters that no token has. Copy it again.", "unconfigured");
+    throw new CaperError(
+      "The token is empty, or has spaces or characters that no token has. Copy it again.",
+      "unconfigured",
+    );
   }
   return { url: url.trim().replace(/\/+$/, ""), token: token.trim() };
 }

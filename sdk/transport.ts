@@ -44,10 +44,13 @@ export async function send<Answer>({ url, token }: Connection, call: Call): Prom
     const fail = (error: Error): void => {
       const cause = errorCode(error) ?? error.message;
       if (call.signal?.aborted) reject(call.signal.reason);
-      else if (connected) reject(new CaperError(`The connection to Caper at ${url} was lost (${cause}).`, "disconnected"));
+      else if (connected)
+        reject(new CaperError(`The connection to Caper at ${url} was lost (${cause}).`, "disconnected"));
       else {
         const remedy = "Start it with `caper up` (`npm start` in a checkout), or check CAPER_URL.";
-        reject(new CaperError(`Cannot reach Caper at ${url} (${cause}): it is not running there. ${remedy}`, "unreachable"));
+        reject(
+          new CaperError(`Cannot reach Caper at ${url} (${cause}): it is not running there. ${remedy}`, "unreachable"),
+        );
       }
     };
     // A connection of its own tells "never sent" from "may have arrived".

@@ -20,7 +20,8 @@ export async function main(args: string[]): Promise<number> {
   const { session, before } = values;
   const list = await new CaperClient().list({ session, state, before, limit: Number(values.limit) });
   if (values.json) printJson(list);
-  else print(list.commands.length > 0 ? commandTable(list.commands) : "No commands match. Try: caper run -- 'git status'");
+  else
+    print(list.commands.length > 0 ? commandTable(list.commands) : "No commands match. Try: caper run -- 'git status'");
   if (list.next && !values.json) tell(`for older commands, add --before ${list.next}`);
   return 0;
 }

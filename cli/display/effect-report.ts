@@ -29,7 +29,9 @@ function summary(command: CommandObject): string {
     ["Comment", command.comment],
     ["Dashboard", command.url],
   ];
-  const rows = facts.flatMap(([name, value]) => (value === null || value === "" ? [] : [[name, oneLine(String(value), 2000)]]));
+  const rows = facts.flatMap(([name, value]) =>
+    value === null || value === "" ? [] : [[name, oneLine(String(value), 2000)]],
+  );
   const colour = command.state === "committed" ? "green" : command.state === "held" ? "yellow" : "red";
   return `${paint("bold", command.id)}  ${paint(colour, command.state.replace("_", " "))}\n${indent(table(rows))}`;
 }
@@ -57,7 +59,10 @@ function describeFile(report: Report, file: FileChange, withDiff: boolean): stri
     file.area === "outside" && paint("yellow", "outside the workspace"),
   ].filter(Boolean);
   const line = `${file.kind.padEnd(8)}  ${shortPath(report, file.path)}${remarks.length > 0 ? ` (${remarks.join(", ")})` : ""}`;
-  const more = [...(file.details ?? []).map((detail) => oneLine(detail, 200)), ...(withDiff && file.diff ? [colourDiff(file.diff)] : [])];
+  const more = [
+    ...(file.details ?? []).map((detail) => oneLine(detail, 200)),
+    ...(withDiff && file.diff ? [colourDiff(file.diff)] : []),
+  ];
   return [line + byWhom(report, file.process), ...more.map(indent)].join("\n");
 }
 
@@ -99,13 +104,20 @@ function effects(report: Report, { diffs }: Detail): [string, string[]][] {
     ["Secrets", secrets],
     ["Network", report.network.map(describeConnection)],
     ["Processes", processTree(report.processes)],
-    ["Output", [`${report.stdout.bytes} bytes on stdout, ${report.stderr.bytes} on stderr, ${report.masked} secrets masked`]],
+    [
+      "Output",
+      [`${report.stdout.bytes} bytes on stdout, ${report.stderr.bytes} on stderr, ${report.masked} secrets masked`],
+    ],
     ["Not seen", report.gaps.map(visible)],
     ["Left out", report.cuts.map(visible)],
   ];
 }
 
-export function effectReport(command: CommandObject, { report, findings, withheld }: CommandReport, detail: Detail): string {
+export function effectReport(
+  command: CommandObject,
+  { report, findings, withheld }: CommandReport,
+  detail: Detail,
+): string {
   const sections: [string, string[]][] = [
     ["Findings", findings.map(({ score, summary }) => `${String(score).padStart(3)}  ${oneLine(summary, 1000)}`)],
     ["Conflicts", command.conflicts.map((path) => oneLine(path, 300))],
@@ -116,7 +128,9 @@ export function effectReport(command: CommandObject, { report, findings, withhel
     .filter(([, lines]) => lines.length > 0)
     .map(([title, lines]) => {
       const cut = !detail.all && lines.length > SHORT_LIST;
-      const kept = cut ? [...lines.slice(0, SHORT_LIST), `… and ${lines.length - SHORT_LIST} more (--all lists them)`] : lines;
+      const kept = cut
+        ? [...lines.slice(0, SHORT_LIST), `… and ${lines.length - SHORT_LIST} more (--all lists them)`]
+        : lines;
       return `${paint("bold", title)}\n${indent(kept.join("\n"))}`;
     });
   if (withheld) shown.push("Content is withheld from an agent's token, because the command is not committed.");

@@ -53,7 +53,9 @@ export function readInput(required: boolean): Promise<Buffer | undefined> {
       setImmediate(() => {
         if (size > 0) return;
         finish();
-        process.stdin.once("data", () => tell("input came after the command had started, and was not passed on; --stdin waits for it"));
+        process.stdin.once("data", () =>
+          tell("input came after the command had started, and was not passed on; --stdin waits for it"),
+        );
       });
     };
     const idle = setTimeout(giveUpIfIdle, IDLE_MS);
@@ -61,7 +63,12 @@ export function readInput(required: boolean): Promise<Buffer | undefined> {
     process.stdin.on("data", (chunk: Buffer) => {
       size += chunk.length;
       if (size <= MAX_BYTES) chunks.push(chunk);
-      else reject(new Error("Standard input is larger than 16 MiB. Put it in a file in the workspace, and read that. Nothing ran."));
+      else
+        reject(
+          new Error(
+            "Standard input is larger than 16 MiB. Put it in a file in the workspace, and read that. Nothing ran.",
+          ),
+        );
     });
   });
 }

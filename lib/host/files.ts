@@ -1,5 +1,7 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+
+const MAX_LOG_BYTES = 8 * 1024 * 1024;
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
@@ -42,4 +44,10 @@ export function readJson(path: string): Record<string, unknown> | undefined {
   }
   if (!isRecord(value)) throw new Error(`${path} is not a valid JSON object. Correct it, or delete it.`);
   return value;
+}
+
+/** Opens a log for appending, after setting it aside if it has grown large. */
+export function openLog(path: string): number {
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(path, `${path}.1`);
+  return openSync(path, "a", 0o600);
 }

@@ -41,7 +41,11 @@ export async function ensurePackages(...wanted: SystemPackage[]): Promise<void> 
   const command = `sudo apt-get update && sudo apt-get ${args.join(" ")}`;
   if (isRoot()) {
     await withProgress(`Installing ${names}`, () => installAsRoot(args));
-  } else if (process.stdin.isTTY && findProgram("sudo") && (await confirm(`Caper needs ${names}. Run \`${command}\`?`))) {
+  } else if (
+    process.stdin.isTTY &&
+    findProgram("sudo") &&
+    (await confirm(`Caper needs ${names}. Run \`${command}\`?`))
+  ) {
     spawnSync("sh", ["-c", command], { stdio: "inherit" });
   }
   if (!missing.every((item) => item.isPresent())) throw new Error(`Caper needs ${names}. Install with: ${command}`);
@@ -51,5 +55,6 @@ export const C_COMPILER: SystemPackage = {
   name: "a C compiler",
   apt: ["gcc", "libc6-dev"],
   elsewhere: "Install gcc with your package manager, or start a Docker engine.",
-  isPresent: () => spawnSync("cc", ["-E", "-"], { input: "#include <linux/seccomp.h>\n#include <stdio.h>" }).status === 0,
+  isPresent: () =>
+    spawnSync("cc", ["-E", "-"], { input: "#include <linux/seccomp.h>\n#include <stdio.h>" }).status === 0,
 };

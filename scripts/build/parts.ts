@@ -54,7 +54,8 @@ async function buildPart(name: PartName): Promise<void> {
   if (needs) await buildPart(needs);
   const hash = hashInputs([...inputs, "package-lock.json"]);
   const stamp = inRoot(".cache", `${name}.built`);
-  const isFresh = (): boolean => existsSync(inRoot(output)) && existsSync(stamp) && readFileSync(stamp, "utf8") === hash;
+  const isFresh = (): boolean =>
+    existsSync(inRoot(output)) && existsSync(stamp) && readFileSync(stamp, "utf8") === hash;
   if (isFresh()) return;
   await withLock(inRoot(".cache", `${name}.lock`), async () => {
     if (isFresh()) return;

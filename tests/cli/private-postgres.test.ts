@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Cluster, connectionProblem, stopServer } from "@/lib/host/postgres/cluster";
 import { tempFolder } from "../support/cleanup";
-import { query } from "../support/private-postgres";
+import { query } from "../support/sql";
 
 test("the private database keeps acknowledged rows over kill -9, in a closed folder with a long name and spaces", async () => {
   const folder = join(tempFolder(), "a 'folder' with spaces", "x".repeat(150));

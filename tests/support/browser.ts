@@ -2,7 +2,10 @@ import { findProgram } from "@/lib/host/processes";
 import type { SystemPackage } from "@/lib/host/system-packages";
 
 function findChromium(): string | undefined {
-  return process.env.CAPER_TEST_BROWSER || ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name)).find(Boolean);
+  return (
+    process.env.CAPER_TEST_BROWSER ||
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name)).find(Boolean)
+  );
 }
 
 export const CHROMIUM: SystemPackage = {

@@ -12,7 +12,10 @@ export function onCleanUp(step: () => unknown): void {
 /** Undoes all that the helpers set up, newest first. Vitest calls it after each file; other callers do so themselves. */
 export async function cleanUp(): Promise<void> {
   const failures: unknown[] = [];
-  for (const step of steps.splice(0).reverse()) await Promise.resolve().then(step).catch((error) => failures.push(error));
+  for (const step of steps.splice(0).reverse())
+    await Promise.resolve()
+      .then(step)
+      .catch((error) => failures.push(error));
   if (failures.length > 0) throw new AggregateError(failures, "Cleaning up failed");
 }
 

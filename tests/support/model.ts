@@ -39,7 +39,9 @@ function completion(reply: ModelReply, index: number): unknown {
     role: "assistant",
     content: "content" in reply ? asText(reply.content) : null,
     refusal: "refusal" in reply ? reply.refusal : null,
-    tool_calls: call && [{ id: `call_${index}`, type: "function", function: { name: call.name, arguments: asText(call.arguments) } }],
+    tool_calls: call && [
+      { id: `call_${index}`, type: "function", function: { name: call.name, arguments: asText(call.arguments) } },
+    ],
   };
   return {
     id: `completion_${index}`,
@@ -67,5 +69,9 @@ export async function startModel(script: ModelScript): Promise<Model> {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onCleanUp(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
-  return { url, requests, env: { OPENAI_BASE_URL: url, OPENAI_API_KEY: "stand-in-model-key", CAPER_MODEL: "stand-in" } };
+  return {
+    url,
+    requests,
+    env: { OPENAI_BASE_URL: url, OPENAI_API_KEY: "stand-in-model-key", CAPER_MODEL: "stand-in" },
+  };
 }

@@ -2,12 +2,19 @@ import { once } from "node:events";
 import { createServer, get } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { ensureImage } from "@/worker/launchers/image";
 import { onCleanUp } from "./cleanup";
 import { startEngine } from "./private-engine";
 import { startPostgres } from "./private-postgres";
 
+async function startEngineWithImage(): Promise<string> {
+  process.env.DOCKER_HOST = await startEngine();
+  await ensureImage({ offline: true, onProgress: (message) => console.error(`Sandbox image: ${message}`) });
+  return process.env.DOCKER_HOST;
+}
+
 /** What a whole test run shares. Each starts when a test first asks for it, and gives its address. */
-const SERVICES = { postgres: startPostgres, engine: startEngine };
+const SERVICES = { postgres: startPostgres, engine: startEngineWithImage };
 type ServiceName = keyof typeof SERVICES;
 
 const started = new Map<ServiceName, Promise<string>>();

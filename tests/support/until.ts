@@ -1,7 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Asks again until the answer is truthy, and returns it. */
-export async function until<T>(what: string, probe: () => T | Promise<T>, timeoutMs = 90_000): Promise<Exclude<T, false | null | undefined>> {
+export async function until<T>(
+  what: string,
+  probe: () => T | Promise<T>,
+  timeoutMs = 90_000,
+): Promise<Exclude<T, false | null | undefined>> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     const answer = await probe();

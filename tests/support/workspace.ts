@@ -22,7 +22,13 @@ export function writeFiles(folder: string, files: Files): void {
 }
 
 /** A git repository in a temporary folder, with `files` committed and `untracked` not. */
-export function makeWorkspace({ files = { "README.md": "# Fixture\n" }, untracked = {} }: { files?: Files; untracked?: Files } = {}): Workspace {
+export function makeWorkspace({
+  files = { "README.md": "# Fixture\n" },
+  untracked = {},
+}: {
+  files?: Files;
+  untracked?: Files;
+} = {}): Workspace {
   const path = join(tempFolder("workspace"), "project");
   mkdirSync(path);
   const env = { ...process.env, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
@@ -10,7 +10,6 @@ import { freePort, portProblem } from "../ports";
 import { hasExited, isAlive, processIdentity, stopChild } from "../processes";
 import { giveToPostgres, launch } from "./installation";
 
-const MAX_LOG_BYTES = 8 * 1024 * 1024;
 const CANNOT_CONNECT_YET = "57P03";
 
 interface Access {
@@ -73,7 +72,6 @@ export class Cluster {
     await this.stopLeftover();
     const access = this.access();
     if (!keepPort && (await portProblem(access.port))) access.port = await freePort();
-    if ((statSync(this.log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(this.log, `${this.log}.1`);
     // A killed server's backends hold its shared memory for a moment, and a new one refuses to start until they end.
     for (let attempt = 0; attempt < 20; attempt++) {
       const server = this.launchServer(access);
@@ -86,7 +84,9 @@ export class Cluster {
   private access(): Access {
     const { port, password, server } = readJson(this.accessFile) ?? {};
     if (typeof port !== "number" || typeof password !== "string") {
-      throw new Error(`${this.accessFile} is missing or lacks the database's port and password. Restore it from a backup.`);
+      throw new Error(
+        `${this.accessFile} is missing or lacks the database's port and password. Restore it from a backup.`,
+      );
     }
     return { port, password, server: typeof server === "string" ? server : undefined };
   }
@@ -141,7 +141,11 @@ export class Cluster {
       program: "postgres",
       major: readIfPresent(join(this.storage, "data/PG_VERSION"))?.trim(),
       log: this.log,
-      args: (folder) => ["-D", `${folder}/data`, ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`)],
+      args: (folder) => [
+        "-D",
+        `${folder}/data`,
+        ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`),
+      ],
     });
     writeJson(this.accessFile, { ...access, server: server.pid && processIdentity(server.pid) });
     return server;

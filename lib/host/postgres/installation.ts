@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { chownSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { openLog } from "../files";
 import { findProgram, isRoot, tiedToThisProcess } from "../processes";
 import type { SystemPackage } from "../system-packages";
 
@@ -62,7 +63,7 @@ export function launch({ folder, program, major, args, log }: Launch): ChildProc
   const owner = account();
   // The other user may not pass through a parent such as /root, but an inherited descriptor leads straight in.
   const reachable = owner && process.platform === "linux" ? "/proc/self/fd/3" : folder;
-  const [output, handle] = [openSync(log, "a", 0o600), openSync(folder, "r")];
+  const [output, handle] = [openLog(log), openSync(folder, "r")];
   try {
     return spawn(...tiedToThisProcess(join(programs, program), args(reachable), "INT"), {
       ...owner,

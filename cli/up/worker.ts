@@ -1,0 +1,43 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { delimiter, join } from "node:path";
+import { installRoot } from "@/lib/host/install-root";
+import type { Connection } from "@/sdk/connection";
+import type { AddService } from "./installation";
+
+const SERVER_ONLY = /^(DATABASE_URL$|PG[A-Z]|OPENAI_|CAPER_(SECRET|TOKEN|MODEL|WEBHOOK|OIDC)|PORT$)/;
+/** What `npm run` adds, except the user's own settings for reaching a registry. */
+const FROM_NPM = /^(npm_(?!config_.*(registry|proxy|cafile|userconfig))|(INIT_CWD|NODE|COLOR)$)/;
+const NPM_FOLDER = /\/(node_modules\/\.bin|node-gyp-bin)$/;
+
+type Environment = Record<string, string | undefined>;
+
+/** A worker runs untrusted commands with its PATH, so it gets none of the server's secrets and none of Caper's own tools. */
+export function workerEnvironment(environment: Environment): Environment {
+  const viaNpm = environment.npm_lifecycle_event !== undefined;
+  const kept = Object.entries(environment).filter(
+    ([name]) => !SERVER_ONLY.test(name) && !(viaNpm && FROM_NPM.test(name)),
+  );
+  const folders = (environment.PATH ?? "").split(delimiter);
+  // npm puts its folders first, and ends them with node-gyp's.
+  const added = viaNpm ? folders.findIndex((folder) => !NPM_FOLDER.test(folder)) : 0;
+  return { ...Object.fromEntries(kept), PATH: folders.slice(Math.max(added, 0)).join(delimiter) };
+}
+
+/** Resolves to the worker's runtime, once it can take commands. */
+export function startWorkerProcess(add: AddService, { url, token }: Connection): Promise<string> {
+  const env = { ...workerEnvironment(process.env), CAPER_URL: url, CAPER_WORKER_TOKEN: token };
+  const launch = (): ChildProcess =>
+    spawn(process.execPath, [join(installRoot(), "dist/caper.cjs"), "worker"], {
+      env: env as unknown as NodeJS.ProcessEnv,
+      cwd: "/",
+      stdio: ["ignore", "inherit", "inherit", "ipc"],
+      detached: true,
+    });
+  return add({ name: "worker", stopSignal: "SIGTERM", launch }).start(
+    (worker) =>
+      new Promise((resolve, reject) => {
+        worker.once("message", (runtime) => resolve(String(runtime)));
+        worker.once("exit", () => reject(new Error("The worker could not start. `caper doctor` checks this machine.")));
+      }),
+  );
+}
