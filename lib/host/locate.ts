@@ -2,8 +2,6 @@ import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import { classifyAddress, isAddress, isLoopbackHost, normaliseHost, WORKER_HOST } from "@/lib/domain/network/addresses";
 
-export type Resolve = (name: string) => Promise<string[]>;
-
 const MAX_ADDRESSES = 16;
 
 export async function resolveName(name: string): Promise<string[]> {
@@ -33,7 +31,7 @@ export function isThisMachine(addresses: string[]): boolean {
 }
 
 /** Every address of one of Caper's own hosts. None if it does not resolve, and then only its name can be compared. */
-export async function addressesOf(host: string, resolve: Resolve = resolveName): Promise<string[]> {
+export async function addressesOf(host: string): Promise<string[]> {
   const evident = evidentAddresses(host);
-  return evident.length ? evident : resolve(host).catch(() => []);
+  return evident.length ? evident : resolveName(host).catch(() => []);
 }

@@ -3,22 +3,19 @@ import { isLoopbackHost } from "@/lib/domain/network/addresses";
 import type { Destination } from "@/lib/domain/network/connection";
 import type { ConnectionRequest, Endpoint, FinalAnswer } from "@/lib/domain/network/protocol";
 import { destinationOfUrl } from "@/lib/domain/network/urls";
-import { addressesOf, evidentAddresses, isThisMachine, type Resolve, resolveName } from "@/lib/host/locate";
+import { addressesOf, evidentAddresses, isThisMachine, resolveName } from "@/lib/host/locate";
 import type { Channel } from "@/worker/channel/channel";
 import { AppJudge, type Post } from "./app-judge";
 import { dial, type Line } from "./dial";
 import { type ConnectionKey, type Evidence, GateMethod, type Passage, type Question } from "./messages";
 import { splice } from "./splice";
-import { type Environment, upstreamProxyFor } from "./upstream-proxy";
+import { upstreamProxyFor } from "./upstream-proxy";
 
 export interface OpenGateOptions {
   appUrl: string;
   /** One authenticated try at `/api/v1/worker${path}`, which throws on failure. */
   post: Post;
   registries: Destination[];
-  /** Where an upstream proxy is named. The worker's own by default. */
-  env?: Environment;
-  resolve?: Resolve;
 }
 
 export type GateOptions = OpenGateOptions | { refuseAll: true };
@@ -55,7 +52,7 @@ class WorkerGate {
       const byName = await this.judge(judge, question, target, false);
       if (byName.kind === "denied") return { outcome: "denied", reason: byName.reason };
       try {
-        target = endpoint(target, await (this.options.resolve ?? resolveName)(target.host));
+        target = endpoint(target, await resolveName(target.host));
       } catch (error) {
         unresolved = error;
       }
@@ -65,7 +62,7 @@ class WorkerGate {
 
     try {
       const { isPlainHttp } = question;
-      const proxy = upstreamProxyFor(target.onWorker ? {} : (this.options.env ?? process.env), target, isPlainHttp);
+      const proxy = target.onWorker ? undefined : upstreamProxyFor(process.env, target, isPlainHttp);
       // Behind a proxy, outside names often resolve only there.
       if (!proxy && !target.addresses.length) return failure(unresolved ?? "the name has no address");
       judge.signal.throwIfAborted();
@@ -129,7 +126,7 @@ class WorkerGate {
     if (!this.app || Date.now() - this.app.at > APP_ADDRESSES_FRESH_MS) {
       const app = destinationOfUrl(this.options.appUrl);
       if (!app) throw new Error("the app's URL has no host");
-      const located = addressesOf(app.host, this.options.resolve).then((addresses) => endpoint(app, addresses));
+      const located = addressesOf(app.host).then((addresses) => endpoint(app, addresses));
       this.app = { endpoint: located, at: Date.now() };
     }
     return this.app.endpoint;

@@ -3,7 +3,7 @@ import { isAddress, normaliseHost, parseRange } from "./addresses";
 import type { Destination } from "./connection";
 
 function isHostPattern(pattern: string): boolean {
-  return pattern === "*" || parseRange(pattern) !== undefined || !!normaliseHost(pattern.replace(/^\*\./, "x."));
+  return pattern === "*" || parseRange(pattern) !== undefined || !!normaliseHost(pattern.replace(/^\*\.(?=.)/, "x."));
 }
 
 export const networkRuleSchema = z.strictObject({
