@@ -83,6 +83,36 @@ export const commandObjectSchema = z.object({
 });
 export type CommandObject = z.infer<typeof commandObjectSchema>;
 
+export const MAX_WAIT_SECONDS = 3600;
+
+const WAIT_MESSAGE = "wait must be a number of seconds, such as 30";
+export const waitQuerySchema = z.object({
+  wait: z.coerce
+    .number(WAIT_MESSAGE)
+    .min(0, WAIT_MESSAGE)
+    .optional()
+    .describe(
+      `Seconds to wait until the command is final or newly held. More than ${MAX_WAIT_SECONDS} counts as that.`,
+    ),
+});
+
+export const followQuerySchema = waitQuerySchema.extend({
+  seen: z
+    .string()
+    .optional()
+    .describe("The reportHash of the hold that you know of, or `none`. Any other hold is new."),
+});
+
+export const listQuerySchema = z.object({
+  state: z.enum(STATES).optional(),
+  session: z.string().optional(),
+  background: z.stringbool().optional(),
+  open: z.stringbool().optional().describe("Only commands that are not final."),
+  before: z.string().optional().describe("The `next` of the page before."),
+  limit: z.coerce.number().int().min(1).max(500).default(50),
+});
+export type ListQuery = z.infer<typeof listQuerySchema>;
+
 /** A list carries no output. */
 export const commandListSchema = z.object({ commands: z.array(commandObjectSchema), next: z.string().nullable() });
 export type CommandList = z.infer<typeof commandListSchema>;

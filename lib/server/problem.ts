@@ -7,7 +7,6 @@ const STATUSES = {
   forbidden: 403,
   "self-approval": 403,
   "not-found": 404,
-  "method-not-allowed": 405,
   "already-decided": 409,
   "stale-report": 409,
   "wrong-state": 409,

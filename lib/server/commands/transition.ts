@@ -9,6 +9,7 @@ import { log } from "../log";
 import { metrics } from "../metrics";
 import { settings } from "../settings";
 import { announceExpression, announceLocally } from "./events";
+import { columnOf } from "./record";
 
 type Fixed = "id" | "state" | "sessionId" | "workerId" | "tokenId" | "ownerId" | "createdAt" | "cause";
 export type Changes = Partial<Omit<Command, Fixed>> & { cause?: Cause | null };
@@ -33,10 +34,14 @@ export interface Transition extends Step {
   answered?: boolean;
 }
 
-export function assignments(changes: object): Sql[] {
+function assignments(changes: object): Sql[] {
   return Object.entries(changes)
     .filter(([, value]) => value !== undefined)
-    .map(([field, value]) => sql`${raw(field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`))} = ${value}`);
+    .map(([field, value]) => sql`${raw(columnOf(field))} = ${value}`);
+}
+
+function clauses(writes: Sql[]): Sql {
+  return join(writes.map((write, index) => sql`${raw(`write_${index}`)} AS (${write})`));
 }
 
 /** What entering a state means for the other columns. */
@@ -80,7 +85,7 @@ export async function transition(change: Transition, tx?: Transaction): Promise<
         UPDATE commands SET ${join(assignments({ state: to, ...impliedChanges(change), ...set }))}
         WHERE id = ${id} AND state = ${from} ${sameReport}
         RETURNING id, state, worker_id, report_hash
-      ), ${join(writes.map((write, index) => sql`${raw(`write_${index}`)} AS (${write})`))}
+      ), ${clauses(writes)}
       SELECT c.worker_id AS "workerId", ${announceExpression(from, answered, !tx)}::text
         ${webhook ? sql`, ${enqueueExpression("webhook", sql`json_build_object('id', c.id, 'reportHash', c.report_hash)`)}` : empty}
       FROM moved c`,
@@ -91,4 +96,18 @@ export async function transition(change: Transition, tx?: Transaction): Promise<
   metrics().transitions.inc({ state: to });
   log[isFinal(to) || to === "held" ? "info" : "debug"]({ command: id, from, to }, "command moved");
   return true;
+}
+
+/** Changes a command without moving it, and wakes those who watch it. False if it has left that state. */
+export async function amend(
+  { id, state }: { id: string; state: State },
+  set: Changes & { sealed?: null },
+  also: Sql[],
+): Promise<boolean> {
+  const amended = await query(sql`
+    WITH moved AS (
+      UPDATE commands SET ${join(assignments(set))} WHERE id = ${id} AND state = ${state} RETURNING id, state, worker_id
+    ), ${clauses(also)}
+    SELECT ${announceExpression(state, false, false)} FROM moved c`);
+  return amended.length > 0;
 }

@@ -13,6 +13,12 @@ export function connectionOptions(connectionString = process.env.DATABASE_URL): 
   return { connectionString, options: "-c TimeZone=UTC", connectionTimeoutMillis: 5000, keepAlive: true };
 }
 
+/** A lost connection also fails its query, which is where it is handled. Unheard, the event would end the process. */
+export function tolerateLostConnections(pool: pg.Pool): pg.Pool {
+  const onLost = (err: Error): void => log.debug({ err }, "lost a database connection");
+  return pool.on("error", onLost).on("connect", (client) => client.on("error", onLost));
+}
+
 const holder = singleton<{ open?: { pool: pg.Pool; client: PrismaClient } }>("db", () => ({}));
 
 function open(): { pool: pg.Pool; client: PrismaClient } {
@@ -20,9 +26,7 @@ function open(): { pool: pg.Pool; client: PrismaClient } {
   if (!state.open) {
     const max = settings().databaseConnections;
     const pool = new pg.Pool({ ...connectionOptions(), max, idleTimeoutMillis: 600_000, allowExitOnIdle: true });
-    // A lost connection also fails its query, which is where it is handled. Unheard, the event would end the process.
-    const onLost = (err: Error): void => log.debug({ err }, "lost a database connection");
-    pool.on("error", onLost).on("connect", (client) => client.on("error", onLost));
+    tolerateLostConnections(pool);
     const transactionOptions = { maxWait: 10_000, timeout: 20_000 };
     state.open = { pool, client: new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions }) };
   }

@@ -83,7 +83,7 @@ export function notifyExpression(topics: Sql, message: Sql, willDeliverLocally: 
 }
 
 /** The message must be under 7 KB as JSON. */
-export async function publish(topic: string, message: object): Promise<void> {
+export async function publish(topic: string, message: object | null): Promise<void> {
   await query(sql`SELECT ${notifyExpression(sql`${[topic]}::text[]`, sql`${JSON.stringify(message)}::json`, false)}`);
 }
 

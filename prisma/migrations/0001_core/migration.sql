@@ -94,6 +94,7 @@ CREATE TABLE "command_reports" (
     "report" TEXT NOT NULL,
     "stdout" BYTEA NOT NULL,
     "stderr" BYTEA NOT NULL,
+    "released" BOOLEAN NOT NULL DEFAULT false,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "command_reports_pkey" PRIMARY KEY ("command_id")
@@ -103,6 +104,7 @@ CREATE TABLE "assessments" (
     "command_id" TEXT NOT NULL,
     "score" INTEGER NOT NULL,
     "verdict" "verdict" NOT NULL,
+    "reason" TEXT NOT NULL,
     "must_hold" TEXT,
     "escalated" BOOLEAN NOT NULL,
     "observe_only" BOOLEAN NOT NULL,

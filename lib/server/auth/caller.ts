@@ -1,0 +1,46 @@
+import { can, type Permission, type Role, rolesWith } from "@/lib/domain/roles";
+import type { Actor } from "../audit/append";
+import { query, sql } from "../db/sql";
+import { sha256 } from "../ids";
+import { Problem } from "../problem";
+
+/** Whoever makes a request: a token, or a person in a browser. */
+export interface Caller {
+  /** The token's id, or else the person's. */
+  id: string;
+  name: string;
+  role: Role;
+  /** The person, who may be the token's owner. Null for a token made on the server's machine. */
+  userId: string | null;
+  tokenId: string | null;
+  actor: Actor;
+}
+
+export function authorize(caller: Caller, permission: Permission): void {
+  if (can(caller.role, permission)) return;
+  const needed = new Intl.ListFormat("en", { type: "disjunction" }).format(rolesWith(permission));
+  throw new Problem("forbidden", `This needs the role ${needed}, and yours is ${caller.role}. Ask an admin.`);
+}
+
+interface TokenRow {
+  id: string;
+  name: string;
+  role: Role;
+  ownerId: string | null;
+  ownerName: string | null;
+  usedLately: boolean | null;
+}
+
+/** Never cached, so that a revocation holds at once on every replica. */
+export async function callerForToken(secret: string): Promise<Caller | null> {
+  const [token] = await query<TokenRow>(sql`
+    SELECT t.id, t.name, t.role, t.owner_id AS "ownerId", u.name AS "ownerName",
+      t.last_used_at > now() - interval '1 minute' AS "usedLately"
+    FROM tokens t LEFT JOIN users u ON u.id = t.owner_id
+    WHERE t.secret_hash = ${sha256(secret)} AND t.revoked_at IS NULL AND u.disabled_at IS NULL`);
+  if (!token) return null;
+  const { id, role, ownerId, ownerName } = token;
+  if (!token.usedLately) await query(sql`UPDATE tokens SET last_used_at = now() WHERE id = ${id}`);
+  const name = ownerName ? `${token.name} (${ownerName})` : token.name;
+  return { id, name, role, userId: ownerId, tokenId: id, actor: { type: "token", id, name } };
+}

@@ -1,0 +1,24 @@
+import type { BetterAuthPlugin } from "better-auth";
+import { createAuthEndpoint } from "better-auth/api";
+import { setSessionCookie } from "better-auth/cookies";
+import { z } from "zod";
+import { redeemSignInLink } from "../team/sign-in-link";
+
+/** Signs in with a link from `createSignInLink`. */
+export const linkPlugin = {
+  id: "sign-in-link",
+  endpoints: {
+    openSignInLink: createAuthEndpoint(
+      "/link",
+      { method: "GET", query: z.object({ token: z.string().default("") }) },
+      async (ctx) => {
+        const { internalAdapter } = ctx.context;
+        const userId = await redeemSignInLink(ctx.query.token);
+        const user = userId ? await internalAdapter.findUserById(userId) : null;
+        if (!user) throw ctx.redirect("/sign-in?error=link_expired");
+        await setSessionCookie(ctx, { user, session: await internalAdapter.createSession(user.id) });
+        throw ctx.redirect("/");
+      },
+    ),
+  },
+} satisfies BetterAuthPlugin;

@@ -1,0 +1,125 @@
+import { isAPIError } from "better-auth/api";
+import { hashPassword, verifyPassword } from "better-auth/crypto";
+import { headers } from "next/headers";
+import { z } from "zod";
+import { can } from "@/lib/domain/roles";
+import { appendAudit } from "../audit/append";
+import { db } from "../db";
+import { newId } from "../ids";
+import { Problem, parseOrRefuse } from "../problem";
+import { findInvitation, recordJoining } from "../team/invitations";
+import { emailSchema, nameSchema, passwordSchema } from "../team/person";
+import { forgetAttempts, mayTryPassword } from "./attempts";
+import { auth, OIDC_PROVIDER } from "./better-auth";
+import { getViewer, type Viewer } from "./viewer";
+
+const PASSWORD_PROVIDER = "credential";
+const TOO_MANY = "Too many attempts. Wait five minutes, then try again.";
+const DISABLED = "This account is disabled. Ask an admin.";
+const ERRORS = new Map([
+  ["link_expired", "This sign-in link was used already or has expired. Get a new one on the server's machine."],
+  ["not_invited", "This address has no invitation, or your provider has not verified it. Ask an admin to invite you."],
+  ["account_not_linked", "Your provider has not verified this address. Sign in with your password."],
+  ["disabled", DISABLED],
+]);
+
+/** For the `error` in the sign-in page's address. */
+export function signInErrorMessage(code: string): string {
+  return ERRORS.get(code) ?? "Signing in did not work. Try again, and tell an admin if it goes on.";
+}
+
+export async function signInWithPassword({ email, password }: { email: string; password: string }): Promise<void> {
+  try {
+    await auth().api.signInEmail({ body: { email: email.trim(), password }, headers: await headers() });
+  } catch (error) {
+    if (!isAPIError(error) || error.statusCode >= 500) throw error;
+    if (error.statusCode === 429) throw new Problem("rate-limited", TOO_MANY);
+    throw new Problem("unauthenticated", error.body?.code === "disabled" ? DISABLED : "Wrong email or password.");
+  }
+}
+
+/** A path on this site, whatever the address asked for. */
+export function localPath(next: string | null | undefined): string {
+  return next && /^\/(?![/\\])[\x21-\x7e]*$/.test(next) ? next : "/";
+}
+
+/** Returns the provider's address to send the browser to. */
+export async function startOidcSignIn(next?: string): Promise<string> {
+  const body = { provider: OIDC_PROVIDER, callbackURL: localPath(next), errorCallbackURL: "/sign-in" };
+  const started = await auth()
+    .api.signInSocial({ body, headers: await headers() })
+    .catch((error: unknown) => (isAPIError(error) ? undefined : Promise.reject(error)));
+  if (started?.url) return started.url;
+  throw new Problem("unavailable", "The sign-in provider cannot be reached. Ask an admin to check CAPER_OIDC_ISSUER.");
+}
+
+export async function acceptInvitation(form: { secret: string; name: string; password: string }): Promise<void> {
+  const { name, password } = parseOrRefuse(z.object({ name: nameSchema, password: passwordSchema }), form);
+  const gone = new Problem("gone", "This invitation was used, revoked or has expired. Ask an admin for a new one.");
+  const invitation = await findInvitation(form.secret);
+  if (!invitation) throw gone;
+  const { email, role } = invitation;
+  const person = { id: newId(), name, email, role, emailVerified: true };
+  const account = { id: newId(), providerId: PASSWORD_PROVIDER, accountId: person.id, userId: person.id };
+  const hash = await hashPassword(password);
+  await db.$transaction(async (tx) => {
+    if ((await tx.user.createMany({ data: person, skipDuplicates: true })).count === 0) throw gone;
+    await tx.account.create({ data: { ...account, password: hash } });
+    await recordJoining(tx, person);
+  });
+  await forgetAttempts(email);
+  await signInWithPassword({ email, password });
+}
+
+export async function signOut(): Promise<void> {
+  const viewer = await getViewer();
+  await auth().api.signOut({ headers: await headers() });
+  if (viewer) await db.$transaction((tx) => appendAudit(tx, { kind: "user.signed_out", actor: viewer.actor }));
+}
+
+export async function updateAccount(viewer: Viewer, form: { name: string; email: string }): Promise<void> {
+  const { name, email } = parseOrRefuse(z.object({ name: nameSchema, email: emailSchema }), form);
+  if (email !== viewer.email) {
+    // Nobody checks the new address, and OIDC would sign its real owner in to this account.
+    if (!can(viewer.role, "manageTeam")) throw new Problem("forbidden", "Only an admin can change their address.");
+    if (await db.user.findUnique({ where: { email } })) throw new Problem("wrong-state", `${email} is in use already.`);
+  }
+  await db.$transaction(async (tx) => {
+    await tx.user.update({ where: { id: viewer.userId }, data: { name, email } });
+    const data = { userId: viewer.userId, name, email, previousEmail: viewer.email };
+    await appendAudit(tx, { kind: "user.updated", actor: viewer.actor, data });
+  });
+}
+
+async function passwordHash({ userId }: Viewer): Promise<string | null> {
+  const account = await db.account.findFirst({ where: { userId, providerId: PASSWORD_PROVIDER } });
+  return account?.password ?? null;
+}
+
+export async function hasPassword(viewer: Viewer): Promise<boolean> {
+  return (await passwordHash(viewer)) !== null;
+}
+
+/** Changing a password needs the current one, and signs the person out everywhere else. */
+export async function setPassword(viewer: Viewer, form: { password: string; currentPassword?: string }): Promise<void> {
+  const { userId, email, browserSessionId, actor } = viewer;
+  const chosen = parseOrRefuse(passwordSchema, form.password);
+  const hash = await passwordHash(viewer);
+  if (hash) {
+    if (!(await mayTryPassword(email, await headers()))) throw new Problem("rate-limited", TOO_MANY);
+    if (!(await verifyPassword({ hash, password: form.currentPassword ?? "" }))) {
+      throw new Problem("forbidden", "The current password is wrong.");
+    }
+  }
+  const key = { providerId: PASSWORD_PROVIDER, accountId: userId };
+  const password = await hashPassword(chosen);
+  await db.$transaction(async (tx) => {
+    await tx.account.upsert({
+      where: { providerId_accountId: key },
+      create: { id: newId(), ...key, userId, password },
+      update: { password },
+    });
+    await tx.browserSession.deleteMany({ where: { userId, id: { not: browserSessionId } } });
+    await appendAudit(tx, { kind: "user.password_changed", actor });
+  });
+}

@@ -1,0 +1,35 @@
+import { type Report, reportSchema } from "@/lib/domain/report";
+import type { ReportUpload } from "@/lib/domain/worker-protocol";
+import { type Sql, sql } from "../db/sql";
+import { sha256 } from "../ids";
+import type { Changes } from "./transition";
+
+export function parseReport(text: string): Report | undefined {
+  try {
+    return reportSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A write for a transition's `also`. It replaces the report of the effects so far. */
+export function saveReport({ report, stdoutBase64, stderrBase64 }: ReportUpload, released = false): Sql {
+  return sql`
+    INSERT INTO command_reports (command_id, report, stdout, stderr, released)
+    SELECT id, ${report}::text, ${Buffer.from(stdoutBase64, "base64")}::bytea,
+      ${Buffer.from(stderrBase64, "base64")}::bytea, ${released}::boolean
+    FROM moved
+    ON CONFLICT (command_id) DO UPDATE SET report = excluded.report, stdout = excluded.stdout,
+      stderr = excluded.stderr, released = excluded.released, created_at = now()`;
+}
+
+/** The report's text replaces the submission's: it also masks the secrets that only the sandbox could recognise. */
+export function factsSoFar({ command, task, workspace, masked }: Report): Changes {
+  return { command, task, workspace, masked };
+}
+
+export function finalFacts(report: Report, text: string): Changes & { reportHash: string } {
+  const { exitCode, finalCwd, conflicts, notes, ending } = report;
+  const timedOut = ending === "timeout";
+  return { ...factsSoFar(report), reportHash: sha256(text), exitCode, finalCwd, conflicts, notes, timedOut };
+}

@@ -1,0 +1,106 @@
+import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, type Submission } from "@/lib/domain/command";
+import { maskText } from "@/lib/domain/secrets";
+import type { RunInstruction } from "@/lib/domain/worker-protocol";
+import { insertAudit } from "../audit/append";
+import { authorize, type Caller } from "../auth/caller";
+import { query, sql, violates } from "../db/sql";
+import { newId } from "../ids";
+import { metrics } from "../metrics";
+import { Problem } from "../problem";
+import { fingerprint, seal } from "../secret";
+import { settings } from "../settings";
+import { announceExpression, announceLocally } from "./events";
+import { place } from "./placement";
+import { countSubmission, SESSIONS_PER_SUBMITTER } from "./rate-limit";
+
+interface Idempotency {
+  key: string;
+  fingerprint: string;
+}
+
+function idempotencyOf(caller: Caller, key: string, submission: Submission): Idempotency {
+  const { command, cwd, task, session, timeoutMs, stdinBase64, background = false } = submission;
+  return {
+    key: fingerprint(`${caller.id}/${key}`),
+    fingerprint: fingerprint(JSON.stringify([command, cwd, task, session, timeoutMs, stdinBase64, background])),
+  };
+}
+
+async function findEarlier(idempotency: Idempotency): Promise<string | undefined> {
+  const [earlier] = await query<{ id: string; fingerprint: string }>(
+    sql`SELECT id, fingerprint FROM commands WHERE idempotency_key = ${idempotency.key}`,
+  );
+  if (earlier && earlier.fingerprint !== idempotency.fingerprint) {
+    const message = "This Idempotency-Key was used for a different command, so nothing ran. Use a new key.";
+    throw new Problem("idempotency-mismatch", message, { id: earlier.id });
+  }
+  return earlier?.id;
+}
+
+async function queue(caller: Caller, submission: Submission, idempotency?: Idempotency): Promise<string> {
+  const { command, cwd, stdinBase64, task = null, session = null, background = false } = submission;
+  countSubmission(caller.id, session);
+  const { workerId, sessionId } = await place(caller, submission);
+  const id = newId();
+  const timeoutMs = submission.timeoutMs ?? (background ? MAX_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
+  const carryState = session !== null;
+  const run: RunInstruction = {
+    kind: "run",
+    id,
+    sessionId,
+    carryState,
+    command,
+    task,
+    cwd,
+    timeoutMs,
+    stdinBase64,
+    background,
+  };
+  // Only the report can tell which words of the command are secrets, so none of them is in this entry.
+  const entry = {
+    kind: "command.submitted",
+    actor: caller.actor,
+    commandId: id,
+    data: { to: "queued", sessionId, workerId },
+  };
+  const { queueLimit } = settings();
+  const queued = await query(sql`
+    WITH added AS (
+      INSERT INTO commands (id, state, command, task, cwd, session_id, worker_id, token_id, owner_id, submitter_name,
+        background, sealed, idempotency_key, fingerprint)
+      SELECT ${id}, 'queued', ${maskText(command)}, ${task && maskText(task)}, ${cwd}, ${sessionId}, ${workerId},
+        ${caller.tokenId}, ${caller.userId}, ${caller.name}, ${background}, ${seal(JSON.stringify(run), id)},
+        ${idempotency?.key ?? null}, ${idempotency?.fingerprint ?? null}
+      FROM commands WHERE worker_id = ${workerId} AND state = 'queued'
+      HAVING count(*) FILTER (WHERE session_id = ${sessionId}) < ${queueLimit}
+        AND count(*) FILTER (WHERE coalesce(token_id, owner_id) = ${caller.id}) < ${queueLimit * SESSIONS_PER_SUBMITTER}
+      RETURNING id, state, worker_id
+    ), audited AS (${insertAudit([entry], sql`added`)})
+    SELECT ${announceExpression(null, false, true)} FROM added c`);
+  if (queued.length === 0) {
+    throw new Problem(
+      "queue-full",
+      `Too many commands are waiting to start: the limit is ${queueLimit} for a session and ${queueLimit * SESSIONS_PER_SUBMITTER} for a token. Wait for some to finish.`,
+      { retryAfterSeconds: 1 },
+    );
+  }
+  announceLocally({ id, from: null, state: "queued", workerId, answered: false });
+  metrics().transitions.inc({ state: "queued" });
+  return id;
+}
+
+/** Queues a command and returns its id. With a key that was seen before, it returns the first command's id instead. */
+export async function submitCommand(caller: Caller, submission: Submission, idempotencyKey?: string): Promise<string> {
+  authorize(caller, "submit");
+  if (!idempotencyKey) return queue(caller, submission);
+  const idempotency = idempotencyOf(caller, idempotencyKey, submission);
+  try {
+    return await queue(caller, submission, idempotency);
+  } catch (error) {
+    // A retry gets its first command even when a new one would be refused.
+    const mayBeRetry = error instanceof Problem || violates(error, "commands_idempotency_key");
+    const earlier = mayBeRetry ? await findEarlier(idempotency) : undefined;
+    if (!earlier) throw error;
+    return earlier;
+  }
+}

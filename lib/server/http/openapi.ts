@@ -1,0 +1,151 @@
+import { z } from "zod";
+import {
+  commandListSchema,
+  commandObjectSchema,
+  commandReportSchema,
+  decisionSchema,
+  followQuerySchema,
+  listQuerySchema,
+  statusSchema,
+  submissionSchema,
+  waitQuerySchema,
+} from "@/lib/domain/command";
+import { type Permission, rolesWith } from "@/lib/domain/roles";
+import { settings } from "../settings";
+import { VERSION } from "../status";
+
+const problemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number().int(),
+  detail: z.string().describe("The cause and the remedy."),
+  code: z.string(),
+  id: z.string().optional().describe("The command that it is about."),
+  paths: z.array(z.string()).optional().describe("The paths that conflict."),
+});
+
+const ANSWERS = {
+  Command: commandObjectSchema,
+  CommandList: commandListSchema,
+  CommandReport: commandReportSchema,
+  Status: statusSchema,
+  Problem: problemSchema,
+};
+const BODIES = { Submission: submissionSchema, Decision: decisionSchema };
+
+interface Operation {
+  route: `${"get" | "post"} /${string}`;
+  summary: string;
+  permission: Permission;
+  query?: z.ZodObject;
+  body?: keyof typeof BODIES;
+  answer: keyof typeof ANSWERS;
+}
+
+function action(name: string, permission: Permission, summary: string): Operation {
+  return { route: `post /commands/{id}/${name}`, summary, permission, query: waitQuerySchema, answer: "Command" };
+}
+
+const OPERATIONS: Record<string, Operation> = {
+  submitCommand: {
+    route: "post /commands",
+    summary: "Submit a command",
+    permission: "submit",
+    query: waitQuerySchema,
+    body: "Submission",
+    answer: "Command",
+  },
+  listCommands: {
+    route: "get /commands",
+    summary: "List commands, newest first",
+    permission: "follow",
+    query: listQuerySchema,
+    answer: "CommandList",
+  },
+  getCommand: {
+    route: "get /commands/{id}",
+    summary: "Read a command, or wait for it",
+    permission: "follow",
+    query: followQuerySchema,
+    answer: "Command",
+  },
+  getReport: {
+    route: "get /commands/{id}/report",
+    summary: "Read a command's report and findings",
+    permission: "follow",
+    answer: "CommandReport",
+  },
+  decideCommand: { ...action("decision", "decide", "Commit or roll back a held command"), body: "Decision" },
+  cancelCommand: action("cancel", "submit", "Roll back a command that is queued, running or held"),
+  stopJob: action("stop", "submit", "End a background job, which is then judged"),
+  undoCommand: action("undo", "undo", "Reverse a committed command"),
+  getStatus: {
+    route: "get /status",
+    summary: "Describe the caller and the installation",
+    permission: "status",
+    answer: "Status",
+  },
+};
+
+function content(type: string, name: string): object {
+  return { [type]: { schema: { $ref: `#/components/schemas/${name}` } } };
+}
+
+function toSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.JSONSchema {
+  // Answers may gain fields, so their objects are left open.
+  const { $schema, ...rest } = z.toJSONSchema(schema, {
+    io,
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.additionalProperties === false) jsonSchema.additionalProperties = undefined;
+    },
+  });
+  return rest;
+}
+
+function parametersOf({ route, query, body }: Operation): object[] {
+  const fields = Object.entries((query && toSchema(query, "output").properties) ?? {});
+  const key = {
+    name: "Idempotency-Key",
+    in: "header",
+    description: "A retry with the same key returns the first command.",
+  };
+  return [
+    ...(route.includes("{id}") ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : []),
+    ...(body === "Submission" ? [{ ...key, schema: { type: "string" } }] : []),
+    ...fields.map(([name, schema]) => ({ name, in: "query", schema })),
+  ];
+}
+
+export function openApiDocument(): object {
+  const paths: Record<string, object> = {};
+  for (const [operationId, operation] of Object.entries(OPERATIONS)) {
+    const { route, summary, permission, body, answer } = operation;
+    const [method = "", path] = route.split(" ");
+    paths[`/api/v1${path}`] = {
+      ...paths[`/api/v1${path}`],
+      [method]: {
+        operationId,
+        summary,
+        description: `Roles: ${rolesWith(permission).join(", ")}.`,
+        parameters: parametersOf(operation),
+        requestBody: body && { required: true, content: content("application/json", body) },
+        responses: {
+          200: { description: "Success", content: content("application/json", answer) },
+          default: { description: "A problem", content: content("application/problem+json", "Problem") },
+        },
+      },
+    };
+  }
+  const schemas = Object.fromEntries([
+    ...Object.entries(BODIES).map(([name, schema]) => [name, toSchema(schema, "input")]),
+    ...Object.entries(ANSWERS).map(([name, schema]) => [name, toSchema(schema, "output")]),
+  ]);
+  return {
+    openapi: "3.1.0",
+    info: { title: "Caper", version: VERSION },
+    servers: [{ url: settings().publicUrl }],
+    security: [{ token: [] }],
+    paths,
+    components: { schemas, securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+  };
+}

@@ -1,0 +1,54 @@
+import type { State } from "@/lib/domain/states";
+import type { Instruction } from "@/lib/domain/worker-protocol";
+import { SYSTEM } from "../audit/append";
+import { abort } from "../commands/abort";
+import { OPEN_STATES } from "../commands/record";
+import { query, sql } from "../db/sql";
+import { Problem } from "../problem";
+import type { Contender } from "./fair-share";
+import { superseded } from "./route";
+
+export interface OpenCommand extends Contender {
+  bootId: string | null;
+  reportHash: string | null;
+  stopRequested: boolean;
+  createdAt: Date;
+}
+
+/** The worker's commands that are not final, oldest first. Of a session's queue, only the head is read. */
+export async function readOpenCommands(worker: { id: string; bootId: string }): Promise<OpenCommand[]> {
+  const rows = await query<{ currentBoot: string; revoked: boolean } & (OpenCommand | { id: null })>(sql`
+    SELECT w.boot_id AS "currentBoot", t.revoked_at IS NOT NULL AS revoked,
+      c.id, c.state, c.session_id AS "sessionId", c.background, c.blocks_session AS "blocksSession",
+      c.boot_id AS "bootId", c.report_hash AS "reportHash", c.stop_requested AS "stopRequested",
+      c.created_at AS "createdAt", c.state = 'running' OR c.hold IS NOT DISTINCT FROM 'connection' AS runs,
+      (SELECT name IS NOT NULL FROM sessions WHERE id = c.session_id) AS named,
+      CASE WHEN c.state = 'queued' AND c.place = 1 THEN (
+        SELECT started_at FROM commands WHERE session_id = c.session_id AND id < c.id ORDER BY id DESC LIMIT 1
+      ) END AS "sessionServedAt"
+    FROM workers w JOIN tokens t ON t.id = w.token_id LEFT JOIN (
+      SELECT id, state, hold, session_id, background, blocks_session, boot_id, report_hash, stop_requested, created_at,
+        row_number() OVER (PARTITION BY session_id, state ORDER BY id) AS place
+      FROM commands WHERE worker_id = ${worker.id} AND state IN ${OPEN_STATES}
+    ) c ON c.state <> 'queued' OR c.place <= 8
+    WHERE w.id = ${worker.id} ORDER BY c.id`);
+  // A poll can outlast both of the things that let it in.
+  if (rows[0]?.revoked) throw new Problem("unauthenticated", "This worker's token was revoked. Create a new one.");
+  if (rows[0]?.currentBoot !== worker.bootId) throw superseded();
+  return rows.flatMap((row) => (row.id === null ? [] : [row]));
+}
+
+/** What was running under an earlier boot may have had effects, so it fails and is not run again. */
+export async function failInterrupted(open: OpenCommand[], bootId: string): Promise<void> {
+  const reason = "The worker restarted while this ran. Its changes were discarded, and it was not run again.";
+  for (const { id, state } of open.filter((command) => command.runs && command.bootId !== bootId)) {
+    await abort({ id, state, reason }, { to: "failed", actor: SYSTEM, cause: "worker_lost" });
+  }
+}
+
+/** What the worker must do with a command that has been judged, or given up. */
+export function verdictInstructions(command: { id: string; state: State; reportHash: string | null }): Instruction[] {
+  const { id, state, reportHash } = command;
+  if (state === "committing" && reportHash) return [{ kind: "commit", id, reportHash }];
+  return state === "rolling_back" || state === "rolled_back" || state === "failed" ? [{ kind: "rollback", id }] : [];
+}

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { PROTOCOL_VERSION, registrationSchema } from "@/lib/domain/worker-protocol";
+import { appendAudit } from "../audit/append";
+import type { Caller } from "../auth/caller";
+import { workerTopic } from "../commands/events";
+import { db } from "../db";
+import { publish } from "../db/notifications";
+import { query, sql, toJson } from "../db/sql";
+import { readJson } from "../http/body";
+import { newId } from "../ids";
+import { Problem, parseOrRefuse } from "../problem";
+import { failInterrupted, readOpenCommands } from "./open-commands";
+import { ONLINE_FOR } from "./presence";
+import { identityOf, workerActor } from "./route";
+
+const versionedSchema = z.looseObject({ protocol: z.number() });
+
+function checkProtocol(protocol: number): void {
+  if (protocol === PROTOCOL_VERSION) return;
+  const older = protocol < PROTOCOL_VERSION ? "worker" : "server";
+  throw new Problem(
+    "protocol-mismatch",
+    `The worker speaks protocol ${protocol} and the server speaks ${PROTOCOL_VERSION}. Upgrade Caper on the ${older}.`,
+  );
+}
+
+export async function registerWorker(caller: Caller, request: Request): Promise<{ id: string; protocol: number }> {
+  // The version comes first, because another version's registration may have another shape.
+  const body = await readJson(request, versionedSchema);
+  checkProtocol(body.protocol);
+  const { runtime, registries, ...names } = parseOrRefuse(registrationSchema, body);
+  const [machine, version] = [names.machine.slice(0, 255), names.version.slice(0, 100)];
+  const { clientId, bootId } = identityOf(request);
+  const id = await db.$transaction(async (tx) => {
+    const [worker] = await query<{ id: string; machine: string }>(
+      sql`
+        INSERT INTO workers (id, token_id, client_id, boot_id, machine, version, runtime, registries, online_until)
+        VALUES (${newId()}, ${caller.id}, ${clientId}, ${bootId}, ${machine}, ${version}, ${runtime},
+          ${toJson(registries)}::text::jsonb, now() + ${ONLINE_FOR})
+        ON CONFLICT (token_id, client_id) DO UPDATE SET boot_id = excluded.boot_id, machine = excluded.machine,
+          version = excluded.version, runtime = excluded.runtime, registries = excluded.registries,
+          online_until = excluded.online_until, started_at = now()
+        RETURNING id, machine`,
+      tx,
+    );
+    if (!worker) throw new Error("The worker was not stored.");
+    const data = { tokenId: caller.id, runtime, version };
+    await appendAudit(tx, { kind: "worker.registered", actor: workerActor(worker), data });
+    return worker.id;
+  });
+  await failInterrupted(await readOpenCommands({ id, bootId }), bootId);
+  // Ends the poll of an earlier boot.
+  await publish(workerTopic(id), null);
+  return { id, protocol: PROTOCOL_VERSION };
+}

@@ -1,0 +1,57 @@
+import type { Destination } from "@/lib/domain/network/connection";
+import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
+import type { Actor } from "../audit/append";
+import { type CommandRecord, findCommand } from "../commands/record";
+import { query, sql } from "../db/sql";
+import { route } from "../http/route";
+import { Problem } from "../problem";
+
+/** A report with its output, as base64. */
+export const UPLOAD_LIMIT = 256 * 1024 * 1024;
+
+export interface KnownWorker {
+  id: string;
+  bootId: string;
+  machine: string;
+  registries: Destination[];
+  online: boolean;
+  actor: Actor;
+}
+
+export function workerActor({ id, machine }: { id: string; machine: string }): Actor {
+  return { type: "worker", id, name: machine };
+}
+
+export function identityOf({ headers }: Request): { clientId: string; bootId: string } {
+  const [clientId, bootId] = [headers.get(WORKER_ID_HEADER), headers.get(BOOT_ID_HEADER)];
+  if (clientId && bootId && clientId.length <= 200 && bootId.length <= 200) return { clientId, bootId };
+  throw new Problem("invalid-request", "Send the Caper-Worker and Caper-Boot headers, each of 1 to 200 characters.");
+}
+
+export function superseded(): Problem {
+  return new Problem(
+    "superseded",
+    "Another worker has started with this token and id. Give each worker its own token.",
+  );
+}
+
+/** A route for a worker that has registered, from its latest boot. */
+export function workerRoute(
+  handle: (call: { request: Request; worker: KnownWorker; params: { id: string } }) => Promise<unknown>,
+): ReturnType<typeof route<{ id: string }>> {
+  return route("work", async ({ request, caller, params }) => {
+    const { clientId, bootId } = identityOf(request);
+    const [worker] = await query<Omit<KnownWorker, "actor">>(sql`
+      SELECT id, boot_id AS "bootId", machine, registries, online_until > now() AS online
+      FROM workers WHERE token_id = ${caller.id} AND client_id = ${clientId}`);
+    if (!worker) throw new Problem("not-registered", "This worker is not registered. Register it first.");
+    if (worker.bootId !== bootId) throw superseded();
+    return handle({ request, worker: { ...worker, actor: workerActor(worker) }, params });
+  });
+}
+
+/** Undefined for a command of another worker, as for one that does not exist. */
+export async function findAssigned(worker: KnownWorker, id: string): Promise<CommandRecord | undefined> {
+  const command = await findCommand(id);
+  return command?.workerId === worker.id ? command : undefined;
+}
