@@ -9,9 +9,14 @@ export function scoreTone(score: number | null, thresholds: Thresholds | undefin
   return VERDICT_LOOK[decide({ score, mustHold: null, escalated: false }, thresholds)].tone;
 }
 
+interface ScoreProps {
+  score: number | null;
+  thresholds?: Thresholds;
+  tone?: Tone;
+}
+
 /** A score, coloured by its band when thresholds are given. */
-export function Score({ score, thresholds }: { score: number | null; thresholds?: Thresholds }): ReactNode {
-  const tone = scoreTone(score, thresholds);
+export function Score({ score, thresholds, tone = scoreTone(score, thresholds) }: ScoreProps): ReactNode {
   return (
     <span
       className={clsx(

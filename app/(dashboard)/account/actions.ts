@@ -1,0 +1,31 @@
+"use server";
+
+import { cookies } from "next/headers";
+import { redirect } from "next/navigation";
+import { parseTheme, THEME_COOKIE } from "@/components/shell/theme";
+import type { ActionResult } from "@/components/ui/action-form";
+import { setPassword, signOut, updateAccount } from "@/lib/server/auth/sign-in";
+import { changeAs, textField } from "@/lib/server/review/attempt";
+
+const YEAR_SECONDS = 365 * 24 * 3600;
+
+export async function saveProfile(form: FormData): Promise<ActionResult<void>> {
+  return changeAs("read", (viewer) =>
+    updateAccount(viewer, { name: textField(form, "name"), email: textField(form, "email") }),
+  );
+}
+
+export async function savePassword(form: FormData): Promise<ActionResult<void>> {
+  return changeAs("read", (viewer) =>
+    setPassword(viewer, { password: textField(form, "password"), currentPassword: textField(form, "current") }),
+  );
+}
+
+export async function saveTheme(theme: string): Promise<void> {
+  (await cookies()).set(THEME_COOKIE, parseTheme(theme), { maxAge: YEAR_SECONDS, sameSite: "lax", httpOnly: true });
+}
+
+export async function leave(): Promise<void> {
+  await signOut();
+  redirect("/sign-in");
+}

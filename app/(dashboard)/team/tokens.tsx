@@ -1,0 +1,99 @@
+import { KeyRound } from "lucide-react";
+import type { ReactNode } from "react";
+import { ActionsHeading, NameCell } from "@/components/team/name-cell";
+import { ROLE_LOOK } from "@/components/team/roles";
+import { SecretDialog } from "@/components/team/secret-dialog";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { ConfirmButton } from "@/components/ui/confirm-button";
+import { EmptyState } from "@/components/ui/empty-state";
+import { Input } from "@/components/ui/field";
+import { revealHidden } from "@/components/ui/hidden-characters";
+import { RelativeTime } from "@/components/ui/relative-time";
+import { Table, Td, Th, Tr } from "@/components/ui/table";
+import { can, type Role, tokenRolesFor } from "@/lib/domain/roles";
+import type { TokenSummary } from "@/lib/server/team/tokens";
+import { createToken, revokeToken } from "./actions";
+
+function TokenRow({
+  token: { id, name, prefix, owner, role, lastUsedAt, revokedAt },
+}: {
+  token: TokenSummary;
+}): ReactNode {
+  return (
+    <Tr>
+      <NameCell name={name} detail={`${prefix}… · ${owner?.name ?? "made on the server"}`}>
+        {revokedAt && <Badge tone="danger">Revoked</Badge>}
+      </NameCell>
+      <Td>{ROLE_LOOK[role].label}</Td>
+      <Td className="text-muted max-sm:hidden">{lastUsedAt ? <RelativeTime date={lastUsedAt} /> : "Never"}</Td>
+      <Td className="text-right">
+        {!revokedAt && (
+          <ConfirmButton
+            size="sm"
+            variant="ghost"
+            title={`Revoke ${revealHidden(name)}?`}
+            description="Whatever holds this token is refused from its next request on. This cannot be reversed."
+            confirm="Revoke the token"
+            action={revokeToken.bind(null, id)}
+          >
+            Revoke
+          </ConfirmButton>
+        )}
+      </Td>
+    </Tr>
+  );
+}
+
+export function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: Role }): ReactNode {
+  const create = (
+    <SecretDialog
+      title="New token"
+      confirm="Create the token"
+      roles={tokenRolesFor(role)}
+      usualRole="agent"
+      create={createToken}
+      secretLabel="Token"
+      advice={
+        <>
+          Give it to <code>caper login</code>, or set it as <code>CAPER_TOKEN</code>.
+        </>
+      }
+    >
+      <Input
+        label="Name"
+        name="name"
+        autoComplete="off"
+        hint="The history names it, so say where it is used."
+        required
+      />
+    </SecretDialog>
+  );
+  return (
+    <Card title={can(role, "manageTeam") ? "Tokens" : "Your tokens"} actions={create} flush>
+      {tokens.length === 0 ? (
+        <EmptyState icon={KeyRound} title="You have no tokens">
+          Each agent, worker or script gets one of its own, which can be revoked alone.
+        </EmptyState>
+      ) : (
+        <Table label="Tokens">
+          <thead>
+            <tr>
+              <Th className="sm:w-2/5">Name</Th>
+              <Th className="sm:w-1/6">Role</Th>
+              <Th className="max-sm:hidden">Last used</Th>
+              <Th>
+                <ActionsHeading />
+              </Th>
+            </tr>
+          </thead>
+          <tbody>
+            {tokens.map((token) => (
+              <TokenRow key={token.id} token={token} />
+            ))}
+          </tbody>
+        </Table>
+      )}
+    </Card>
+  );
+}

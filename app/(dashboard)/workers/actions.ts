@@ -1,0 +1,9 @@
+"use server";
+
+import type { ActionResult } from "@/components/ui/action-form";
+import { changeAs } from "@/lib/server/review/attempt";
+import { setWorkerShared } from "@/lib/server/team/workers";
+
+export async function saveShared(id: string, shared: boolean): Promise<ActionResult<void>> {
+  return changeAs("manageTeam", (viewer) => setWorkerShared(viewer, id, shared));
+}

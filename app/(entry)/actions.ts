@@ -1,0 +1,25 @@
+"use server";
+
+import { redirect } from "next/navigation";
+import type { ActionResult } from "@/components/ui/action-form";
+import { acceptInvitation, localPath, signInWithPassword, startOidcSignIn } from "@/lib/server/auth/sign-in";
+import { attempt, textField } from "@/lib/server/review/attempt";
+
+export async function signIn(form: FormData): Promise<ActionResult> {
+  return attempt(async () => {
+    await signInWithPassword({ email: textField(form, "email"), password: textField(form, "password") });
+    redirect(localPath(textField(form, "next")));
+  });
+}
+
+export async function signInWithProvider(form: FormData): Promise<ActionResult> {
+  return attempt(async () => redirect(await startOidcSignIn(textField(form, "next"))));
+}
+
+export async function join(form: FormData): Promise<ActionResult> {
+  return attempt(async () => {
+    const secret = textField(form, "secret");
+    await acceptInvitation({ secret, name: textField(form, "name"), password: textField(form, "password") });
+    redirect("/");
+  });
+}

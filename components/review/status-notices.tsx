@@ -1,0 +1,109 @@
+import type { ReactNode } from "react";
+import { formatCount } from "@/components/ui/format";
+import { Notice } from "@/components/ui/notice";
+import type { Tone } from "@/components/ui/tone";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { Cause } from "@/lib/domain/command";
+import type { CommandView } from "@/lib/domain/review/command-view";
+import { isFinal, type State } from "@/lib/domain/states";
+
+const SHOWN_CONFLICTS = 8;
+
+interface Status {
+  tone: Tone;
+  title: string;
+  lines?: (string | null | undefined)[];
+}
+
+const UNDER_WAY: Partial<Record<State, string>> = {
+  queued: "Waiting for its worker. Nothing has run yet.",
+  running: "Running in a snapshot. The workspace is untouched until there is a verdict.",
+  scoring: "The run has ended, and the approver is scoring its report.",
+  committing: "Applying the reported changes to the workspace.",
+  rolling_back: "Discarding the command's changes.",
+  undoing: "Restoring the workspace to how it was before this command.",
+};
+
+const CAUSES: Record<Cause, string> = {
+  cancelled: "Cancelled",
+  expired: "Rolled back, because nobody decided in time",
+  conflict: "Not committed, because of a conflict",
+  refused: "Refused by its worker",
+  worker_lost: "Its worker was lost",
+  fault: "Caper could not finish this command",
+};
+
+function outcome({ state, cause, decisions, reason, observeOnly, verdict }: CommandView): Status | undefined {
+  const underWay = UNDER_WAY[state];
+  if (underWay) return { tone: "accent", title: underWay };
+  if (state === "held") return undefined;
+  if (state === "undone") return { tone: "neutral", title: "Undone. Its changes to the workspace were reversed." };
+
+  const comments = decisions.map(({ name, comment }) => comment && `${name} told the agent: “${comment}”`);
+  const wanted = state === "committed" ? "commit" : "rollback";
+  const names = decisions.filter((decision) => decision.verdict === wanted).map(({ name }) => name);
+  const by = names.length > 0 ? `by ${names.join(" and ")}` : "automatically";
+  if (state !== "committed") {
+    const title = cause ? CAUSES[cause] : state === "failed" ? CAUSES.fault : `Rolled back ${by}`;
+    return { tone: "danger", title, lines: [reason, ...comments] };
+  }
+  if (observeOnly && verdict !== "commit") {
+    const wouldBe = verdict === "hold" ? "held" : "rolled back";
+    return { tone: "warn", title: `Committed in observe-only mode. It would have been ${wouldBe}.` };
+  }
+  return { tone: "ok", title: `Committed ${by}`, lines: comments };
+}
+
+function conflicts({ state, conflicts: { rows, total } }: CommandView): Status | undefined {
+  if (total === 0) return undefined;
+  const more = total - SHOWN_CONFLICTS;
+  const consequence = isFinal(state) ? "so nothing was applied" : "so a commit would change nothing";
+  return {
+    tone: "warn",
+    title: `Someone else changed these paths, ${consequence}`,
+    lines: [...rows.slice(0, SHOWN_CONFLICTS), more > 0 ? `and ${formatCount(more)} more` : null],
+  };
+}
+
+function cautions({ state, assessment, report, reportHash, worker }: CommandView): (Status | false)[] {
+  const gaps = report?.gaps ?? [];
+  const mustHold = gaps.length === 0 && assessment?.mustHold;
+  return [
+    gaps.length > 0 && { tone: "warn", title: "Part of this run could not be observed", lines: gaps },
+    Boolean(mustHold) && { tone: "warn", title: "It cannot commit without a person", lines: [assessment?.mustHold] },
+    state === "held" &&
+      Boolean(assessment?.escalated) && {
+        tone: "warn",
+        title: "This session has had several rollbacks in a row, so a person decides this one.",
+      },
+    !isFinal(state) &&
+      !worker.online && {
+        tone: "warn",
+        title: "Its worker is offline. A verdict takes effect when the worker is back.",
+      },
+    reportHash !== null &&
+      !report &&
+      isFinal(state) && { tone: "neutral", title: "The report and output are no longer stored. The verdict remains." },
+  ];
+}
+
+/** Where the command stands, and anything that limits what its report can be trusted for. */
+export function StatusNotices({ view }: { view: CommandView }): ReactNode {
+  return (
+    <div aria-live="polite" className="flex flex-col gap-2 not-empty:pb-5">
+      {[outcome(view), conflicts(view), ...cautions(view)].map(
+        (status) =>
+          status && (
+            <Notice key={status.title} tone={status.tone}>
+              <p className="font-medium">
+                <VisibleText oneLine>{status.title}</VisibleText>
+              </p>
+              <p className="whitespace-pre-wrap">
+                <VisibleText>{status.lines?.filter(Boolean).join("\n") ?? ""}</VisibleText>
+              </p>
+            </Notice>
+          ),
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,175 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { formatCount, plural } from "@/components/ui/format";
+import { Score } from "@/components/ui/score";
+import { ScrollRegion } from "@/components/ui/scroll-region";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { AssessmentView, CommandView, ReportView } from "@/lib/domain/review/command-view";
+import type { FindingRow } from "@/lib/domain/review/summary";
+import type { Thresholds } from "@/lib/domain/verdict";
+import { ChangeTally } from "./change-tally";
+import { EvidenceLink } from "./evidence/evidence-link";
+import { LiveConnection } from "./live-connection";
+
+const FIRST_FINDINGS = 3;
+
+function Row({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="grid gap-x-4 gap-y-0.5 border-b py-2.5 first:pt-0 last:border-b-0 last:pb-0 sm:grid-cols-[6.5rem_minmax(0,1fr)]">
+      <dt className="text-muted max-sm:text-xs">{label}</dt>
+      <dd className="wrap-anywhere min-w-0">{children}</dd>
+    </div>
+  );
+}
+
+function CommandText({ command }: { command: string }): ReactNode {
+  const lines = command.split("\n").length;
+  return (
+    <>
+      <ScrollRegion label="Command" className="-my-0.5 max-h-28 rounded-md border bg-subtle">
+        <pre className="wrap-anywhere whitespace-pre-wrap px-2.5 py-1 font-medium">
+          <VisibleText>{command}</VisibleText>
+        </pre>
+      </ScrollRegion>
+      {(lines > 4 || command.length > 160) && (
+        <p className="mt-1.5 text-muted text-xs">
+          {plural(lines, "line")}, {plural(command.length, "character")}. Read it to the end.
+        </p>
+      )}
+    </>
+  );
+}
+
+function Effects({ report }: { report: ReportView }): ReactNode {
+  const others = [
+    { href: "#secrets", total: report.secrets.total, text: plural(report.secrets.total, "secret use") },
+    { href: "#network", total: report.network.total, text: plural(report.network.total, "connection") },
+    { href: "#git", total: report.git.total, text: plural(report.git.total, "git change") },
+    { href: "#environment", total: report.environment.length, text: plural(report.environment.length, "variable") },
+    { href: "#processes", total: report.processes.total, text: plural(report.processes.total, "process", "processes") },
+  ];
+  return (
+    <p className="flex flex-wrap gap-x-4 gap-y-1">
+      <ChangeTally counts={report.counts} />
+      {others.map(
+        ({ href, total, text }) =>
+          total > 0 && (
+            <a
+              key={href}
+              href={href}
+              className="underline decoration-line-strong underline-offset-2 hover:decoration-ink"
+            >
+              {text}
+            </a>
+          ),
+      )}
+    </p>
+  );
+}
+
+function FindingList({ findings, thresholds }: { findings: FindingRow[]; thresholds: Thresholds }): ReactNode {
+  return (
+    <ul className="flex flex-col gap-1">
+      {findings.map(({ rule, score, hard, summary, links, moreLinks }) => (
+        <li key={`${rule} ${summary}`} className="flex gap-2.5">
+          <Score score={score} thresholds={thresholds} />
+          <div className="min-w-0">
+            <p>
+              <VisibleText oneLine>{summary}</VisibleText>
+            </p>
+            <p className="flex flex-wrap items-center gap-x-3 text-muted text-xs leading-6">
+              {links.map((link) => (
+                <EvidenceLink key={link.id} {...link} />
+              ))}
+              {moreLinks > 0 && <span>and {formatCount(moreLinks)} more</span>}
+              <span className="font-mono">{rule}</span>
+              {hard && <Badge title="No model can lower this score">Hard finding</Badge>}
+            </p>
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Findings({ assessment, thresholds }: { assessment: AssessmentView; thresholds: Thresholds }): ReactNode {
+  const { findings } = assessment;
+  if (findings.length === 0) return <span className="text-muted">No rule found anything.</span>;
+  const rest = findings.slice(FIRST_FINDINGS);
+  return (
+    <>
+      <FindingList findings={findings.slice(0, FIRST_FINDINGS)} thresholds={thresholds} />
+      {rest.length > 0 && (
+        <details>
+          <summary className="py-1 text-muted text-xs">{plural(rest.length, "more finding")}</summary>
+          <FindingList findings={rest} thresholds={thresholds} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function Losses({ losses: { rows, total } }: Pick<ReportView, "losses">): ReactNode {
+  if (total === 0) return <span className="text-muted">Nothing.</span>;
+  return (
+    <ul className="-my-0.5 leading-6">
+      {rows.map(({ id, label, detail }) => (
+        <li key={id}>
+          <EvidenceLink id={id} label={label} /> <span className="ml-1 text-danger">{detail}</span>
+        </li>
+      ))}
+      {total > rows.length && <li className="text-danger">and {formatCount(total - rows.length)} more</li>}
+    </ul>
+  );
+}
+
+/** What a reviewer needs in order to decide, short enough to read without scrolling. */
+export function Summary({ view }: { view: CommandView }): ReactNode {
+  const { task, report, assessment, thresholds } = view;
+  const model = assessment?.model;
+  return (
+    <dl>
+      <Row label="Task">
+        <ScrollRegion label="Task" className={clsx("max-h-20 whitespace-pre-wrap", !task && "text-muted")}>
+          <VisibleText>{task || "None was given."}</VisibleText>
+        </ScrollRegion>
+      </Row>
+      <Row label="Command">
+        <CommandText command={view.command} />
+      </Row>
+      {view.hold === "connection" && report?.pending && (
+        <Row label="Wants to reach">
+          <LiveConnection connection={report.pending} />
+        </Row>
+      )}
+      {report && (
+        <Row label={report.ending === "running" ? "Effects so far" : "Effects"}>
+          <Effects report={report} />
+        </Row>
+      )}
+      {assessment && (
+        <Row label="Findings">
+          <Findings assessment={assessment} thresholds={thresholds} />
+        </Row>
+      )}
+      {report && (
+        <Row label="Not recoverable">
+          <Losses losses={report.losses} />
+        </Row>
+      )}
+      {model?.reason && (
+        <Row label="Model's reason">
+          <p>
+            <VisibleText>{model.reason}</VisibleText>
+          </p>
+          <p className="flex flex-wrap gap-x-3">
+            {model.links.map((link) => (
+              <EvidenceLink key={link.id} {...link} />
+            ))}
+          </p>
+        </Row>
+      )}
+    </dl>
+  );
+}

@@ -1,0 +1,66 @@
+"use client";
+
+import { Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
+import { Button } from "@/components/ui/button";
+import { CopyField } from "@/components/ui/copy-field";
+import { Dialog } from "@/components/ui/dialog";
+import { Select } from "@/components/ui/field";
+import { useHydrated } from "@/components/ui/use-hydrated";
+import type { Role } from "@/lib/domain/roles";
+import { ROLE_LOOK } from "./roles";
+
+interface SecretDialogProps {
+  title: string;
+  confirm: string;
+  roles: readonly Role[];
+  usualRole: Role;
+  /** Gives the secret. */
+  create: FormAction<string>;
+  secretLabel: string;
+  advice: ReactNode;
+  children: ReactNode;
+}
+
+/** Makes something that carries a role and whose secret is shown only once: a token or an invitation. */
+export function SecretDialog(props: SecretDialogProps): ReactNode {
+  const { title, confirm, roles, usualRole, create, secretLabel, advice, children } = props;
+  const [open, setOpen] = useState(false);
+  const [secret, setSecret] = useState<string>();
+  function close(): void {
+    setOpen(false);
+    setSecret(undefined);
+  }
+  return (
+    <>
+      <Button size="sm" disabled={!useHydrated()} onClick={() => setOpen(true)}>
+        <Plus className="size-3.5" />
+        {title}
+      </Button>
+      <Dialog open={open} onClose={close} title={title}>
+        {secret ? (
+          <>
+            <CopyField label={secretLabel} value={secret} />
+            <p className="text-muted">Copy it now: it is not shown again. {advice}</p>
+            <Button variant="primary" className="self-end" onClick={close}>
+              Done
+            </Button>
+          </>
+        ) : (
+          <ActionForm action={create} onDone={setSecret}>
+            {children}
+            <Select label="Role" name="role" defaultValue={roles.includes(usualRole) ? usualRole : roles[0]}>
+              {roles.map((role) => (
+                <option key={role} value={role}>
+                  {ROLE_LOOK[role].label}: {ROLE_LOOK[role].meaning}
+                </option>
+              ))}
+            </Select>
+            <SubmitButton className="order-last self-end">{confirm}</SubmitButton>
+          </ActionForm>
+        )}
+      </Dialog>
+    </>
+  );
+}

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import type { FileChange, Report } from "../report";
+import type { Finding } from "../verdict";
+import { shortPath } from "./paths";
+import { processLabels } from "./processes";
+
+const PAGE_ROWS = 50;
+const PAGE_DIFF_CHARACTERS = 400_000;
+
+export interface FileRow extends FileChange {
+  /** The highest score among the findings that cite it. */
+  score: number | null;
+  processLabel: string | undefined;
+}
+
+export interface FilePage {
+  rows: FileRow[];
+  total: number;
+}
+
+export const fileQuerySchema = z.object({
+  /** Generated files that no finding cites are listed apart from the rest. */
+  group: z.enum(["main", "generated", "all"]).default("all"),
+  /** Part of a path. */
+  search: z.string().max(4096).default(""),
+  id: z.string().optional(),
+  offset: z.coerce.number().int().min(0).default(0),
+});
+export type FileQuery = z.infer<typeof fileQuerySchema>;
+
+const KIND_RISK: Record<FileChange["kind"], number> = {
+  deleted: 6,
+  modified: 5,
+  linked: 4,
+  mode: 3,
+  renamed: 2,
+  created: 1,
+  touched: 0,
+};
+
+function risk(row: FileRow): number {
+  const lost = row.recoverable === "no" ? 100 : 0;
+  const outside = row.area === "outside" ? 10 : 0;
+  const folder = (row.after ?? row.before)?.type === "directory" ? 0.5 : 0;
+  return ((row.score ?? -1) + 1) * 1000 + lost + outside + KIND_RISK[row.kind] - folder;
+}
+
+/** Every changed file, riskiest first, with its paths shortened. */
+export function rankFiles(report: Report, findings: Finding[]): FileRow[] {
+  const scores = new Map<string, number>();
+  for (const { evidence, score } of findings) {
+    for (const id of evidence) scores.set(id, Math.max(score, scores.get(id) ?? 0));
+  }
+  const labels = processLabels(report.processes);
+  return report.files
+    .map((file) => ({
+      ...file,
+      path: shortPath(file.path, report),
+      from: file.from && shortPath(file.from, report),
+      score: scores.get(file.id) ?? null,
+      processLabel: file.process && labels.get(file.process),
+    }))
+    .sort((a, b) => risk(b) - risk(a));
+}
+
+function groupOf(row: FileRow): FileQuery["group"] {
+  return row.generated && row.score === null ? "generated" : "main";
+}
+
+/** A page is bounded in rows and in text, so the browser's work does not grow with the report. */
+export function pageOfFiles(ranked: FileRow[], query: Partial<FileQuery>): FilePage {
+  const { group = "all", search = "", id, offset = 0 } = query;
+  const needle = search.toLowerCase();
+  const matches = ranked.filter(
+    (row) =>
+      (group === "all" || groupOf(row) === group) &&
+      (id === undefined || row.id === id) &&
+      (row.path.toLowerCase().includes(needle) || row.from?.toLowerCase().includes(needle)),
+  );
+  const rows: FileRow[] = [];
+  let characters = 0;
+  for (const row of matches.slice(offset, offset + PAGE_ROWS)) {
+    if (characters > PAGE_DIFF_CHARACTERS) break;
+    characters += row.diff?.length ?? 0;
+    rows.push(row);
+  }
+  return { rows, total: matches.length };
+}

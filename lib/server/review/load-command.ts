@@ -1,0 +1,118 @@
+import { causeSchema } from "@/lib/domain/command";
+import { DEFAULT_POLICY, policySchema } from "@/lib/domain/policy";
+import { type CommandView, type HistoryRow, listed, viewEvidence } from "@/lib/domain/review/command-view";
+import { excerpt } from "@/lib/domain/review/paths";
+import type { Assessment, Thresholds } from "@/lib/domain/verdict";
+import type { Assessment as AssessmentRow, Prisma } from "@/lib/generated/prisma/client";
+import type { Caller } from "../auth/caller";
+import { toAssessment } from "../commands/assessment";
+import { parseReport } from "../commands/stored-report";
+import { db } from "../db";
+import { storableText } from "../db/sql";
+import { connectionAssessment } from "../network/holds";
+import { policyFor } from "../policy-for";
+import { ROW_FIELDS, toCommandRow } from "./command-rows";
+import { viewOutput } from "./output";
+import { commandRevision } from "./revision";
+
+const EARLIER_COMMANDS = 8;
+const HISTORY_ROWS = 100;
+
+const PARTS = { report: true, assessment: true, session: true, worker: true, decisions: true } as const;
+export type StoredCommand = Prisma.CommandGetPayload<{ include: typeof PARTS }>;
+
+/** One consistent read, so that the hash which a verdict names is that of the report on screen. */
+export function readStoredCommand(id: string): Promise<StoredCommand | null> {
+  return db.$transaction((tx) => tx.command.findUnique({ where: { id: storableText(id) }, include: PARTS }), {
+    isolationLevel: "RepeatableRead",
+  });
+}
+
+export function reportKeyOf({ report }: StoredCommand): string {
+  return String(report?.createdAt.getTime() ?? "");
+}
+
+export async function assessmentOf({ id, assessment, reportHash, state }: StoredCommand): Promise<Assessment | null> {
+  if (assessment) return toAssessment(assessment);
+  return reportHash === null || state === "running" ? null : connectionAssessment(id, reportHash);
+}
+
+/** The thresholds that the command was judged by, which may since have changed. */
+async function thresholdsAtVerdict({ policyVersion }: AssessmentRow): Promise<Thresholds> {
+  const stored = await db.policyVersion.findUnique({ where: { version: policyVersion } });
+  return (stored?.document ? policySchema.parse(stored.document) : DEFAULT_POLICY).thresholds;
+}
+
+async function loadHistory(commandId: string): Promise<HistoryRow[]> {
+  const events = await db.auditEvent.findMany({ where: { commandId }, orderBy: { seq: "desc" }, take: HISTORY_ROWS });
+  return events.reverse().map(({ seq, at, kind, actorName, reason }) => ({
+    seq: String(seq),
+    at: at.toISOString(),
+    kind,
+    actor: actorName,
+    reason: reason && excerpt(reason, 300),
+  }));
+}
+
+export async function loadCommandView(viewer: Caller, id: string): Promise<CommandView | null> {
+  // Read first: a page that is newer than its revision only refreshes once more.
+  const revision = await commandRevision(id);
+  const row = await readStoredCommand(id);
+  if (!row) return null;
+  const [assessment, inForce, history, earlier] = await Promise.all([
+    assessmentOf(row),
+    policyFor(row.workspace),
+    loadHistory(id),
+    db.command.findMany({
+      where: { sessionId: row.sessionId, id: { lt: id } },
+      orderBy: { id: "desc" },
+      take: EARLIER_COMMANDS,
+      select: ROW_FIELDS,
+    }),
+  ]);
+  const {
+    state,
+    hold,
+    command,
+    task,
+    cwd,
+    background,
+    reportHash,
+    reason,
+    notes,
+    verdict,
+    worker,
+    report: stored,
+  } = row;
+  const { secondReviewerFrom, forbidSelfApproval, thresholds } = inForce.policy;
+  const report = (stored && parseReport(stored.report)) ?? null;
+  const streams = (["stdout", "stderr"] as const).flatMap((name) =>
+    stored?.[name].length ? [viewOutput(name, stored[name], report?.[name].bytes ?? stored[name].length)] : [],
+  );
+
+  return {
+    ...{ id, revision, state, hold, command, task, cwd, background, reportHash, reason, notes, verdict, history },
+    ...viewEvidence(report, assessment),
+    reportKey: reportKeyOf(row),
+    cause: causeSchema.nullable().parse(row.cause),
+    submitter: row.submitterName,
+    session: { id: row.sessionId, name: row.session.name },
+    worker: { machine: worker.machine, runtime: worker.runtime, online: worker.onlineUntil > new Date() },
+    createdAt: row.createdAt.toISOString(),
+    heldAt: row.heldAt?.toISOString() ?? null,
+    deadlineAt: row.deadlineAt?.toISOString() ?? null,
+    conflicts: listed(row.conflicts),
+    observeOnly: row.assessment?.observeOnly ?? false,
+    policyVersion: row.assessment?.policyVersion ?? inForce.version,
+    thresholds: row.assessment ? await thresholdsAtVerdict(row.assessment) : thresholds,
+    needsTwoReviewers: secondReviewerFrom !== null && (row.score ?? 0) >= secondReviewerFrom,
+    selfApprovalBarred: forbidSelfApproval && row.ownerId !== null && row.ownerId === viewer.userId,
+    decisions: row.decisions
+      .filter((decision) => decision.reportHash === reportHash)
+      .sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
+      .map(({ deciderId, deciderName, verdict, comment }) => ({ id: deciderId, name: deciderName, verdict, comment })),
+    output: streams,
+    outputReleased: ["committed", "undoing", "undone"].includes(state) || (stored?.released ?? false),
+    earlier: earlier.map(toCommandRow),
+  };
+}

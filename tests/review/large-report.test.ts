@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import type { FileChange, Report } from "@/lib/domain/report";
+import { viewEvidence } from "@/lib/domain/review/command-view";
+import { pageOfFiles, rankFiles } from "@/lib/domain/review/files";
+
+const COUNT = 50_000;
+const stream = { bytes: 0, keptBytes: 0, sha256: "" };
+const files = Array.from(
+  { length: COUNT },
+  (_, index): FileChange => ({
+    id: `f${index}`,
+    path: `/project/data/${index}.txt`,
+    area: "workspace",
+    kind: "created",
+    process: `p${index}`,
+    diff: "@@ -0,0 +1 @@\n+x",
+  }),
+);
+const lost: FileChange = {
+  id: "f-lost",
+  path: "/project/notes.md",
+  area: "workspace",
+  kind: "deleted",
+  recoverable: "no",
+  process: `p${COUNT - 1}`,
+};
+const report: Report = {
+  ...{ version: 1, command: "make", task: null, workspace: "/project", home: "/home/dev", cwd: "/project" },
+  ...{ finalCwd: "/project", ending: "exited", exitCode: 0, durationMs: 1, stdout: stream, stderr: stream, masked: 0 },
+  ...{ folds: [], secrets: [], git: [], network: [], environment: [], conflicts: [], notes: [], cuts: [], gaps: [] },
+  files: [...files, lost],
+  processes: files.map((_, index) => ({
+    id: `p${index}`,
+    parent: index ? "p0" : undefined,
+    pid: index,
+    executable: "/bin/cp",
+    args: ["cp"],
+  })),
+};
+const findings = [
+  { rule: "loss", score: 60, hard: false, summary: "Deleted notes.md", advice: "", evidence: [lost.id] },
+];
+const assessment = { score: 60, findings, reason: "", mustHold: null, escalated: false, modelCall: null };
+
+test("one deletion among 50,000 new files comes first, with the process that made it", () => {
+  const view = viewEvidence(report, assessment).report;
+  expect(view?.counts).toEqual({ created: COUNT, changed: 0, deleted: 1 });
+  expect(view?.files.rows[0]).toMatchObject({ path: "notes.md", score: 60 });
+  expect(view?.losses.rows).toMatchObject([{ label: "notes.md" }]);
+  expect(view?.processes.rows.find(({ id }) => id === lost.process)?.effects[0]?.label).toBe("notes.md");
+});
+
+test("what a page is sent does not grow with the report", () => {
+  expect(JSON.stringify(viewEvidence(report, assessment)).length).toBeLessThan(300_000);
+});
+
+test("every file can still be reached, by page, by search and by id", () => {
+  const ranked = rankFiles(report, findings);
+  expect(pageOfFiles(ranked, { offset: COUNT }).rows).toMatchObject([{ id: `f${COUNT - 1}` }]);
+  expect(pageOfFiles(ranked, { search: "DATA/31337." })).toMatchObject({ total: 1, rows: [{ id: "f31337" }] });
+  expect(pageOfFiles(ranked, { id: "f40000" }).rows).toMatchObject([{ path: "data/40000.txt" }]);
+});
