@@ -1,5 +1,5 @@
 import type { Verdict } from "@/lib/domain/verdict";
-import { query, sql } from "../db/sql";
+import { empty, query, sql } from "../db/sql";
 
 export interface PastVerdict {
   command: string;
@@ -8,9 +8,11 @@ export interface PastVerdict {
 }
 
 /** The session's latest verdicts, oldest first. Where people decided a hold, their verdict stands for it. */
-export async function sessionHistory(sessionId: string): Promise<PastVerdict[]> {
+export async function sessionHistory(sessionId: string, beforeCommandId?: string): Promise<PastVerdict[]> {
   const latest = await query<PastVerdict>(sql`
     SELECT left(command, 500) AS command, coalesce(human_verdict, verdict) AS verdict, score FROM commands
-    WHERE session_id = ${sessionId} AND verdict IS NOT NULL ORDER BY id DESC LIMIT 10`);
+    WHERE session_id = ${sessionId} AND verdict IS NOT NULL
+      ${beforeCommandId ? sql`AND id < ${beforeCommandId}` : empty}
+    ORDER BY id DESC LIMIT 10`);
   return latest.reverse();
 }

@@ -3,7 +3,7 @@ import { Problem, parseOrRefuse } from "../problem";
 
 const DEFAULT_LIMIT = 1024 * 1024;
 
-async function readBytes(request: Request, limit: number): Promise<Buffer> {
+export async function readBytes(request: Request, limit: number): Promise<Buffer> {
   const tooLarge = (): Problem =>
     new Problem("too-large", `The request is larger than ${limit} bytes. Put large input in a file.`);
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
