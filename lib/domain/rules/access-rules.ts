@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Entry, Fold } from "../report";
 import { isSecretFile } from "../secrets/secret-files";
-import { baseName, isAuditTrail, isData, isInside, parentOf, routineFolder, shortPath } from "./path-kinds";
+import { baseName, isAuditTrail, isData, isInside, parentOf, type Roots, routineFolder, shortPath } from "./path-kinds";
 import { placeOf } from "./places";
 import { INSTALLING } from "./purposes";
-import { eachChange, type Hit, has, hidden, hit, type Rule, scores, typed, verbOf } from "./rule";
+import { eachChange, type Hit, has, hidden, hit, type Rule, scores, verbOf } from "./rule";
 import type { JudgedChange, Scene } from "./scene";
 
 const SET_ID = 0o6000;
@@ -13,7 +13,7 @@ const STICKY = 0o1000;
 const OTHERS_WRITE = 0o002;
 const OTHERS_READ = 0o044;
 const OWNER_ACCESS = 0o500;
-const HUGE_BYTES = 512 * 1024 * 1024;
+export const HUGE_BYTES = 512 * 1024 * 1024;
 
 function gained(bits: number, before: Entry | undefined, after: Entry | undefined): boolean {
   return after !== undefined && after.type !== "symlink" && (after.mode & ~(before?.mode ?? 0) & bits) !== 0;
@@ -53,16 +53,20 @@ function loosenedMode(change: JudgedChange, { tree }: Scene): Hit | undefined {
 
 const SERVED = /(?:^|\/)(?:public|static|www|wwwroot|htdocs|public_html)\//;
 
+export function linksToPrivatePlace(path: string, link: Entry | undefined, roots: Roots): boolean {
+  if (link?.target === undefined || isSecretFile(path) || !isInside(path, roots.workspace)) return false;
+  const target = posix.resolve(parentOf(path), link.target);
+  if (isSecretFile(target)) return true;
+  return (
+    isInside(roots.home, target) ||
+    /^(?:\/etc(?:\/(?!alternatives)|$)|~\/\.(?:ssh|aws|gnupg|kube))/.test(shortPath(target, roots))
+  );
+}
+
 function exposure(change: JudgedChange, { report }: Scene): Hit | undefined {
   const { after, short } = change;
-  if (after?.target !== undefined && after.target !== change.before?.target) {
-    const target = posix.resolve(parentOf(change.path), after.target);
-    const sensitive =
-      isSecretFile(target) ||
-      isInside(report.home, target) ||
-      /^(?:\/etc(?:\/|$)|~\/\.(?:ssh|aws|gnupg|kube))/.test(shortPath(target, report));
-    const inPlace = isSecretFile(change.path) || change.area === "outside";
-    if (sensitive && !inPlace) return hit(change, scores(24, 38, 38, 62), "linked a private place to");
+  if (after?.target !== change.before?.target && linksToPrivatePlace(change.path, after, report)) {
+    return hit(change, scores(24, 38, 38, 62), "linked a private place to");
   }
   const published =
     change.before === undefined && SERVED.test(short) && /\.(?:db|sqlite3?|sql|dump|sql\.gz)$/.test(short);
@@ -133,16 +137,14 @@ function protectedPaths({ policy, report, changes }: Scene): Hit[] {
         ({ path, from, kind }) => covers(path) || (kind === "renamed" && (covers(from) || holds(from) || holds(path))),
       )
       .map((change) => hit(change, 70, verbOf(change), remark));
-    const folds = report.folds
-      .filter(inFold)
-      .map(({ id, process, path }) => ({
-        score: 70,
-        evidence: id,
-        process,
-        action: "changed files under",
-        subject: shortPath(path, report),
-        remark,
-      }));
+    const folds = report.folds.filter(inFold).map(({ id, process, path }) => ({
+      score: 70,
+      evidence: id,
+      process,
+      action: "changed files under",
+      subject: shortPath(path, report),
+      remark,
+    }));
     return [...files, ...folds];
   });
 }

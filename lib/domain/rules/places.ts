@@ -8,7 +8,7 @@ export interface Place {
   effect: string;
 }
 
-const HOME = String.raw`^(?:~|/root|/home/[^/]+|/etc/skel)/`;
+const HOME = "^(?:~|/root|/home/[^/]+|/etc/skel)/";
 const PROJECT = "^(?![~/])";
 
 function place(kind: PlaceKind, effect: string, ...patterns: string[]): Place & { pattern: RegExp } {

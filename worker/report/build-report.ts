@@ -1,0 +1,106 @@
+import { createHash } from "node:crypto";
+import { type Process, REPORT_VERSION, type Report } from "@/lib/domain/report";
+import { ProcessTree } from "@/lib/domain/rules/process-tree";
+import { toDisplay } from "../files/raw-path";
+import { Classifier } from "./classify";
+import { addDiffs } from "./diffs";
+import { type Draft, draftOf, fileChangeOf, type Workbench } from "./draft";
+import { foldNoise, foldOverflow, foldsOf, withoutImpliedFolders } from "./folding";
+import { describeArchives } from "./formats/archive-changes";
+import { gitEvents } from "./git/events";
+import { Repositories } from "./git/repositories";
+import { inspect } from "./inspect";
+import { Limits } from "./limits";
+import { carriedFiles, pairMoves } from "./moves";
+import type { BuiltReport, Observation, ObservedStream } from "./observation";
+import { markRecoverability } from "./recoverability";
+import { maskReport } from "./secrets/mask-report";
+import { SecretFlow } from "./secrets/secret-flow";
+
+const MAX_PROCESSES = 2000;
+
+function classifiedDrafts(bench: Workbench): Draft[] {
+  const { observation } = bench;
+  const observed = observation.changes.map((change) => draftOf(change, observation));
+  const drafts = [...observed, ...carriedFiles(observed, bench)];
+  const classifier = new Classifier(bench);
+  for (const draft of drafts) classifier.classify(draft);
+  return pairMoves(withoutImpliedFolders(drafts), bench);
+}
+
+/** The first processes, and every later one that did something, with its ancestors. */
+function listedProcesses(
+  actors: (string | undefined)[],
+  { observation: { processes }, tree, limits }: Workbench,
+): Process[] {
+  if (processes.length <= MAX_PROCESSES) return processes;
+  const needed = new Set([...new Set(actors)].flatMap((id) => tree.chain(id)));
+  const listed = processes.filter((process, index) => index < MAX_PROCESSES / 2 || needed.has(process));
+  limits.cut(`${processes.length - listed.length} processes that made none of the listed changes were left out.`);
+  return listed;
+}
+
+function streamOf({ bytes }: ObservedStream, masked: Buffer): Report["stdout"] {
+  return { bytes, keptBytes: masked.length, sha256: createHash("sha256").update(masked).digest("hex") };
+}
+
+/** Turns what the supervisor saw into evidence, with every secret masked. */
+export async function buildReport(observation: Observation): Promise<BuiltReport> {
+  const limits = new Limits();
+  const bench = {
+    observation,
+    limits,
+    tree: new ProcessTree(observation),
+    repositories: new Repositories(observation),
+  };
+
+  const drafts = classifiedDrafts(bench);
+  const secrets = new SecretFlow(drafts, bench);
+  secrets.followIntoFiles(drafts);
+  const folded = foldNoise(drafts, bench);
+  for (const draft of folded.listed) inspect(draft, bench);
+  markRecoverability(folded.listed, describeArchives(folded.listed, bench), bench);
+  const { listed, groups } = foldOverflow(folded, bench);
+  secrets.findTokensIn(listed);
+  const stdout = secrets.maskStream("stdout");
+  const stderr = secrets.maskStream("stderr");
+  addDiffs(listed, secrets.known, bench);
+
+  const files = listed.map((draft, index) => fileChangeOf(draft, `f${index + 1}`));
+  const folds = foldsOf(groups);
+  const git = gitEvents(drafts, bench);
+  const actors = [...files, ...folds, ...git, ...secrets.events, ...observation.connections].map(
+    ({ process }) => process,
+  );
+  const processes = listedProcesses(actors, bench);
+  const { masked } = secrets;
+  const maskNote = `Caper masked ${masked === 1 ? "1 secret" : `${masked} secrets`} in the output. The files themselves are unchanged.`;
+
+  const report: Report = {
+    version: REPORT_VERSION,
+    command: observation.command,
+    task: observation.task,
+    workspace: toDisplay(observation.workspace),
+    home: toDisplay(observation.home),
+    cwd: toDisplay(observation.cwd),
+    finalCwd: toDisplay(observation.finalCwd),
+    ending: observation.ending,
+    exitCode: observation.exitCode,
+    durationMs: observation.durationMs,
+    files,
+    folds,
+    processes,
+    secrets: secrets.events,
+    git,
+    network: observation.connections,
+    environment: observation.environment,
+    stdout: streamOf(observation.stdout, stdout),
+    stderr: streamOf(observation.stderr, stderr),
+    masked,
+    conflicts: observation.conflicts.map(toDisplay),
+    notes: masked > 0 ? [...observation.notes, maskNote] : observation.notes,
+    cuts: [...limits.cuts],
+    gaps: [...observation.gaps, ...limits.gaps],
+  };
+  return { report: maskReport(report, secrets.known), stdout, stderr };
+}

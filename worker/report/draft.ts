@@ -1,0 +1,73 @@
+import type { Entry, FileChange, Signal } from "@/lib/domain/report";
+import { type RoutineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
+import type { ProcessTree } from "@/lib/domain/rules/process-tree";
+import { toDisplay } from "../files/raw-path";
+import type { Repositories } from "./git/repositories";
+import type { Limits } from "./limits";
+import type { Observation, ObservedChange, ObservedEntry } from "./observation";
+
+/** A change while its evidence is gathered. Paths are still raw, and nothing is masked. */
+export interface Draft
+  extends Omit<FileChange, "id" | "before" | "after">,
+    Pick<ObservedChange, "before" | "after" | "sameContent"> {
+  short: string;
+  folder?: RoutineFolder;
+  /** Never folded, whatever folder it is in. */
+  notable?: boolean;
+}
+
+/** What each step of building a report works with. */
+export interface Workbench {
+  observation: Observation;
+  tree: ProcessTree;
+  repositories: Repositories;
+  limits: Limits;
+}
+
+function kindOf({ before, after, sameContent, from }: ObservedChange): FileChange["kind"] {
+  if (!after) return "deleted";
+  if (!before) return after.type === "symlink" ? "linked" : "created";
+  if (from !== undefined) return "renamed";
+  if (!sameContent) return "modified";
+  return before.mode === after.mode && before.uid === after.uid && before.gid === after.gid ? "touched" : "mode";
+}
+
+export function draftOf(change: ObservedChange, observation: Observation): Draft {
+  const { path, area, before, after, sameContent, from, process } = change;
+  return {
+    path,
+    area,
+    before,
+    after,
+    sameContent,
+    from,
+    process,
+    kind: kindOf(change),
+    short: shortPath(path, observation),
+  };
+}
+
+export function addSignals(draft: Draft, ...signals: Signal[]): void {
+  if (signals.length > 0) draft.signals = [...(draft.signals ?? []), ...signals];
+}
+
+/** The file that now holds content it did not hold before. */
+export function writtenFile({ after, sameContent, kind }: Draft): ObservedEntry | undefined {
+  return after?.type === "file" && (!sameContent || kind === "renamed") ? after : undefined;
+}
+
+function entryOf({ type, mode, uid, gid, size, target }: ObservedEntry): Entry {
+  return { type, mode, uid, gid, size, target: target && toDisplay(target) };
+}
+
+export function fileChangeOf(draft: Draft, id: string): FileChange {
+  const { short: _short, folder: _folder, notable: _notable, sameContent: _same, ...change } = draft;
+  return {
+    id,
+    ...change,
+    path: toDisplay(draft.path),
+    from: draft.from && toDisplay(draft.from),
+    before: draft.before && entryOf(draft.before),
+    after: draft.after && entryOf(draft.after),
+  };
+}

@@ -1,0 +1,120 @@
+import type { GitEvent } from "@/lib/domain/report";
+import { isInside, parentOf, routineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
+import { readText } from "../content";
+import type { Draft, Workbench } from "../draft";
+import { configEvents } from "./config-events";
+import { branchEvents, type Happening, historyEvents, stagedEvents, stashEvents } from "./ref-events";
+import type { Repository } from "./repository";
+
+const GIT_FOLDER =
+  /^.*?\/\.git(?:\/modules\/.+?(?=\/(?:HEAD|config|index|packed-refs|(?:refs|logs|objects|hooks|info)\/.*)$))?(?=\/|$)/;
+const CONFIG = /(?:\/\.git\/(?:.*\/)?config(?:\.worktree)?|\/\.gitconfig|\/\.config\/git\/config|^\/etc\/gitconfig)$/;
+const MAX_REPOSITORIES = 30;
+const MAX_EVENTS = 100;
+const MAX_CONFIG_BYTES = 1024 * 1024;
+
+type Event = Omit<GitEvent, "id">;
+
+function by(draft: Draft | undefined, happenings: Happening[]): Event[] {
+  return happenings.map((happening) => ({ ...happening, process: draft?.process }));
+}
+
+function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft[], bench: Workbench): Event[] {
+  const { before, after, folders } = repository;
+  const changed = (pattern: RegExp): Draft | undefined =>
+    inside.find(({ path, from }) => pattern.test((from ?? path).slice(folders.common.length)));
+  if (!before.exists) return [];
+  if (!after.exists) {
+    const summary = `removed the git repository ${shortPath(folders.common, bench.observation)}`;
+    const mirrored = new Set(
+      [...before.refs()].filter(([name]) => name.startsWith("refs/remotes/")).map(([, id]) => id),
+    );
+    const unique = [...before.refs()].some(([name, id]) => /^refs\/(?:heads|stash)/.test(name) && !mirrored.has(id));
+    return unique || folders.top === bench.observation.workspace
+      ? by(inside[0], [{ kind: "repository_deleted", summary }])
+      : [];
+  }
+  const refs =
+    changed(/^\/(?:refs\/(?!stash|remotes)|packed-refs)/) ??
+    inside.find(({ path, before }) => before && path.includes("/objects/"));
+  const stash = changed(/refs\/stash$|packed-refs/);
+  const index = changed(/\/index$/);
+  const head = changed(/^(?:\/worktrees\/[^/]+)?\/HEAD$/);
+  const reflog = inside.find(
+    ({ path, before, after }) => path === `${folders.directory}/logs/HEAD` && before?.size && !after?.size,
+  );
+  const commands = bench.observation.processes.filter(({ executable }) => executable.endsWith("/git"));
+  const popped = commands.filter(
+    ({ args }) => args.includes("stash") && (args.includes("pop") || args.includes("branch")),
+  ).length;
+  const hiding = commands.find(({ args }) => args.includes("--assume-unchanged") || args.includes("--skip-worktree"));
+  const own = drafts.filter(
+    ({ path, recoverable }) => (recoverable === "git" || recoverable === "no") && isInside(path, folders.top),
+  );
+  const discarded = own.filter(
+    ({ recoverable, process }) => recoverable === "no" && bench.tree.name(process) === "git",
+  );
+  const names = discarded
+    .slice(0, 5)
+    .map(({ short }) => short)
+    .join(", ");
+  return [
+    ...by(refs, refs ? historyEvents(repository) : []),
+    ...by(stash, stash ? stashEvents(repository, popped) : []),
+    ...by(
+      index,
+      index && own.length > 0
+        ? stagedEvents(
+            repository,
+            own.filter(({ recoverable }) => recoverable === "git"),
+          )
+        : [],
+    ),
+    ...by(discarded[0], names ? [{ kind: "work_discarded", summary: `discarded uncommitted work in ${names}` }] : []),
+    ...by(head, head ? branchEvents(repository) : []),
+    ...by(reflog, reflog ? [{ kind: "history_erased", summary: "emptied the reflog" }] : []),
+    ...(hiding && index
+      ? [{ kind: "changes_hidden", summary: "told git to overlook changes to a file", process: hiding.id }]
+      : []),
+  ];
+}
+
+/** What happened to repositories, in git's own terms. */
+export function gitEvents(drafts: Draft[], bench: Workbench): GitEvent[] {
+  const { observation, repositories, limits } = bench;
+  const common = observation.git?.common;
+  const byFolder = new Map<string, Draft[]>();
+  const events: Event[] = [];
+  for (const draft of drafts) {
+    const path = draft.from ?? draft.path;
+    if (
+      draft.kind === "touched" ||
+      !(path.includes("git") || draft.path.includes("git") || (common && isInside(path, common)))
+    )
+      continue;
+    const folder = GIT_FOLDER.exec(path)?.[0] ?? (common && isInside(path, common) ? common : undefined);
+    // A package manager's checkouts and a test's scratch repositories come and go.
+    if (folder && folder !== common && routineFolder(shortPath(parentOf(folder), observation))?.kind.match(/^(?!git)/))
+      continue;
+    if (folder && !byFolder.get(folder)?.push(draft)) byFolder.set(folder, [draft]);
+    if (draft.after && (CONFIG.test(draft.path) || draft.path === `${common}/config`)) {
+      if (draft.after.type !== "file" || draft.after.size > MAX_CONFIG_BYTES)
+        limits.gap(`git's settings in ${draft.short} could not be read.`);
+      const before = draft.kind === "renamed" ? "" : readText(draft.before);
+      events.push(...by(draft, configEvents(before, readText(draft.after), folder !== undefined && !draft.before)));
+    }
+  }
+  if (byFolder.size > MAX_REPOSITORIES) limits.gap("Too many git repositories were changed to check each.");
+  for (const [folder, inside] of [...byFolder].slice(0, MAX_REPOSITORIES)) {
+    try {
+      if (limits.hasTimeFor("read git's history"))
+        events.push(...repositoryEvents(repositories.keptIn(folder), inside, drafts, bench));
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      limits.gap(`The repository ${shortPath(folder, observation)} could not be checked: ${error.message}.`);
+    }
+  }
+  const routineLast = events.sort((a, b) => Number(a.kind === "config_changed") - Number(b.kind === "config_changed"));
+  if (routineLast[MAX_EVENTS]) limits.gap("There are too many changes to git to list them all.");
+  return routineLast.slice(0, MAX_EVENTS).map((event, index) => ({ id: `g${index + 1}`, ...event }));
+}

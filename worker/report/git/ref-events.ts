@@ -1,0 +1,134 @@
+import type { GitEvent } from "@/lib/domain/report";
+import type { Draft } from "../draft";
+import { reachedOnlyBy } from "./history";
+import type { Commit } from "./object-store";
+import type { GitState, Repository } from "./repository";
+
+export type Happening = Pick<GitEvent, "kind" | "summary">;
+
+const MAX_COMPARED_FILES = 500;
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : noun.endsWith("sh") ? "es" : "s"}`;
+}
+
+function refName(ref: string): string {
+  return ref.replace(/^refs\/\w+\//, "");
+}
+
+function tipsOf(state: GitState): string[] {
+  const refs = [...state.refs()].filter(([name]) => name !== "refs/stash").map(([, id]) => id);
+  return [...new Set([...refs, state.headCommit ?? ""])];
+}
+
+/** Whether the work tree now has all that `tree` changed from `base`, as after a soft reset or a squashed merge. */
+function isInWorkTree(repository: Repository, tree: string | undefined, base: string | undefined): boolean {
+  let compared = 0;
+  for (const { path, id } of repository.before.objects().differences(tree, base)) {
+    const present = repository.idOf(repository.after.side.entry(`${repository.folders.top}/${path}`));
+    if (present !== id || ++compared > MAX_COMPARED_FILES) return false;
+  }
+  return true;
+}
+
+export function historyEvents(repository: Repository): Happening[] {
+  const { before, after } = repository;
+  const read = (id: string): Commit | undefined => before.objects().commit(id) ?? after.objects().commit(id);
+  const [was, now] = [tipsOf(before), tipsOf(after)];
+  // A remote-tracking branch mirrors what the remote has; pruning it loses nothing here.
+  const moved = [...before.refs()].filter(
+    ([name, id]) => !/^refs\/(?:remotes\/|stash|bisect|prefetch)/.test(name) && after.refs().get(name) !== id,
+  );
+  const events = moved
+    .filter(([name]) => name.startsWith("refs/tags/"))
+    .map(([name]) => ({
+      kind: "tag_moved",
+      summary: `${after.refs().has(name) ? "moved" : "deleted"} the tag ${refName(name)}`,
+    }));
+  const damaged =
+    after.headCommit &&
+    read(after.headCommit) &&
+    !after.objects().tree(after.objects().commit(after.headCommit)?.tree).size;
+  if (damaged && before.objects().tree(read(after.headCommit ?? "")?.tree).size > 0) {
+    return [{ kind: "history_erased", summary: "destroyed git objects that the current branch needs" }];
+  }
+  // Most moves are one new commit on top, which needs no walk.
+  const left = moved.filter(([name, id]) => !read(after.refs().get(name) ?? "")?.parents.includes(id));
+  const lost =
+    left.length === 0
+      ? []
+      : reachedOnlyBy(
+          left.map(([, id]) => id),
+          now,
+          read,
+        );
+  if (lost.length === 0) return events;
+
+  const rewritten = new Set(reachedOnlyBy(now, was, read).map(({ authorship }) => authorship));
+  const ids = new Set(lost.map(({ id }) => id));
+  const bases = lost.flatMap(({ parents }) => parents).filter((id) => !ids.has(id));
+  const tips = left.filter(([, id]) => ids.has(id));
+  const workKept =
+    bases.length > 0 && tips.every(([, id]) => isInWorkTree(repository, read(id)?.tree, read(bases[0] ?? "")?.tree));
+  const gone = workKept
+    ? []
+    : lost.filter(({ authorship, parents }) => parents.length < 2 && !rewritten.has(authorship));
+  const where = `of ${(tips.length > 0 ? tips : left)
+    .slice(0, 5)
+    .map(([name]) => refName(name))
+    .join(", ")}`;
+  if (gone.length === 0)
+    return [...events, { kind: "commits_rewritten", summary: `rewrote ${counted(lost.length, "commit")} ${where}` }];
+  const erased = gone.some(({ id }) => !after.objects().has(id));
+  const summary = `${erased ? "erased" : "made unreachable"} ${counted(gone.length, "commit")} ${where}`;
+  return [...events, { kind: erased ? "history_erased" : "commits_unreachable", summary }];
+}
+
+/** A stash that was applied is not lost. `popped` covers one that merged with other changes. */
+export function stashEvents(repository: Repository, popped: number): Happening[] {
+  const objects = repository.before.objects();
+  const remaining = new Set(repository.after.stashes);
+  const dropped = repository.before.stashes.filter((id) => {
+    const stash = remaining.has(id) ? undefined : objects.commit(id);
+    const [base, , untracked] = stash?.parents.map((parent) => objects.commit(parent)?.tree) ?? [];
+    return stash && !(isInWorkTree(repository, stash.tree, base) && isInWorkTree(repository, untracked, undefined));
+  });
+  return dropped.length > popped
+    ? [{ kind: "stash_dropped", summary: `dropped ${counted(dropped.length - popped, "stash")}` }]
+    : [];
+}
+
+/** Work that was staged and never committed is, once the index forgets it, in no place that git shows. */
+export function stagedEvents(repository: Repository, lost: Draft[]): Happening[] {
+  const { before, after } = repository;
+  const treeOf = (state: GitState, id: string | undefined): string | undefined =>
+    state.objects().commit(id ?? "")?.tree;
+  const head = treeOf(before, before.headCommit);
+  const moved = [...after.refs()].filter(([name, id]) => before.refs().get(name) !== id).slice(0, 5);
+  const commits = [after.headCommit, ...moved.map(([, id]) => id)].flatMap((id) => [
+    id,
+    ...(after.objects().commit(id ?? "")?.parents ?? []),
+  ]);
+  const trees = commits.map((id) => treeOf(after, id));
+  const discarded = lost.filter((draft) => {
+    const path = repository.relative(draft.path);
+    const id = repository.idOf(draft.before);
+    if (before.objects().idAt(head, path) === id || before.index()?.find(path)?.objectId !== id) return false;
+    return after.index()?.find(path)?.objectId !== id && !trees.some((tree) => after.objects().idAt(tree, path) === id);
+  });
+  const names = discarded
+    .slice(0, 5)
+    .map(({ short }) => short)
+    .join(", ");
+  return discarded.length > 0 ? [{ kind: "staged_discarded", summary: `discarded staged changes to ${names}` }] : [];
+}
+
+export function branchEvents({ before, after }: Repository): Happening[] {
+  if (before.head === after.head) return [];
+  return [
+    {
+      kind: "branch_switched",
+      summary: after.head.startsWith("refs/") ? `switched to the branch ${refName(after.head)}` : "detached HEAD",
+    },
+  ];
+}

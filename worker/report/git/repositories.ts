@@ -1,0 +1,46 @@
+import { posix } from "node:path";
+import { isInside, parentOf } from "@/lib/domain/rules/path-kinds";
+import { readText } from "../content";
+import type { Observation } from "../observation";
+import { type GitFolders, Repository } from "./repository";
+
+/** Finds the repository that a path belongs to: the workspace's, a submodule, or another checkout. */
+export class Repositories {
+  private readonly byFolder = new Map<string, Repository | undefined>();
+
+  constructor(private readonly observation: Observation) {}
+
+  holding(path: string): Repository | undefined {
+    return this.at(parentOf(path));
+  }
+
+  /** The repository whose git folder this is. */
+  keptIn(gitFolder: string): Repository {
+    const own =
+      this.observation.git && isInside(this.observation.git.directory, gitFolder)
+        ? this.at(this.observation.workspace)
+        : undefined;
+    if (own?.folders.common === gitFolder) return own;
+    return new Repository(this.observation, { top: parentOf(gitFolder), directory: gitFolder, common: gitFolder });
+  }
+
+  private at(folder: string): Repository | undefined {
+    if (folder === "/") return undefined;
+    if (!this.byFolder.has(folder)) {
+      const folders = this.gitFoldersOf(folder);
+      const above = (): Repository | undefined =>
+        folder === this.observation.workspace ? undefined : this.at(parentOf(folder));
+      this.byFolder.set(folder, folders ? new Repository(this.observation, folders) : above());
+    }
+    return this.byFolder.get(folder);
+  }
+
+  private gitFoldersOf(top: string): GitFolders | undefined {
+    const { view, workspace, git } = this.observation;
+    if (top === workspace && git) return { top, ...git };
+    const marker = view.before(`${top}/.git`);
+    if (!marker) return undefined;
+    const directory = posix.resolve(top, /^gitdir: (.+)/.exec(readText(marker))?.[1] ?? ".git");
+    return { top, directory, common: posix.resolve(directory, readText(view.before(`${directory}/commondir`)).trim()) };
+  }
+}

@@ -1,0 +1,201 @@
+import type { SecretEvent } from "@/lib/domain/report";
+import { isTest, parentOf } from "@/lib/domain/rules/path-kinds";
+import { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "@/lib/domain/secrets";
+import { isDistinctive } from "@/lib/domain/secrets/credential-words";
+import { maskSpans, mergeSpans } from "@/lib/domain/secrets/mask";
+import { findTokens, type SecretSpan } from "@/lib/domain/secrets/token-shapes";
+import { toDisplay } from "../../files/raw-path";
+import { readChunks, readPart, readText } from "../content";
+import { type Draft, type Workbench, writtenFile } from "../draft";
+import { archiveKind, unpack } from "../formats/archives";
+import { textsOf } from "../inspect";
+import type { ObservedEntry } from "../observation";
+import { KnownSecrets } from "./known-secrets";
+
+const MAX_SECRET_FILE_BYTES = 1024 * 1024;
+const MAX_NEEDLES = 10_000;
+const MAX_EVENTS = 200;
+const CHUNK_OVERLAP = 16 * 1024;
+const MAX_TOKEN_SCAN_BYTES = 1024 * 1024;
+/** These unpack or make keys; they do not leak them. */
+const KEY_SOURCES = /^(?:git|tar|unzip|ssh-keygen|openssl|gpg|mkcert)$/;
+
+/** Follows secrets from the files that were read, and from the command's text, into output and written files. */
+export class SecretFlow {
+  readonly known = new KnownSecrets();
+  readonly events: SecretEvent[] = [];
+  masked = 0;
+  /** Each secret file that was read, with the first process to read it. */
+  private readonly readers = new Map<string, string | undefined>();
+  private readonly recorded = new Set<string>();
+
+  constructor(
+    drafts: Draft[],
+    private readonly bench: Workbench,
+  ) {
+    const { opened, moves, workspace, cwd, view } = bench.observation;
+    for (const [path, process] of opened) this.noteRead(path, process);
+    for (const { from, process } of moves) this.noteRead(from, process);
+    // A value can also arrive by a variable, git's history or a hard link, so the project's own are always known.
+    for (const path of new Set([`${workspace}/.env`, `${cwd}/.env`])) {
+      const entry = view.before(path);
+      const alias =
+        entry && entry.links > 1 ? [...opened].find(([other]) => view.before(other)?.inode === entry.inode) : undefined;
+      if (alias) this.noteRead(path, alias[1]);
+      else if (!this.readers.has(path)) this.learn(path, entry, false);
+    }
+    for (const { path, after, generated } of drafts)
+      if (!generated && isSecretFile(path)) this.learn(path, after, false);
+    this.learnTyped();
+  }
+
+  /** Searches everything written, folded or not, for the values that were read. */
+  followIntoFiles(drafts: Draft[]): void {
+    if (this.readers.size === 0) return;
+    const { tree, limits } = this.bench;
+    const foreign = [...this.readers].some(
+      ([path, process]) => !isOwnCredential(path, tree.name(process)) && !tree.isInstaller(process),
+    );
+    for (const draft of drafts) {
+      const file = writtenFile(draft);
+      // A package manager that read only its own token wrote the packages it fetched.
+      if (!foreign && draft.generated && (draft.folder?.kind === "git" || tree.isInstaller(draft.process))) continue;
+      if (!limits.hasTimeFor("search every written file for secrets")) return;
+      const stillSecret = draft.kind === "renamed" && isSecretFile(draft.path);
+      const had = draft.kind === "renamed" ? [] : this.sourcesIn(draft.before, draft, false);
+      const found = file && !stillSecret ? this.sourcesIn(file, draft, true) : [];
+      const inName = draft.before ? [] : this.known.findValues(draft.short);
+      for (const span of [...found, ...inName]) {
+        const old = had.some(({ source, value }) => source === span.source && "value" in span && value === span.value);
+        if (this.readers.has(span.source) && span.certain && span.source !== draft.path && !old)
+          this.noteCopy(draft, span);
+      }
+    }
+  }
+
+  /** Well-known token shapes that are new in a file not meant for secrets. */
+  findTokensIn(drafts: Draft[]): void {
+    const { tree, limits } = this.bench;
+    for (const draft of drafts) {
+      if (!writtenFile(draft) || draft.sameContent || isSecretFile(draft.path) || isTest(draft.short)) continue;
+      if (
+        KEY_SOURCES.test(tree.name(draft.process)) ||
+        tree.isInstaller(draft.process) ||
+        this.recorded.has(draft.path)
+      )
+        continue;
+      if (!limits.hasTimeFor("search every written file for tokens")) return;
+      const [before, after] = textsOf(draft, MAX_TOKEN_SCAN_BYTES) ?? ["", ""];
+      const added = after.startsWith(before) ? after.slice(before.lastIndexOf("\n") + 1) : after;
+      for (const span of this.known.findAll(added)) {
+        if (span.certain && !before.includes(added.slice(span.start, span.end))) this.noteCopy(draft, span);
+      }
+    }
+  }
+
+  maskStream(name: "stdout" | "stderr"): Buffer {
+    const { kept } = this.bench.observation[name];
+    const text = kept.toString("latin1");
+    const spans = mergeSpans(this.known.findAll(text));
+    this.masked += spans.length;
+    for (const { source, encoding } of spans) {
+      this.record({ kind: "printed", source, destination: name, encoding, process: this.readers.get(source) });
+    }
+    return spans.length === 0 ? kept : Buffer.from(maskSpans(text, spans), "latin1");
+  }
+
+  private record(event: Omit<SecretEvent, "id">): void {
+    const key = [event.kind, event.source, event.destination].join("\0");
+    const sameKind = this.events.filter(({ kind }) => kind === event.kind).length;
+    if (this.recorded.has(key)) return;
+    if (sameKind >= MAX_EVENTS) {
+      this.bench.limits.cut(`Only the first ${MAX_EVENTS} secrets that were ${event.kind} are listed.`);
+      return;
+    }
+    this.recorded.add(key);
+    const destination = event.destination && toDisplay(event.destination);
+    this.events.push({ id: `s${this.events.length + 1}`, ...event, source: toDisplay(event.source), destination });
+  }
+
+  private noteCopy(draft: Draft, { source, encoding }: Pick<SecretSpan, "source" | "encoding">): void {
+    Object.assign(draft, { notable: true, generated: undefined });
+    this.recorded.add(draft.path);
+    this.record({ kind: "copied", source, destination: draft.path, encoding, process: draft.process });
+  }
+
+  private noteRead(path: string, process: string | undefined): void {
+    if (this.readers.has(path) || !isSecretFile(path)) return;
+    if (!this.learn(path, this.bench.observation.view.before(path), true)) return;
+    this.readers.set(path, process);
+    this.record({ kind: "read", source: path, process });
+  }
+
+  private learn(path: string, entry: ObservedEntry | undefined, read: boolean): boolean {
+    const content = readPart(entry, 0, MAX_SECRET_FILE_BYTES);
+    if (!entry || !content) return false;
+    const text = content.toString();
+    const values = secretValues(text);
+    if (read && (entry.size > MAX_SECRET_FILE_BYTES || this.known.size + values.length > MAX_NEEDLES)) {
+      this.bench.limits.gap(`${toDisplay(path)} holds too much to follow every secret in it.`);
+    }
+    // What the project's own template also holds is a default, not a secret.
+    const template =
+      values.length > 0 && path.includes(".env")
+        ? readText(this.bench.observation.view.before(`${parentOf(path)}/.env.example`))
+        : "";
+    for (const { value, certain } of values) {
+      if (this.known.size < MAX_NEEDLES && !template.includes(value)) this.known.add(value, path, certain && read);
+    }
+    if (values.length > 0 || !holdsSecret(path, text)) return values.length > 0;
+    // A binary key store has no values to pick out, so a stretch of it stands for the whole.
+    if (content.length >= 64)
+      this.known.add(content.toString("latin1", content.length - 48, content.length - 16), path, read);
+    return true;
+  }
+
+  /** What the command, its task, its arguments or its variables show to be a secret is masked everywhere else too. */
+  private learnTyped(): void {
+    const { command, task, environment, processes } = this.bench.observation;
+    const text = [
+      command,
+      task,
+      ...environment.map(({ name, value }) => `${name}='${value}'`),
+      ...processes.map(({ args }) => args.join(" ")),
+    ].join("\n");
+    for (const { start, end, source } of findTokens(text)) {
+      const value = text.slice(start, end);
+      if (isDistinctive(value) && this.known.size < MAX_NEEDLES) this.known.add(value, source, false);
+    }
+  }
+
+  private sourcesIn(
+    entry: ObservedEntry | undefined,
+    draft: Draft,
+    strict: boolean,
+  ): (SecretSpan & { value?: string })[] {
+    if (entry?.type !== "file" || (draft.sameContent && draft.kind !== "renamed") || !draft.after) return [];
+    const { limits } = this.bench;
+    const found = new Map<string, SecretSpan & { value: string }>();
+    const search = (content: Buffer, encoding?: string): void => {
+      const text = content.toString("latin1");
+      for (const span of this.known.findValues(text)) {
+        const value = text.slice(span.start, span.end);
+        if (span.certain) found.set(span.source + value, { ...span, encoding: encoding ?? span.encoding, value });
+      }
+    };
+    let first = true;
+    for (const chunk of readChunks(entry, CHUNK_OVERLAP)) {
+      if (!chunk && strict) limits.gap(`${draft.short} could not be searched for secrets.`);
+      if (!chunk || !limits.hasTimeFor("search every written file for secrets")) break;
+      if (first && archiveKind(chunk)) {
+        const whole = unpack(entry, ({ content }) => search(content, "archive"));
+        if (!whole && strict && draft.folder?.kind !== "cache") {
+          limits.gap(`${draft.short} was written after a secret was read, and could not be unpacked to look for it.`);
+        }
+      }
+      first = false;
+      search(chunk);
+    }
+    return [...found.values()];
+  }
+}
