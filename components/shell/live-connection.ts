@@ -23,7 +23,7 @@ export function followStream(commandId: string | undefined, handlers: LiveHandle
     signal.removeEventListener("abort", close);
     handlers.connected(false);
     // EventSource does not say why it failed.
-    const answer = await fetch("/api/v1/me", { signal }).catch(() => undefined);
+    const answer = await fetch("/api/v1/status", { signal }).catch(() => undefined);
     if (answer?.status === 401) handlers.signedOut();
     else setTimeout(() => followStream(commandId, handlers, signal), RETRY_MS);
   };

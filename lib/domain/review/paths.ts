@@ -4,8 +4,11 @@ import type { Report } from "../report";
 export function shortPath(path: string, { workspace, home }: Pick<Report, "workspace" | "home">): string {
   if (path === workspace) return ".";
   if (path.startsWith(`${workspace}/`)) return path.slice(workspace.length + 1);
-  if (path.startsWith(`${home}/`)) return `~${path.slice(home.length)}`;
-  return path;
+  return fromHome(path, home);
+}
+
+export function fromHome(path: string, home: string): string {
+  return path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
 export function baseName(path: string): string {

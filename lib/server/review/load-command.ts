@@ -1,7 +1,7 @@
 import { causeSchema } from "@/lib/domain/command";
 import { DEFAULT_POLICY, policySchema } from "@/lib/domain/policy";
 import { type CommandView, type HistoryRow, listed, viewEvidence } from "@/lib/domain/review/command-view";
-import { excerpt } from "@/lib/domain/review/paths";
+import { excerpt, fromHome } from "@/lib/domain/review/paths";
 import type { Assessment, Thresholds } from "@/lib/domain/verdict";
 import type { Assessment as AssessmentRow, Prisma } from "@/lib/generated/prisma/client";
 import type { Caller } from "../auth/caller";
@@ -70,20 +70,7 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
       select: ROW_FIELDS,
     }),
   ]);
-  const {
-    state,
-    hold,
-    command,
-    task,
-    cwd,
-    background,
-    reportHash,
-    reason,
-    notes,
-    verdict,
-    worker,
-    report: stored,
-  } = row;
+  const { state, hold, command, task, background, reportHash, reason, notes, verdict, worker, report: stored } = row;
   const { secondReviewerFrom, forbidSelfApproval, thresholds } = inForce.policy;
   const report = (stored && parseReport(stored.report)) ?? null;
   const streams = (["stdout", "stderr"] as const).flatMap((name) =>
@@ -91,8 +78,9 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
   );
 
   return {
-    ...{ id, revision, state, hold, command, task, cwd, background, reportHash, reason, notes, verdict, history },
+    ...{ id, revision, state, hold, command, task, background, reportHash, reason, notes, verdict, history },
     ...viewEvidence(report, assessment),
+    cwd: report ? fromHome(report.cwd, report.home) : row.cwd,
     reportKey: reportKeyOf(row),
     cause: causeSchema.nullable().parse(row.cause),
     submitter: row.submitterName,
