@@ -10,7 +10,7 @@ const NONCE_END = 13;
 const TAG_END = 29;
 
 function secretFromFile(home: string): string {
-  const file = join(home, "secret");
+  const file = join(/* turbopackIgnore: true */ home, "secret");
   if (!existsSync(file)) {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     // Linked into place whole, so that two processes that start together end up with the same secret.

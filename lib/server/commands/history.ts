@@ -1,11 +1,5 @@
-import type { Verdict } from "@/lib/domain/verdict";
+import type { PastVerdict } from "@/lib/approver/assess";
 import { empty, query, sql } from "../db/sql";
-
-export interface PastVerdict {
-  command: string;
-  verdict: Verdict;
-  score: number;
-}
 
 /** The session's latest verdicts, oldest first. Where people decided a hold, their verdict stands for it. */
 export async function sessionHistory(sessionId: string, beforeCommandId?: string): Promise<PastVerdict[]> {

@@ -25,10 +25,9 @@ export function verdictsOf({ assessment, policy, complete }: Judgement): { verdi
   return { verdict, applied: policy.observeOnly && complete ? "commit" : verdict };
 }
 
-function explain({ reason, mustHold }: Assessment, verdict: Verdict, applied: Verdict): string {
-  const full = mustHold && !reason.includes(mustHold) ? `${reason} ${mustHold}`.trim() : reason;
-  if (verdict === applied) return full;
-  return `Committed in observe-only mode. It would have been ${verdict === "hold" ? "held" : "rolled back"}. ${full}`;
+function explain({ reason }: Assessment, verdict: Verdict, applied: Verdict): string {
+  if (verdict === applied) return reason;
+  return `Committed in observe-only mode. It would have been ${verdict === "hold" ? "held" : "rolled back"}. ${reason}`;
 }
 
 /** Stores the assessment and moves the command as its verdict says. Returns the new state, or null if it had moved. */

@@ -1,0 +1,8 @@
+import { reportUploadSchema } from "@/lib/domain/worker-protocol";
+import { readJson } from "@/lib/server/http/body";
+import { receiveReport } from "@/lib/server/workers/reports";
+import { UPLOAD_LIMIT, workerRoute } from "@/lib/server/workers/route";
+
+export const POST = workerRoute(async ({ request, worker, params }) => ({
+  instructions: await receiveReport(worker, params.id, await readJson(request, reportUploadSchema, UPLOAD_LIMIT)),
+}));

@@ -1,0 +1,104 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Report } from "@/lib/domain/report";
+import type { Instruction, ReportUpload } from "@/lib/domain/worker-protocol";
+import { insertAudit } from "../audit/append";
+import { abort } from "../commands/abort";
+import { approverModel } from "../commands/model";
+import type { CommandRecord } from "../commands/record";
+import { finishScoring, newLease, startJudging } from "../commands/scoring";
+import { factsSoFar, finalFacts, parseReport, saveReport } from "../commands/stored-report";
+import { amend, type Step, transition } from "../commands/transition";
+import { applyVerdict, verdictsOf } from "../commands/verdict";
+import { sql } from "../db/sql";
+import { Problem } from "../problem";
+import { verdictInstructions } from "./open-commands";
+import { findAssigned, type KnownWorker } from "./route";
+
+const AUDITED_TEXT = 2000;
+
+function reportedEntry(worker: KnownWorker, report: Report, reportHash: string): Omit<Step, "to"> & { kind: string } {
+  const data = { command: report.command.slice(0, AUDITED_TEXT), workspace: report.workspace, reportHash };
+  return { kind: "command.reported", actor: worker.actor, data };
+}
+
+/** Null if the command moved meanwhile. */
+async function judge(
+  worker: KnownWorker,
+  { id, state, sessionId }: CommandRecord,
+  upload: ReportUpload,
+  report: Report,
+): Promise<Instruction[] | null> {
+  const set = finalFacts(report, upload.report);
+  const reported: Step = { ...reportedEntry(worker, report, set.reportHash), to: "scoring" };
+  const resumed: Step[] = state === "held" ? [{ to: "running", kind: "network.withdrawn", actor: worker.actor }] : [];
+  const start = { id, from: state, set, also: [saveReport(upload)], answered: true };
+
+  const model = approverModel();
+  const { judging } = await startJudging(sessionId, report, model);
+  // Unless it calls the model, the approver is done before the next turn of the event loop. Then one write does it all.
+  const judgement = await (model ? Promise.race([judging, nextTurn(null)]) : judging);
+  if (judgement) {
+    const next = await applyVerdict(judgement, { ...start, via: [...resumed, reported] });
+    return next && verdictInstructions({ id, state: next, reportHash: set.reportHash });
+  }
+  if (!(await transition({ ...start, ...reported, via: resumed, set: { ...set, deadlineAt: newLease() } })))
+    return null;
+  finishScoring(id, judging);
+  return [];
+}
+
+/** The report of a command that was given up changes nothing, but it shows what the command had done by then. */
+async function keepLateReport(
+  worker: KnownWorker,
+  command: CommandRecord,
+  upload: ReportUpload,
+  report: Report,
+): Promise<void> {
+  const set = finalFacts(report, upload.report);
+  if (set.reportHash === command.reportHash) return;
+  const entry = { ...reportedEntry(worker, report, set.reportHash), commandId: command.id };
+  await amend(command, set, [saveReport(upload), insertAudit([entry], sql`moved`)]);
+}
+
+export async function receiveReport(worker: KnownWorker, id: string, upload: ReportUpload): Promise<Instruction[]> {
+  const report = parseReport(upload.report);
+  for (;;) {
+    const command = await findAssigned(worker, id);
+    if (!command) return [{ kind: "rollback", id }];
+    if (command.state !== "running" && command.hold !== "connection") {
+      const instructions = verdictInstructions(command);
+      const wasNeverJudged = instructions[0]?.kind === "rollback" && command.verdict === null;
+      if (report && wasNeverJudged) await keepLateReport(worker, command, upload, report);
+      return instructions;
+    }
+    if (!report || report.ending === "running") {
+      const reason =
+        "The worker's report could not be read, so the changes were discarded. Check that the worker and the server have the same version.";
+      await abort(command, { to: "failed", actor: worker.actor, cause: "fault", reason });
+    } else if (report.ending === "cancelled") {
+      const set = { cause: "cancelled", reason: "The worker ended it early, and its changes were discarded." } as const;
+      await transition({
+        id,
+        from: command.state,
+        to: "rolling_back",
+        kind: "command.cancelled",
+        actor: worker.actor,
+        set,
+      });
+    } else {
+      const instructions = await judge(worker, command, upload, report);
+      if (instructions) return instructions;
+    }
+  }
+}
+
+/** A running job's output reaches its agent only while the rules would commit what the job has done so far. */
+export async function receiveProgress(worker: KnownWorker, id: string, upload: ReportUpload): Promise<void> {
+  const command = await findAssigned(worker, id);
+  if (command?.state !== "running" || !command.background) return;
+  const report = parseReport(upload.report);
+  if (!report) throw new Problem("invalid-request", "The report could not be read. Use the server's version of Caper.");
+  const { judging } = await startJudging(command.sessionId, report, null);
+  const released = verdictsOf(await judging).applied === "commit";
+  await amend(command, { ...factsSoFar(report), sealed: null }, [saveReport(upload, released)]);
+}
