@@ -1,0 +1,118 @@
+import { assess } from "@/lib/approver/assess";
+import { formatDestination, pendingConnection } from "@/lib/domain/network/connection";
+import type { ConnectionAnswer, ConnectionRequest } from "@/lib/domain/network/protocol";
+import { automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
+import { APPROVER, insertAudit, SYSTEM } from "../audit/append";
+import { commandTopic } from "../commands/events";
+import { sessionHistory } from "../commands/history";
+import { approverModel } from "../commands/model";
+import type { CommandRecord } from "../commands/record";
+import { factsSoFar, parseReport, saveReport } from "../commands/stored-report";
+import { transition } from "../commands/transition";
+import { query, sql } from "../db/sql";
+import { waitUntil } from "../db/wait-until";
+import { sha256 } from "../ids";
+import type { PolicyInForce } from "../policy-for";
+import { Problem } from "../problem";
+import { insertHold, type NewHold } from "./holds";
+
+const LONG_POLL_MS = 25_000;
+const SETTLED: ConnectionAnswer = { kind: "settled" };
+
+export interface Asking {
+  command: CommandRecord;
+  request: ConnectionRequest;
+  question: Question;
+  reportText: string;
+  inForce: PolicyInForce;
+}
+
+/** Lets the command run on without an answer, which denies the connection. */
+export async function liftHold(id: string, reportHash: string | null, why: "expired" | "withdrawn"): Promise<void> {
+  const set = { reason: null, score: null };
+  await transition({ id, from: "held", to: "running", reportHash, kind: `network.${why}`, actor: SYSTEM, set });
+}
+
+/** The approver looks at the effects so far. What it cannot settle holds the command for a person. */
+export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
+  const { command, request, question, reportText, inForce } = asking;
+  const { policy } = inForce;
+  const report = parseReport(reportText);
+  const pending = report && pendingConnection(report.network);
+  if (!report || !pending) throw new Problem("invalid-request", "The report names no pending connection.");
+
+  const model = approverModel();
+  const assessment = await assess({ report, policy, history: await sessionHistory(command.sessionId), model });
+  const { score } = assessment;
+  const destination = formatDestination(pending);
+  const reportHash = sha256(reportText);
+  const answered = automaticAnswer(question, assessment, { ...policy, hasModel: model !== null });
+  const hold: NewHold = {
+    commandId: command.id,
+    reportHash,
+    sessionId: command.sessionId,
+    target: request.target,
+    destination,
+    addresses: restrictedAddresses(request.target),
+    secrets: request.secrets,
+    assessment,
+    answered,
+  };
+  const reason = `It asked to connect to ${destination}. ${question.reason}`;
+  const data = { destination, score, reportHash, policyVersion: inForce.version };
+
+  if (answered) {
+    const entry = {
+      kind: "network.assessed",
+      actor: APPROVER,
+      commandId: command.id,
+      reason,
+      data: { ...data, ...answered },
+    };
+    await query(sql`WITH hold AS (${insertHold(hold, sql`(SELECT 1) AS once`)}) ${insertAudit([entry])}`);
+    return SETTLED;
+  }
+
+  // The worker asks one question at a time, so it has given up on any hold that still stands.
+  if (command.hold === "connection") await liftHold(command.id, command.reportHash, "withdrawn");
+  const expiresInMs = policy.connectionExpirySeconds * 1000;
+  const isHeld = await transition({
+    id: command.id,
+    from: "running",
+    to: "held",
+    kind: "network.held",
+    actor: APPROVER,
+    reason,
+    data,
+    set: {
+      ...factsSoFar(report),
+      hold: "connection",
+      reportHash,
+      score,
+      reason,
+      deadlineAt: new Date(Date.now() + expiresInMs),
+    },
+    also: [saveReport({ report: reportText, stdoutBase64: "", stderrBase64: "" }), insertHold(hold, sql`moved`)],
+  });
+  return isHeld ? { kind: "held", reportHash, expiresInMs } : SETTLED;
+}
+
+async function timeLeft(id: string, reportHash: string): Promise<number | undefined> {
+  const [held] = await query<{ deadline: Date }>(sql`
+    SELECT deadline_at AS deadline FROM commands WHERE id = ${id} AND hold = 'connection' AND report_hash = ${reportHash}`);
+  return held && held.deadline.getTime() - Date.now();
+}
+
+export async function awaitAnswer(id: string, reportHash: string, signal: AbortSignal): Promise<ConnectionAnswer> {
+  const expiresInMs = await waitUntil({
+    topic: commandTopic(id),
+    ms: Math.min((await timeLeft(id, reportHash)) ?? 0, LONG_POLL_MS),
+    signal,
+    read: () => timeLeft(id, reportHash),
+    done: (left) => left === undefined,
+  });
+  if (expiresInMs === undefined) return SETTLED;
+  if (expiresInMs > 0) return { kind: "held", reportHash, expiresInMs };
+  await liftHold(id, reportHash, "expired");
+  return SETTLED;
+}
