@@ -26,7 +26,9 @@ test("registries come from the user's files and environment, and are asked for a
     GOPROXY: "https://go.test,https://fallback.test|direct",
   };
   const found = async () => (await findRegistries(caperHome, env)).map(formatDestination);
-  const secure = ["npm", "python", "extra", "cargo", "crates", "go", "fallback", "sums"].map((name) => `${name}.test:443`);
+  const secure = ["npm", "python", "extra", "cargo", "crates", "go", "fallback", "sums"].map(
+    (name) => `${name}.test:443`,
+  );
   const first = await found();
   expect(first.filter((name) => name.includes(".test:")).sort()).toEqual(
     [...secure, "scoped.test:4873", "apt.test:80"].sort(),
