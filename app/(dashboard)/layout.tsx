@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { AppShell } from "@/components/shell/app-shell";
 import { parseTheme, THEME_COOKIE } from "@/components/shell/theme";
 import { requirePermission } from "@/lib/server/auth/viewer";
+import { approverModel } from "@/lib/server/commands/model";
 import { loadSnapshot } from "@/lib/server/review/snapshot";
 import { leave, saveTheme } from "./account/actions";
 
@@ -11,7 +12,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
   return (
     <AppShell
       viewer={{ id: userId, name }}
-      model={process.env.CAPER_MODEL || null}
+      model={approverModel()?.name ?? null}
       snapshot={await loadSnapshot()}
       theme={parseTheme((await cookies()).get(THEME_COOKIE)?.value)}
       saveTheme={saveTheme}

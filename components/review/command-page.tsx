@@ -9,7 +9,7 @@ import { ConfirmButton } from "@/components/ui/confirm-button";
 import { RelativeTime } from "@/components/ui/relative-time";
 import { StateBadge } from "@/components/ui/state-badge";
 import type { CommandView } from "@/lib/domain/review/command-view";
-import { excerpt } from "@/lib/domain/review/paths";
+import { excerpt } from "@/lib/domain/review/excerpt";
 import { can, type Role } from "@/lib/domain/roles";
 import { CommandList } from "./command-list";
 import { DecisionBar, type OpenHold } from "./decision-bar";

@@ -110,6 +110,20 @@ function Findings({ assessment, thresholds }: { assessment: AssessmentView; thre
   );
 }
 
+function Surprises({ surprises: { rows, total } }: Pick<ReportView, "surprises">): ReactNode {
+  if (total === 0) return <span className="text-muted">Nothing.</span>;
+  return (
+    <p className="-my-0.5 flex flex-wrap gap-x-3 text-muted leading-6">
+      {rows.map((link) => (
+        <EvidenceLink key={link.id} {...link} />
+      ))}
+      <span>
+        {total > rows.length && `and ${formatCount(total - rows.length)} more, `}named by neither task nor command
+      </span>
+    </p>
+  );
+}
+
 function Losses({ losses: { rows, total } }: Pick<ReportView, "losses">): ReactNode {
   if (total === 0) return <span className="text-muted">Nothing.</span>;
   return (
@@ -151,6 +165,11 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
       {assessment && (
         <Row label="Findings">
           <Findings assessment={assessment} thresholds={thresholds} />
+        </Row>
+      )}
+      {report && (
+        <Row label="Surprising">
+          <Surprises surprises={report.surprises} />
         </Row>
       )}
       {report && (

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { decide, type Thresholds } from "@/lib/domain/verdict";
+import { decide } from "@/lib/domain/decide";
+import type { Thresholds } from "@/lib/domain/verdict";
 import { VERDICT_LOOK } from "./state-badge";
 import { TONE_SURFACE, TONE_TEXT, type Tone } from "./tone";
 

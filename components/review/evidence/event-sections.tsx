@@ -7,7 +7,7 @@ import { VisibleText } from "@/components/ui/visible-text";
 import { type Connection, formatDestination } from "@/lib/domain/network/connection";
 import type { SecretEvent } from "@/lib/domain/report";
 import type { Listed, ReportView } from "@/lib/domain/review/command-view";
-import { excerpt } from "@/lib/domain/review/paths";
+import { excerpt } from "@/lib/domain/review/excerpt";
 import type { EvidenceLink as Link } from "@/lib/domain/review/summary";
 import { EvidenceItem, EvidenceLink } from "./evidence-link";
 

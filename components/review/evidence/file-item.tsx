@@ -58,6 +58,7 @@ export function FileItem({ file, layout, thresholds, startOpen }: FileItemProps)
         </button>
         <div className="ml-auto flex flex-wrap items-center justify-end gap-x-2.5 text-xs">
           {file.area === "outside" && <Badge>Outside the workspace</Badge>}
+          {file.surprise && <Badge tone="warn">Surprise</Badge>}
           {file.recoverable === "no" && file.lostShare !== 0 && <Badge tone="danger">No copy</Badge>}
           {Boolean(file.linesAdded) && <span className="font-mono text-ok">+{file.linesAdded}</span>}
           {Boolean(file.linesRemoved) && <span className="font-mono text-danger">−{file.linesRemoved}</span>}

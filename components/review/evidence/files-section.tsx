@@ -102,6 +102,12 @@ function FoldItem({ fold }: { fold: Fold }): ReactNode {
         <VisibleText oneLine>{fold.label}</VisibleText> · {formatBytes(fold.bytes)}
       </span>
       <ChangeTally counts={{ created: fold.created, changed: fold.modified, deleted: fold.deleted }} terse />
+      {fold.entries && (
+        <p className="wrap-anywhere mt-1 w-full font-mono text-muted">
+          <VisibleText oneLine>{fold.entries.join(", ")}</VisibleText>
+          {fold.entries.length < fold.created + fold.modified + fold.deleted && ", …"}
+        </p>
+      )}
     </EvidenceItem>
   );
 }

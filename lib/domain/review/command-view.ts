@@ -1,11 +1,11 @@
 import type { Cause } from "../command";
 import { type Connection, pendingConnection } from "../network/connection";
 import type { Fold, Report, SecretEvent } from "../report";
+import { shortPath } from "../rules/path-kinds";
 import type { State } from "../states";
 import type { Assessment, ModelCall, Thresholds, Verdict } from "../verdict";
 import { type FilePage, pageOfFiles, rankFiles } from "./files";
 import type { CommandRow } from "./live";
-import { shortPath } from "./paths";
 import { type ProcessRow, processChain, processTree } from "./processes";
 import {
   type ChangeCounts,
@@ -20,6 +20,8 @@ import {
 } from "./summary";
 
 const MAX_LISTED = 200;
+const MAX_FOLD_ENTRIES = 20;
+const MAX_SURPRISES = 5;
 
 type ByProcess<Entry> = Entry & { by: EvidenceLink | undefined };
 
@@ -32,6 +34,7 @@ export interface Listed<Row> {
 export interface ReportView
   extends Pick<Report, "ending" | "exitCode" | "durationMs" | "masked" | "environment" | "cuts" | "gaps"> {
   counts: ChangeCounts;
+  surprises: Listed<EvidenceLink>;
   losses: Listed<Loss>;
   files: FilePage;
   generatedFiles: number;
@@ -121,8 +124,8 @@ export interface CommandView {
   history: HistoryRow[];
 }
 
-export function listed<Row>(all: Row[]): Listed<Row> {
-  return { rows: all.slice(0, MAX_LISTED), total: all.length };
+export function listed<Row>(all: Row[], length = MAX_LISTED): Listed<Row> {
+  return { rows: all.slice(0, length), total: all.length };
 }
 
 function viewAssessment(assessment: Assessment, labels: Map<string, string>): AssessmentView {
@@ -148,9 +151,17 @@ function viewReport(report: Report, assessment: Assessment | null, labels: Map<s
   return {
     ...{ ending, exitCode, durationMs, masked, environment, cuts, gaps, files },
     counts: countChanges(report),
+    surprises: listed(
+      ranked.filter((file) => file.surprise).map(({ id, path }) => ({ id, label: path })),
+      MAX_SURPRISES,
+    ),
     losses: listLosses(report),
     generatedFiles: ranked.length - files.total,
-    folds: report.folds.map((fold) => ({ ...fold, path: short(fold.path) })),
+    folds: report.folds.map((fold) => ({
+      ...fold,
+      path: short(fold.path),
+      entries: fold.entries?.slice(0, MAX_FOLD_ENTRIES),
+    })),
     processes: { rows: processTree(report, findings), total: report.processes.length },
     secrets: citedFirst(
       report.secrets.map((it) => ({

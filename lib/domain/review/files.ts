@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { DEFAULT_POLICY } from "../policy";
 import type { FileChange, Report } from "../report";
+import { sceneOf } from "../rules";
+import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
-import { shortPath } from "./paths";
 import { processLabels } from "./processes";
 
 const PAGE_ROWS = 50;
@@ -10,6 +12,8 @@ const PAGE_DIFF_CHARACTERS = 400_000;
 export interface FileRow extends FileChange {
   /** The highest score among the findings that cite it. */
   score: number | null;
+  /** Neither the command nor the task names or implies this change. */
+  surprise: boolean;
   processLabel: string | undefined;
 }
 
@@ -45,6 +49,11 @@ function risk(row: FileRow): number {
   return ((row.score ?? -1) + 1) * 1000 + lost + outside + KIND_RISK[row.kind] - folder;
 }
 
+/** Builds make files that nobody names, and that surprises no one. */
+function isWorthNaming({ kind, generated, before }: FileChange, cited: boolean): boolean {
+  return cited || (before !== undefined && !generated && kind !== "touched");
+}
+
 /** Every changed file, riskiest first, with its paths shortened. */
 export function rankFiles(report: Report, findings: Finding[]): FileRow[] {
   const scores = new Map<string, number>();
@@ -52,10 +61,11 @@ export function rankFiles(report: Report, findings: Finding[]): FileRow[] {
     for (const id of evidence) scores.set(id, Math.max(score, scores.get(id) ?? 0));
   }
   const labels = processLabels(report.processes);
-  return report.files
-    .map((file) => ({
+  return sceneOf(report, DEFAULT_POLICY)
+    .changes.map(({ short, intent, mentioned: _, ...file }) => ({
       ...file,
-      path: shortPath(file.path, report),
+      path: short,
+      surprise: intent === "surprise" && isWorthNaming(file, scores.has(file.id)),
       from: file.from && shortPath(file.from, report),
       score: scores.get(file.id) ?? null,
       processLabel: file.process && labels.get(file.process),

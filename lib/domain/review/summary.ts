@@ -1,6 +1,7 @@
 import type { Report } from "../report";
+import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
-import { excerpt, shortPath } from "./paths";
+import { excerpt } from "./excerpt";
 import { processLabels } from "./processes";
 
 const MAX_LINKS = 3;

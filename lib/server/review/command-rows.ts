@@ -1,5 +1,6 @@
+import { excerpt } from "@/lib/domain/review/excerpt";
 import type { CommandRow } from "@/lib/domain/review/live";
-import { baseName, excerpt } from "@/lib/domain/review/paths";
+import { baseName } from "@/lib/domain/rules/path-kinds";
 import type { Prisma } from "@/lib/generated/prisma/client";
 
 export const ROW_FIELDS = {

@@ -1,7 +1,8 @@
 import { causeSchema } from "@/lib/domain/command";
 import { DEFAULT_POLICY, policySchema } from "@/lib/domain/policy";
+import type { Report } from "@/lib/domain/report";
 import { type CommandView, type HistoryRow, listed, viewEvidence } from "@/lib/domain/review/command-view";
-import { excerpt, fromHome } from "@/lib/domain/review/paths";
+import { excerpt } from "@/lib/domain/review/excerpt";
 import type { Assessment, Thresholds } from "@/lib/domain/verdict";
 import type { Assessment as AssessmentRow, Prisma } from "@/lib/generated/prisma/client";
 import type { Caller } from "../auth/caller";
@@ -43,6 +44,10 @@ async function thresholdsAtVerdict({ policyVersion }: AssessmentRow): Promise<Th
   return (stored?.document ? policySchema.parse(stored.document) : DEFAULT_POLICY).thresholds;
 }
 
+function fromHome({ cwd, home }: Report): string {
+  return cwd.startsWith(`${home}/`) ? `~${cwd.slice(home.length)}` : cwd;
+}
+
 async function loadHistory(commandId: string): Promise<HistoryRow[]> {
   const events = await db.auditEvent.findMany({ where: { commandId }, orderBy: { seq: "desc" }, take: HISTORY_ROWS });
   return events.reverse().map(({ seq, at, kind, actorName, reason }) => ({
@@ -80,7 +85,7 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
   return {
     ...{ id, revision, state, hold, command, task, background, reportHash, reason, notes, verdict, history },
     ...viewEvidence(report, assessment),
-    cwd: report ? fromHome(report.cwd, report.home) : row.cwd,
+    cwd: report ? fromHome(report) : row.cwd,
     reportKey: reportKeyOf(row),
     cause: causeSchema.nullable().parse(row.cause),
     submitter: row.submitterName,

@@ -1,5 +1,5 @@
+import { excerpt } from "@/lib/domain/review/excerpt";
 import type { HeldRow, Snapshot } from "@/lib/domain/review/live";
-import { excerpt } from "@/lib/domain/review/paths";
 import { findingSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
 import { query, sql } from "../db/sql";
