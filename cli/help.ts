@@ -13,7 +13,10 @@ const MAX_WAIT: [string, string] = [
   "--max-wait SECONDS",
   "Return after this long with exit code 75; the command goes on",
 ];
-const SCOPE: [string, string] = ["--scope project|user", "This repository (default), or all of your projects"];
+const SCOPE: [string, string] = [
+  "--scope SCOPE",
+  "project (default), user (also --user), or managed for the whole machine",
+];
 
 const COMMANDS = {
   up: {
@@ -30,7 +33,8 @@ const COMMANDS = {
     options: [
       ["--task TEXT", "What the user asked for, so that the approver knows what to expect"],
       ["--session NAME", "Carry the folder and exported variables between commands"],
-      ["--cwd FOLDER", "Start here, wherever the session is"],
+      ["--cwd FOLDER", "Instead of the current folder"],
+      ["--pin-cwd", "Start in that folder even if the session's last command moved"],
       ["--timeout SECONDS", "End the command after this long (default 600)"],
       ["--no-wait", "Return at once, with exit code 75, if it is held"],
       MAX_WAIT,

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { installRoot } from "@/lib/host/install-root";
 import { findProgram } from "@/lib/host/processes";
-import { quote } from "./shell-quote";
+import { quote } from "@/sdk/shell-quote";
 
 export function cliPath(): string {
   return join(installRoot(), "bin/caper");

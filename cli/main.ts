@@ -4,17 +4,21 @@ import { errorCode } from "@/lib/host/files";
 import { installRoot } from "@/lib/host/install-root";
 import { version } from "@/package.json";
 import { EXIT_CODES } from "@/sdk/outcome";
-import { main as run } from "./commands/run";
 import { commandHelp, isCommand, overview } from "./help";
 import { tell } from "./terminal";
 
-type Main = (args: string[]) => Promise<number>;
+interface Command {
+  main(args: string[]): Promise<number>;
+}
 
 /** Agents call these for every command, so they are in this file's bundle and load nothing else. */
-const BUILT_IN: Record<string, Main> = { run };
+const BUILT_IN: Record<string, () => Promise<Command>> = {
+  run: () => import("./commands/run"),
+  hook: () => import("./commands/hook"),
+};
 
-async function load(name: string): Promise<Main> {
-  return BUILT_IN[name] ?? (await import(pathToFileURL(join(installRoot(), "dist/commands", `${name}.js`)).href)).main;
+function load(name: string): Promise<Command> {
+  return BUILT_IN[name]?.() ?? import(pathToFileURL(join(installRoot(), "dist/commands", `${name}.js`)).href);
 }
 
 function show(text: string): number {
@@ -29,7 +33,7 @@ async function dispatch([name = "help", ...args]: string[]): Promise<number> {
   if (!isCommand(name)) throw new Error(`There is no command "${name}". \`caper --help\` lists them.`);
   const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (options.includes("--help") || options.includes("-h")) return show(commandHelp(name));
-  return (await load(name))(args);
+  return (await load(name)).main(args);
 }
 
 function explain(error: unknown, name: string | undefined): number {

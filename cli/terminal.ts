@@ -26,10 +26,17 @@ export function printJson(value: unknown): void {
 }
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
-export type Colour = keyof typeof COLOURS;
+type Colour = keyof typeof COLOURS;
 
 export function paint(colour: Colour, text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+}
+
+const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
+
+export function colourDiff(diff: string): string {
+  const lines = visible(diff).trimEnd().split("\n");
+  return lines.map((line) => paint(DIFF_COLOURS[line[0] ?? ""] ?? "dim", line)).join("\n");
 }
 
 /** Aligns every column but the last. */

@@ -18,15 +18,17 @@ function hasLockedDependencies() {
 
 function installDependencies() {
   // npm writes this file last, so an install that was interrupted lacks it.
-  if (existsSync(join(root, "node_modules/.package-lock.json")) && hasLockedDependencies()) return;
-  console.error("Installing dependencies (about a minute, the first time only)…");
+  const isUpdate = existsSync(join(root, "node_modules/.package-lock.json"));
+  if (isUpdate && hasLockedDependencies()) return;
+  console.error(isUpdate ? "Updating dependencies…" : "Installing dependencies (about a minute, the first time only)…");
+  const action = isUpdate ? ["install", "--no-save"] : ["ci"];
   const flags = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--global=false", "--dry-run=false"];
-  const { status } = spawnSync("npm", ["ci", ...flags, "--prefix", root, "--loglevel=error"], {
+  const { status } = spawnSync("npm", [...action, ...flags, "--prefix", root, "--loglevel=error"], {
     cwd: root,
     stdio: ["ignore", 2, 2],
   });
   if (status === 0) return;
-  console.error("`npm ci` failed. Fix the error above, and run this again.");
+  console.error("Installing the dependencies failed. Fix the error above, and run this again.");
   process.exit(1);
 }
 

@@ -7,13 +7,14 @@ import { CaperClient } from "@/sdk/client";
 import { parseSeconds } from "../options";
 import { holdReporter, present } from "../run/present";
 import { readInput } from "../run/stdin";
-import { commandLine } from "../shell-quote";
+import { commandLine } from "@/sdk/shell-quote";
 import { tell } from "../terminal";
 
 const OPTIONS = {
   task: { type: "string" },
   session: { type: "string" },
   cwd: { type: "string" },
+  "pin-cwd": { type: "boolean" },
   timeout: { type: "string" },
   "max-wait": { type: "string" },
   "no-wait": { type: "boolean" },
@@ -78,7 +79,7 @@ export async function main(args: string[]): Promise<number> {
     ...{ cwd, timeoutMs, maxWaitMs, stdin },
     task: values.task || undefined,
     session: values.session || undefined,
-    pinCwd: values.cwd === undefined ? undefined : true,
+    pinCwd: values["pin-cwd"],
     background: values.background,
     untilHeld: values["no-wait"],
     onPending: holdReporter(),

@@ -1,11 +1,10 @@
 import type { CommandObject, CommandReport } from "@/lib/domain/command";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { FileChange, Process, Report } from "@/lib/domain/report";
-import { type Colour, oneLine, paint, table, visible } from "../terminal";
+import { colourDiff, oneLine, paint, table, visible } from "../terminal";
 import { localTime } from "./command-table";
 
 const SHORT_LIST = 40;
-const DIFF_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 
 export interface Detail {
   diffs: boolean;
@@ -43,11 +42,6 @@ function shortPath({ workspace }: Report, path: string): string {
 function byWhom(report: Report, id: string | undefined): string {
   const process = report.processes.find((candidate) => candidate.id === id);
   return process ? paint("dim", `  by ${oneLine(process.args.join(" "), 60)}`) : "";
-}
-
-function colourDiff(diff: string): string {
-  const lines = visible(diff).trimEnd().split("\n");
-  return lines.map((line) => paint(DIFF_COLOURS[line[0] ?? ""] ?? "dim", line)).join("\n");
 }
 
 function describeFile(report: Report, file: FileChange, withDiff: boolean): string {

@@ -1,4 +1,6 @@
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { runTool } from "./tool";
 import { type BuildOptions, build } from "esbuild";
 import { inRoot } from "./inputs";
 
@@ -50,4 +52,24 @@ export async function bundleSupervisor(): Promise<void> {
     entryPoints: ["worker/supervisor/main.ts"],
     outfile: "dist/supervisor.cjs",
   });
+}
+
+/** TypeScript leaves import paths as written, but a user's compiler knows no `@/` and may require extensions. */
+function makeImportsPortable(folder: string): void {
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".d.ts"));
+  for (const file of files.map((name) => join(folder, name))) {
+    const portable = readFileSync(file, "utf8").replace(/(?<=from |import\()"(@\/|\.\.?\/)([^"]+)"/g, (_, start, rest) => {
+      const target = start === "@/" ? join(folder, rest) : join(dirname(file), start, rest);
+      return `"./${relative(dirname(file), target)}.js"`;
+    });
+    writeFileSync(file, portable);
+  }
+}
+
+export async function bundleSdk(): Promise<void> {
+  rmSync(inRoot("dist/sdk"), { recursive: true, force: true });
+  const entryPoints = ["sdk/index.ts", "sdk/openai-agents.ts", "sdk/deepagents.ts"];
+  await build({ ...COMMON, format: "esm", splitting: true, external: ["deepagents"], entryPoints, outdir: "dist/sdk" });
+  await runTool("tsc", ["--project", "sdk/tsconfig.json"]);
+  makeImportsPortable(inRoot("dist/sdk/types"));
 }

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { withLock } from "@/lib/host/lock";
 import { buildApp } from "./app";
-import { bundleCli, bundleSupervisor } from "./bundles";
+import { bundleCli, bundleSdk, bundleSupervisor } from "./bundles";
 import { hashInputs, inRoot } from "./inputs";
 import { runTool } from "./tool";
 
-export const PART_NAMES = ["prisma", "cli", "supervisor", "app"] as const;
+export const PART_NAMES = ["prisma", "cli", "supervisor", "sdk", "app"] as const;
 export type PartName = (typeof PART_NAMES)[number];
 
 interface Part {
@@ -33,6 +33,11 @@ const PARTS: Record<PartName, Part> = {
     inputs: ["worker", "lib/domain", "lib/host", "scripts/build/bundles.ts"],
     output: "dist/supervisor.cjs",
     make: bundleSupervisor,
+  },
+  sdk: {
+    inputs: ["sdk", "lib/domain", "lib/host", "scripts/build/bundles.ts"],
+    output: "dist/sdk/index.js",
+    make: bundleSdk,
   },
   app: {
     needs: "prisma",

@@ -1,0 +1,99 @@
+import { closeSync, fstatSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isRecord, readJson, writeJson } from "@/lib/host/files";
+import { caperHome } from "@/lib/host/home";
+import { listOf } from "./agent";
+import { filesIn, valueAt } from "./settings-files";
+
+/** The last prompt is often only "go on", so the ones before it count too. */
+const KEPT_PROMPTS = 3;
+const MAX_PROMPT_LENGTH = 1500;
+const MAX_TRANSCRIPT_BYTES = 8 * 1024 * 1024;
+const KEPT_MS = 7 * 24 * 60 * 60_000;
+
+/** Agents put text of their own into the user's turns. It must not pass for what the user asked. */
+function usersWords(text: string): string {
+  const query = /^\s*<user_query>(.*)<\/user_query>\s*$/s.exec(text)?.[1] ?? text;
+  const own = query
+    .replace(/<system-reminder>.*?<\/system-reminder>/gs, "")
+    .replace(/\0|\p{Cs}/gu, "")
+    .trim();
+  if (/^(<[a-z]+[-_][\w-]+[ >]|# AGENTS\.md|\[Request interrupted)/.test(own)) return "";
+  return own.length > MAX_PROMPT_LENGTH ? `${[...own].slice(0, MAX_PROMPT_LENGTH).join("")}…` : own;
+}
+
+function promptFile(session: string): string {
+  return join(caperHome(), "prompts", `${Buffer.from(session).toString("base64url").slice(0, 200)}.json`);
+}
+
+function savedPrompts(session: string): string[] {
+  return listOf(readJson(promptFile(session))?.prompts).map(String);
+}
+
+export function rememberPrompt(session: string, prompt: string): void {
+  const prompts = [...savedPrompts(session), usersWords(prompt)].filter(Boolean).slice(-KEPT_PROMPTS);
+  writeJson(promptFile(session), { prompts });
+  for (const path of filesIn(dirname(promptFile(session)), ".json")) {
+    if (statSync(path).mtimeMs < Date.now() - KEPT_MS) rmSync(path);
+  }
+}
+
+function readTail(path: string): string {
+  const file = openSync(path, "r");
+  try {
+    const { size } = fstatSync(file);
+    const tail = Buffer.alloc(Math.min(size, MAX_TRANSCRIPT_BYTES));
+    return tail.toString("utf8", 0, readSync(file, tail, 0, tail.length, size - tail.length));
+  } finally {
+    closeSync(file);
+  }
+}
+
+function parseOrSkip(text: string): unknown[] {
+  try {
+    return [JSON.parse(text)];
+  } catch {
+    // The tail starts within a line, and the last line may still be being written.
+    return [];
+  }
+}
+
+/** Covers the four agents' records. Tool results also come in the user's turns, but never as plain text. */
+function promptIn(record: unknown): string {
+  const entry = valueAt(record, "payload") ?? record;
+  if (!isRecord(entry) || entry.isMeta || entry.isSidechain || entry.isCompactSummary) return "";
+  if (entry.type === "user_message") return usersWords(String(entry.message));
+  if (entry.type !== "user" && entry.role !== "user") return "";
+  const parts = listOf(valueAt(entry, "message", "content") ?? entry.content);
+  const texts = parts.map((part) => valueAt(part, "text") ?? part).filter((part) => typeof part === "string");
+  return texts.map(usersWords).filter(Boolean).join("\n");
+}
+
+function transcriptPrompts(path: string): string[] {
+  const text = readTail(path);
+  const messages = valueAt(parseOrSkip(text)[0], "messages");
+  const records = messages
+    ? listOf(messages)
+    : text
+        .split("\n")
+        .filter((line) => line.includes('"user'))
+        .flatMap(parseOrSkip);
+  return records.map(promptIn).filter(Boolean);
+}
+
+/** The user's recent requests, oldest first, from the prompt hook or else the transcript. */
+export function findTask(session: string | undefined, transcript: string | undefined): string | undefined {
+  try {
+    const saved = session ? savedPrompts(session) : [];
+    const prompts = saved.length === 0 && transcript ? transcriptPrompts(transcript) : saved;
+    return (
+      prompts
+        .filter((prompt, index) => prompt !== prompts[index + 1])
+        .slice(-KEPT_PROMPTS)
+        .join("\n\n") || undefined
+    );
+  } catch {
+    // Without a task more changes count as a surprise, which errs towards holding.
+    return undefined;
+  }
+}

@@ -1,0 +1,10 @@
+import { changeSettings } from "../agents/change-settings";
+import { withoutHooks } from "../agents/hook-settings";
+import { print } from "../terminal";
+
+export async function main(args: string[]): Promise<number> {
+  const { path, outcome } = changeSettings(args, withoutHooks);
+  if (outcome === "unchanged") print(`Caper has no hook in ${path}. Nothing changed; --scope names another file.`);
+  else print(outcome === "shown" ? "\nNothing was written." : `\nRemoved Caper's hooks from ${path}.`);
+  return 0;
+}

@@ -1,0 +1,35 @@
+import { spawnSync } from "node:child_process";
+import { POSTGRESQL } from "@/lib/host/postgres/installation";
+import { findProgram } from "@/lib/host/processes";
+import { C_COMPILER, ensurePackages, type SystemPackage } from "@/lib/host/system-packages";
+import { CHROMIUM } from "@/tests/support/browser";
+import { build, PART_NAMES } from "./build/parts";
+import { step } from "./build/step";
+
+/** Programs that the tests run, each with the Debian package that has it. */
+const TOOLS = { git: "git", make: "make", gdb: "gdb", curl: "curl", ssh: "openssh-client", ip: "iproute2", sqlite3: "sqlite3", zip: "zip" };
+
+function tool([name, apt]: [string, string]): SystemPackage {
+  return { name, apt: [apt], elsewhere: `Install ${name}.`, isPresent: () => findProgram(name, ["/usr/sbin", "/sbin"]) !== undefined };
+}
+
+const PYTHON: SystemPackage = {
+  name: "Python with venv",
+  apt: ["python3", "python3-venv"],
+  elsewhere: "Install Python 3.",
+  isPresent: () => spawnSync("/usr/bin/python3", ["-c", "import ensurepip"]).status === 0,
+};
+
+// `npm test -- FILTER…` runs only the files that match, each with its own runner.
+const filters = process.argv.slice(2);
+const isBrowser = (filter: string): boolean => /tests\/browser|\.spec\./.test(filter);
+const runsBrowser = filters.length === 0 || filters.some(isBrowser);
+const runsOthers = !runsBrowser || filters.length === 0 || filters.some((filter) => !isBrowser(filter));
+
+await ensurePackages(POSTGRESQL, C_COMPILER, PYTHON, ...Object.entries(TOOLS).map(tool), ...(runsBrowser ? [CHROMIUM] : []));
+if (filters.length === 0) await build(...PART_NAMES);
+const results = [
+  !runsBrowser || step("playwright", ["test", ...filters.filter(isBrowser)]),
+  !runsOthers || step("vitest", ["run", ...filters.filter((filter) => !isBrowser(filter))]),
+];
+process.exitCode = results.every(Boolean) ? 0 : 1;

@@ -1,0 +1,5 @@
+export type { CommandList, CommandObject, CommandReport, Decision, Status } from "@/lib/domain/command";
+export { CaperClient, type ListOptions, type RunOptions, type WaitOptions } from "./client";
+export type { Connection } from "./connection";
+export { CaperError } from "./errors";
+export { EXIT_CODES, type Outcome, outcomeOf } from "./outcome";
