@@ -140,7 +140,7 @@ const COMMANDS = {
     options: [
       ["--role ROLE", "agent, worker, reviewer, auditor or admin"],
       ["--name NAME", "What it is for"],
-      ["--email EMAIL", "Its owner (default: the first admin)"],
+      ["--email EMAIL", "The person who owns it"],
     ],
     examples: ["caper token create --role agent --name laptop"],
   },

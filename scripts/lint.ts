@@ -10,6 +10,14 @@ const sources = readdirSync(inRoot("worker/native")).filter((name) => name.endsW
 const results = [
   step("biome", ["ci", "--error-on-warnings"]),
   step("tsc", []),
-  step("cc", ["-O2", "-Wall", "-Wextra", "-Werror", "-o", ".cache/native-check", ...sources.map((name) => `worker/native/${name}`)]),
+  step("cc", [
+    "-O2",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-o",
+    ".cache/native-check",
+    ...sources.map((name) => `worker/native/${name}`),
+  ]),
 ];
 process.exitCode = results.every(Boolean) ? 0 : 1;

@@ -7,10 +7,24 @@ import { build, PART_NAMES } from "./build/parts";
 import { step } from "./build/step";
 
 /** Programs that the tests run, each with the Debian package that has it. */
-const TOOLS = { git: "git", make: "make", gdb: "gdb", curl: "curl", ssh: "openssh-client", ip: "iproute2", sqlite3: "sqlite3", zip: "zip" };
+const TOOLS = {
+  git: "git",
+  make: "make",
+  gdb: "gdb",
+  curl: "curl",
+  ssh: "openssh-client",
+  ip: "iproute2",
+  sqlite3: "sqlite3",
+  zip: "zip",
+};
 
 function tool([name, apt]: [string, string]): SystemPackage {
-  return { name, apt: [apt], elsewhere: `Install ${name}.`, isPresent: () => findProgram(name, ["/usr/sbin", "/sbin"]) !== undefined };
+  return {
+    name,
+    apt: [apt],
+    elsewhere: `Install ${name}.`,
+    isPresent: () => findProgram(name, ["/usr/sbin", "/sbin"]) !== undefined,
+  };
 }
 
 const PYTHON: SystemPackage = {
@@ -26,7 +40,13 @@ const isBrowser = (filter: string): boolean => /tests\/browser|\.spec\./.test(fi
 const runsBrowser = filters.length === 0 || filters.some(isBrowser);
 const runsOthers = !runsBrowser || filters.length === 0 || filters.some((filter) => !isBrowser(filter));
 
-await ensurePackages(POSTGRESQL, C_COMPILER, PYTHON, ...Object.entries(TOOLS).map(tool), ...(runsBrowser ? [CHROMIUM] : []));
+await ensurePackages(
+  POSTGRESQL,
+  C_COMPILER,
+  PYTHON,
+  ...Object.entries(TOOLS).map(tool),
+  ...(runsBrowser ? [CHROMIUM] : []),
+);
 if (filters.length === 0) await build(...PART_NAMES);
 const results = [
   !runsBrowser || step("playwright", ["test", ...filters.filter(isBrowser)]),

@@ -30,7 +30,10 @@ export class AgentSession {
     this.cwd = resolve(options.cwd ?? ".");
   }
 
-  async run(text: string, more: Pick<RunOptions, "stdin" | "timeoutMs" | "pinCwd"> = {}): Promise<Outcome & { command?: CommandObject }> {
+  async run(
+    text: string,
+    more: Pick<RunOptions, "stdin" | "timeoutMs" | "pinCwd"> = {},
+  ): Promise<Outcome & { command?: CommandObject }> {
     const { task, timeoutMs, onHeld } = this.options;
     try {
       const command = await this.client.run(text, {
@@ -42,7 +45,12 @@ export class AgentSession {
       return { ...outcomeOf(command), command };
     } catch (error) {
       if (!(error instanceof CaperError)) throw error;
-      return { exitCode: EXIT_CODES.failed, stdout: Buffer.alloc(0), stderr: Buffer.alloc(0), messages: [error.message] };
+      return {
+        exitCode: EXIT_CODES.failed,
+        stdout: Buffer.alloc(0),
+        stderr: Buffer.alloc(0),
+        messages: [error.message],
+      };
     }
   }
 }

@@ -34,7 +34,11 @@ export class CaperSandbox extends BaseSandbox {
     // The library parses this output for its file tools, so a command that went well gets no words of Caper's.
     const wentWell = result.command?.state === "committed" && !result.command.timedOut;
     const output = result.stdout.toString() + stderrWithMessages(wentWell ? { ...result, messages: [] } : result);
-    return { output, exitCode: result.exitCode, truncated: result.command?.notes.some((note) => /output.*cut/.test(note)) ?? false };
+    return {
+      output,
+      exitCode: result.exitCode,
+      truncated: result.command?.notes.some((note) => /output.*cut/.test(note)) ?? false,
+    };
   }
 
   async uploadFiles(files: [string, Uint8Array][]): Promise<FileUploadResponse[]> {
@@ -42,7 +46,10 @@ export class CaperSandbox extends BaseSandbox {
     for (const [path, stdin] of files) {
       const script = `test ! -d ${quote(path)} || exit 4; mkdir -p -- ${quote(dirname(path))} && cat > ${quote(path)}`;
       const result = await this.session.run(script, { stdin });
-      responses.push({ path, error: result.exitCode === 0 ? null : this.refuse(path, result.exitCode, stderrWithMessages(result)) });
+      responses.push({
+        path,
+        error: result.exitCode === 0 ? null : this.refuse(path, result.exitCode, stderrWithMessages(result)),
+      });
     }
     return responses;
   }
@@ -51,13 +58,18 @@ export class CaperSandbox extends BaseSandbox {
     const responses: FileDownloadResponse[] = [];
     for (const path of paths) {
       const file = quote(path);
-      const result = await this.session.run(`test -e ${file} || exit 3; test ! -d ${file} || exit 4; wc -c < ${file} >&2 && cat -- ${file}`);
+      const result = await this.session.run(
+        `test -e ${file} || exit 3; test ! -d ${file} || exit 4; wc -c < ${file} >&2 && cat -- ${file}`,
+      );
       // An edit writes back what it read, so a masked or shortened copy would destroy part of the file.
       const isWhole = result.command?.masked === 0 && Number(result.stderr) === result.stdout.length;
       if (result.exitCode === 0 && isWhole) {
         responses.push({ path, content: new Uint8Array(result.stdout), error: null });
       } else {
-        const reason = result.exitCode === 0 ? "The file holds a secret, or is too large, so change it with a command." : stderrWithMessages(result);
+        const reason =
+          result.exitCode === 0
+            ? "The file holds a secret, or is too large, so change it with a command."
+            : stderrWithMessages(result);
         responses.push({ path, content: null, error: this.refuse(path, result.exitCode, reason) });
       }
     }
@@ -77,7 +89,10 @@ export class CaperSandbox extends BaseSandbox {
     return FILE_ERRORS[exitCode] ?? "permission_denied";
   }
 
-  private async explained<Result extends { error?: string }>(path: string, work: () => Promise<Result>): Promise<Result> {
+  private async explained<Result extends { error?: string }>(
+    path: string,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
     this.refusals.delete(path);
     const result = await work();
     const reason = this.refusals.get(path);

@@ -28,7 +28,8 @@ export class CaperShell implements Shell {
       output.push({
         stdout: clip(result.stdout),
         stderr: stderrWithMessages({ ...result, stderr: Buffer.from(clip(result.stderr)) }),
-        outcome: result.command?.timedOut && !isStopped ? { type: "timeout" } : { type: "exit", exitCode: result.exitCode },
+        outcome:
+          result.command?.timedOut && !isStopped ? { type: "timeout" } : { type: "exit", exitCode: result.exitCode },
       });
     }
     return { output, maxOutputLength };

@@ -52,6 +52,8 @@ export interface Agent {
   /** The user's own rules. The agent applies them to the wrapper, so the hook has to apply them to the command. */
   rules(project: string, input: Json): Rule[];
   answer(answer: Answer, tool: Json): Json;
+  /** Why it would skip the hook in `path`, given the hooks files of every scope. */
+  obstacle(path: string, files: string[]): string | undefined;
   /** What the user has to do in the agent after installing. */
   nextStep: string;
 }

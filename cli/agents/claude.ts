@@ -88,5 +88,11 @@ export const claude: Agent = {
   canAsk: true,
   rules,
   answer: permissionAnswer,
+  obstacle(path, files) {
+    if (path !== MANAGED && readSettings(MANAGED).allowManagedHooksOnly === true) return `${MANAGED} allows only its own`;
+    const all = path === MANAGED ? [path] : files.flatMap((file) => [file, join(dirname(file), "settings.local.json")]);
+    const culprit = all.find((file) => readSettings(file).disableAllHooks === true);
+    return culprit && `${culprit} sets disableAllHooks`;
+  },
   nextStep: "Start a new Claude Code session; `/hooks` then lists it.",
 };

@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { parse } from "smol-toml";
+import { readIfPresent } from "@/lib/host/files";
 import { type Agent, durationOf, HOOK_TIMEOUT_SECONDS, listOf, permissionAnswer, textOf } from "./agent";
 import { byWords, type Rule } from "./rules/rule";
-import { filesIn, projectFolders } from "./settings-files";
+import { filesIn, projectFolders, valueAt } from "./settings-files";
 
 const DECISIONS = { forbidden: "deny", prompt: "ask" } as const;
 const TOKEN = /#.*|"""[\s\S]*?"""|r?"(?:\\.|[^"\\])*"|r?'(?:\\.|[^'\\])*'|\w+|\S/g;
@@ -76,6 +78,14 @@ export const codex: Agent = {
       .flatMap(readRules)
       .sort((a, b) => Number(b.decision === "deny") - Number(a.decision === "deny")),
   answer: permissionAnswer,
+  obstacle(path) {
+    const config = parse(readIfPresent(join(userFolder(), "config.toml")) ?? "");
+    if (valueAt(config, "features", "hooks") === false) return "its config.toml switches hooks off";
+    const isTrusted = Object.entries(valueAt(config, "hooks", "state") ?? {}).some(
+      ([key, state]) => key.startsWith(`${path}:pre_tool_use:`) && valueAt(state, "trusted_hash") && valueAt(state, "enabled") !== false,
+    );
+    return isTrusted || path === this.managedFile ? undefined : "it has not been trusted in `/hooks`";
+  },
   nextStep:
     "Codex skips a hook until you trust it: open `/hooks` in Codex. Its own sandbox must let the call reach Caper: " +
     "set `network_access = true` under `[sandbox_workspace_write]` in its config.toml.",

@@ -59,5 +59,6 @@ export const cursor: Agent = {
     answer.kind === "run"
       ? { permission: "allow", updated_input: { ...tool, command: answer.command } }
       : { permission: "deny", user_message: answer.reason, agent_message: answer.reason },
+  obstacle: (path) => (readSettings(path).version === undefined ? 'the file has no "version"' : undefined),
   nextStep: "Cursor reloads its hooks by itself; its settings list them under Hooks.",
 };

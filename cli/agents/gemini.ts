@@ -98,5 +98,12 @@ export const gemini: Agent = {
       answer.kind === "ask" ? { decision: "ask", reason: answer.reason, systemMessage: answer.reason } : {};
     return { ...asking, hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: { command: answer.command } } };
   },
+  obstacle(_, files) {
+    const culprit = files.find((file) => {
+      const config = readSettings(file).hooksConfig;
+      return valueAt(config, "enabled") === false || listOf(valueAt(config, "disabled")).includes("caper");
+    });
+    return culprit && `hooksConfig in ${culprit} switches it off`;
+  },
   nextStep: "Start Gemini CLI again, in a folder that it trusts; `/hooks` then lists it.",
 };

@@ -18,6 +18,7 @@ export function settingsPath(name: AgentName, scope: Scope): string {
 
 export interface InstalledHook {
   command: string;
+  matcher: string;
   /** What to remove to be rid of it: its group, unless the user's own hooks share that. */
   path: (string | number)[];
 }
@@ -30,7 +31,7 @@ export function installedHooks(settings: Json, name: AgentName, event: string): 
     return members.flatMap((member, position) => {
       const command = valueAt(member, "command");
       const path = ["hooks", event, index, ...(members.length > 1 ? ["hooks", position] : [])];
-      return isOurs(command) ? [{ command, path }] : [];
+      return isOurs(command) ? [{ command, path, matcher: String(valueAt(group, "matcher") ?? "") }] : [];
     });
   });
 }
@@ -49,13 +50,16 @@ function withoutHook(text: string, path: string, name: AgentName, event: string)
   return hook ? withoutHook(removeValue(text, hook.path), path, name, event) : text;
 }
 
+/** The shell supplies the refusal when Caper cannot even start. */
+export function toolHookCommand(name: AgentName): string {
+  return `${selfInvocation(["hook", name])} || exit 2`;
+}
+
 export function withHooks(original: string, path: string, name: AgentName): string {
   const agent = AGENTS[name];
-  const hook = selfInvocation(["hook", name]);
-  // The shell supplies the refusal when Caper cannot even start. A prompt goes on regardless.
   const entries = {
-    [agent.toolEvent]: agent.toolHook(`${hook} || exit 2`),
-    [agent.promptEvent]: agent.promptHook(`${hook} || true`),
+    [agent.toolEvent]: agent.toolHook(toolHookCommand(name)),
+    [agent.promptEvent]: agent.promptHook(`${selfInvocation(["hook", name])} || true`),
   };
   const settings = checked(original, path, Object.keys(entries));
   let text = original;

@@ -64,7 +64,11 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
   );
   server.registerTool(
     "wait",
-    { description: "Wait for a held or running command, and get its result. It runs nothing.", inputSchema: BY_ID, annotations: { readOnlyHint: true } },
+    {
+      description: "Wait for a held or running command, and get its result. It runs nothing.",
+      inputSchema: BY_ID,
+      annotations: { readOnlyHint: true },
+    },
     async ({ id }, { signal }) => toolResult(await new CaperClient().wait(id, { maxWaitMs, signal })),
   );
   server.registerTool(
@@ -82,7 +86,10 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
   );
   server.registerTool(
     "stop_job",
-    { description: "Stop a background job. Its file changes are then judged, and committed if safe.", inputSchema: BY_ID },
+    {
+      description: "Stop a background job. Its file changes are then judged, and committed if safe.",
+      inputSchema: BY_ID,
+    },
     async ({ id }, { signal }) => toolResult(await new CaperClient().stop(id, { maxWaitMs, signal })),
   );
   return server;

@@ -1,6 +1,6 @@
 import { caperHome } from "@/lib/host/home";
-import { cliPath } from "../invocation";
 import { commandLine, quote } from "@/sdk/shell-quote";
+import { cliPath } from "../invocation";
 import type { Placement } from "./agent";
 
 const MAX_MARGIN_MS = 10_000;

@@ -4,10 +4,10 @@ import { constants } from "node:os";
 import { parseArgs } from "node:util";
 import type { CommandObject } from "@/lib/domain/command";
 import { CaperClient } from "@/sdk/client";
+import { commandLine } from "@/sdk/shell-quote";
 import { parseSeconds } from "../options";
 import { holdReporter, present } from "../run/present";
 import { readInput } from "../run/stdin";
-import { commandLine } from "@/sdk/shell-quote";
 import { tell } from "../terminal";
 
 const OPTIONS = {

@@ -1,6 +1,7 @@
 import type { CommandObject, CommandReport } from "@/lib/domain/command";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { FileChange, Process, Report } from "@/lib/domain/report";
+import { isFinal, type State } from "@/lib/domain/states";
 import { colourDiff, oneLine, paint, table, visible } from "../terminal";
 import { localTime } from "./command-table";
 
@@ -13,6 +14,10 @@ export interface Detail {
 
 function indent(text: string): string {
   return text.replace(/^(?=.)/gm, "  ");
+}
+
+export function paintState(state: State): string {
+  return paint(state === "committed" ? "green" : isFinal(state) ? "red" : "yellow", state.replace("_", " "));
 }
 
 function summary(command: CommandObject): string {
@@ -31,8 +36,7 @@ function summary(command: CommandObject): string {
   const rows = facts.flatMap(([name, value]) =>
     value === null || value === "" ? [] : [[name, oneLine(String(value), 2000)]],
   );
-  const colour = command.state === "committed" ? "green" : command.state === "held" ? "yellow" : "red";
-  return `${paint("bold", command.id)}  ${paint(colour, command.state.replace("_", " "))}\n${indent(table(rows))}`;
+  return `${paint("bold", command.id)}  ${paintState(command.state)}\n${indent(table(rows))}`;
 }
 
 function shortPath({ workspace }: Report, path: string): string {

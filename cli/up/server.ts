@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { modelFromEnv } from "@/lib/approver/model";
 import { openLog } from "@/lib/host/files";
 import { installRoot } from "@/lib/host/install-root";
 import { portProblem } from "@/lib/host/ports";
@@ -40,6 +41,7 @@ export async function checkAddress(): Promise<Address> {
     throw new Error(
       `Port ${port} on ${host} ${PORT_PROBLEMS[problem] ?? `cannot be opened (${problem}). Check CAPER_HOST`}.`,
     );
+  modelFromEnv(process.env);
   process.env.CAPER_PUBLIC_URL ||= localUrl;
   return { host, port, localUrl, publicUrl: readSettings(process.env).publicUrl };
 }

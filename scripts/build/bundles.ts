@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { runTool } from "./tool";
 import { type BuildOptions, build } from "esbuild";
 import { inRoot } from "./inputs";
+import { runTool } from "./tool";
 
 const COMMON: BuildOptions = {
   absWorkingDir: inRoot(),
@@ -58,10 +58,13 @@ export async function bundleSupervisor(): Promise<void> {
 function makeImportsPortable(folder: string): void {
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".d.ts"));
   for (const file of files.map((name) => join(folder, name))) {
-    const portable = readFileSync(file, "utf8").replace(/(?<=from |import\()"(@\/|\.\.?\/)([^"]+)"/g, (_, start, rest) => {
-      const target = start === "@/" ? join(folder, rest) : join(dirname(file), start, rest);
-      return `"./${relative(dirname(file), target)}.js"`;
-    });
+    const portable = readFileSync(file, "utf8").replace(
+      /(?<=from |import\()"(@\/|\.\.?\/)([^"]+)"/g,
+      (_, start, rest) => {
+        const target = start === "@/" ? join(folder, rest) : join(dirname(file), start, rest);
+        return `"./${relative(dirname(file), target)}.js"`;
+      },
+    );
     writeFileSync(file, portable);
   }
 }

@@ -1,0 +1,38 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { readJson, writeJson } from "@/lib/host/files";
+import { caperHome } from "@/lib/host/home";
+import { createToken, isTokenValid } from "@/lib/server/team/tokens";
+import { clientFile, saveConnection } from "@/sdk/connection";
+import { tell } from "../terminal";
+
+function readOrNothing(path: string): Record<string, unknown> {
+  try {
+    return readJson(path) ?? {};
+  } catch {
+    // These files are about to be written anew.
+    return {};
+  }
+}
+
+async function keepOrCreate(saved: unknown, role: "agent" | "worker"): Promise<string> {
+  return typeof saved === "string" && (await isTokenValid(saved))
+    ? saved
+    : createToken({ role, name: `${hostname()} ${role}` });
+}
+
+/** Writes `client.json` for this machine's agents, and returns its worker's token. Tokens last until they are revoked. */
+export async function provideCredentials(url: string): Promise<string> {
+  const file = join(caperHome(), "tokens.json");
+  const [saved, client] = [readOrNothing(file), readOrNothing(clientFile())];
+  const agent = await keepOrCreate(saved.agent, "agent");
+  const worker = await keepOrCreate(saved.worker, "worker");
+  writeJson(file, { agent, worker });
+  if (client.token !== undefined && client.token !== saved.agent) {
+    const kept = join(caperHome(), "client.previous.json");
+    writeJson(kept, client);
+    tell(`client.json now names this machine's server. What \`caper login\` had saved is in ${kept}.`);
+  }
+  saveConnection({ url, token: agent });
+  return worker;
+}
