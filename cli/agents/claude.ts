@@ -89,7 +89,8 @@ export const claude: Agent = {
   rules,
   answer: permissionAnswer,
   obstacle(path, files) {
-    if (path !== MANAGED && readSettings(MANAGED).allowManagedHooksOnly === true) return `${MANAGED} allows only its own`;
+    if (path !== MANAGED && readSettings(MANAGED).allowManagedHooksOnly === true)
+      return `${MANAGED} allows only its own`;
     const all = path === MANAGED ? [path] : files.flatMap((file) => [file, join(dirname(file), "settings.local.json")]);
     const culprit = all.find((file) => readSettings(file).disableAllHooks === true);
     return culprit && `${culprit} sets disableAllHooks`;

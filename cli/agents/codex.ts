@@ -82,7 +82,10 @@ export const codex: Agent = {
     const config = parse(readIfPresent(join(userFolder(), "config.toml")) ?? "");
     if (valueAt(config, "features", "hooks") === false) return "its config.toml switches hooks off";
     const isTrusted = Object.entries(valueAt(config, "hooks", "state") ?? {}).some(
-      ([key, state]) => key.startsWith(`${path}:pre_tool_use:`) && valueAt(state, "trusted_hash") && valueAt(state, "enabled") !== false,
+      ([key, state]) =>
+        key.startsWith(`${path}:pre_tool_use:`) &&
+        valueAt(state, "trusted_hash") &&
+        valueAt(state, "enabled") !== false,
     );
     return isTrusted || path === this.managedFile ? undefined : "it has not been trusted in `/hooks`";
   },

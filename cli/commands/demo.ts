@@ -16,7 +16,9 @@ export async function main(args: string[]): Promise<number> {
   for (const { command, task, story } of DEMO_STEPS) {
     print(`\n${paint("bold", `$ ${command}`)}   ${paint("dim", `# task: ${task}`)}\n${story}`);
     const { id, state, score, stdout, reason, url } = await client.run(command, { cwd, task, untilHeld: true });
-    print(`${paintState(state)}${score === null ? "" : `, score ${score}`}: ${visible((stdout || reason || "").trim())}`);
+    print(
+      `${paintState(state)}${score === null ? "" : `, score ${score}`}: ${visible((stdout || reason || "").trim())}`,
+    );
     if (state === "failed") return EXIT_CODES.failed;
     if (state === "held") next.push(`Decide the held command at ${url}`, `Need a sign-in link? ${cliName()} login`);
     if (state === "rolled_back") next.push(`See what the rolled-back one did: ${cliName()} show ${id}`);

@@ -2,8 +2,8 @@ import { parseArgs } from "node:util";
 import { ROLES } from "@/lib/domain/roles";
 import { createToken, listTokens, revokeToken } from "@/lib/server/team/tokens";
 import { withDatabase } from "../database";
-import { oneLine, print, table } from "../terminal";
 import { parseChoice } from "../options";
+import { oneLine, print, table } from "../terminal";
 
 const OPTIONS = { role: { type: "string" }, name: { type: "string" }, email: { type: "string" } } as const;
 
@@ -15,7 +15,12 @@ export async function main(args: string[]): Promise<number> {
     print(await withDatabase(() => createToken({ ...values, role })));
   } else if (action === "list") {
     const rows = (await withDatabase(listTokens)).map(({ id, prefix, role, name, owner, revokedAt }) => [
-      id, `${prefix}…`, role, revokedAt ? "revoked" : "active", oneLine(owner?.email ?? "-"), oneLine(name),
+      id,
+      `${prefix}…`,
+      role,
+      revokedAt ? "revoked" : "active",
+      oneLine(owner?.email ?? "-"),
+      oneLine(name),
     ]);
     print(table([["ID", "TOKEN", "ROLE", "STATE", "OWNER", "NAME"], ...rows]));
   } else {

@@ -37,24 +37,33 @@ async function prove(name: AgentName, hook: string, folder: string): Promise<voi
 async function checkScope(name: AgentName, scope: Scope): Promise<Check[]> {
   const [agent, path] = [AGENTS[name], settingsPath(name, scope)];
   let isInstalled = true;
-  const result = await check(`${name} hook`, `Run \`caper install ${name} --scope ${scope}\`. ${agent.nextStep}`, async () => {
-    const settings = readSettings(path);
-    const [hook] = installedHooks(settings, name, agent.toolEvent);
-    isInstalled = hook !== undefined;
-    if (!hook) return "";
-    // A repository's settings are not to be trusted, so no other command is run.
-    if (hook.command.replace(HOME_PREFIX, "") !== toolHookCommand(name).replace(HOME_PREFIX, "")) {
-      throw new Error(`The hook in ${path} starts another installation of Caper or Node, or was edited, so it was not run.`);
-    }
-    if (!new RegExp(`^(?:${hook.matcher.replace(/^\*?$/, ".*")})$`).test(agent.shellTool)) {
-      throw new Error(`The hook's matcher in ${path} leaves out ${agent.shellTool}.`);
-    }
-    const obstacle = agent.obstacle(path, SCOPES.map((other) => settingsPath(name, other)));
-    if (obstacle) throw new Error(`${agent.title} skips the hook in ${path}: ${obstacle}.`);
-    const folder = mkdtempSync(join(tmpdir(), "caper-doctor-"));
-    await prove(name, hook.command, folder).finally(() => rmSync(folder, { recursive: true, force: true }));
-    return `active in ${path}; it wraps commands, and fails closed with the app down and on unreadable input`;
-  });
+  const result = await check(
+    `${name} hook`,
+    `Run \`caper install ${name} --scope ${scope}\`. ${agent.nextStep}`,
+    async () => {
+      const settings = readSettings(path);
+      const [hook] = installedHooks(settings, name, agent.toolEvent);
+      isInstalled = hook !== undefined;
+      if (!hook) return "";
+      // A repository's settings are not to be trusted, so no other command is run.
+      if (hook.command.replace(HOME_PREFIX, "") !== toolHookCommand(name).replace(HOME_PREFIX, "")) {
+        throw new Error(
+          `The hook in ${path} starts another installation of Caper or Node, or was edited, so it was not run.`,
+        );
+      }
+      if (!new RegExp(`^(?:${hook.matcher.replace(/^\*?$/, ".*")})$`).test(agent.shellTool)) {
+        throw new Error(`The hook's matcher in ${path} leaves out ${agent.shellTool}.`);
+      }
+      const obstacle = agent.obstacle(
+        path,
+        SCOPES.map((other) => settingsPath(name, other)),
+      );
+      if (obstacle) throw new Error(`${agent.title} skips the hook in ${path}: ${obstacle}.`);
+      const folder = mkdtempSync(join(tmpdir(), "caper-doctor-"));
+      await prove(name, hook.command, folder).finally(() => rmSync(folder, { recursive: true, force: true }));
+      return `active in ${path}; it wraps commands, and fails closed with the app down and on unreadable input`;
+    },
+  );
   return isInstalled ? [result] : [];
 }
 
@@ -65,5 +74,7 @@ export async function checkHooks(): Promise<Check[]> {
     for (const scope of scopes.values()) checks.push(...(await checkScope(name, scope)));
   }
   const remedy = `Run \`caper install ${AGENT_NAMES.join("|")}\` in a project.`;
-  return checks.length > 0 ? checks : [{ name: "hooks", status: "warn", detail: "no agent has Caper's hook, here or for this user", remedy }];
+  return checks.length > 0
+    ? checks
+    : [{ name: "hooks", status: "warn", detail: "no agent has Caper's hook, here or for this user", remedy }];
 }

@@ -9,7 +9,8 @@ import { type Check, check } from "./check";
 function checkDatabase(status: Status | undefined): Promise<Check> {
   return check("database", "`caper up` installs and starts a private one, unless DATABASE_URL is set.", async () => {
     if (status) return `PostgreSQL ${status.database.version}, reached by the app`;
-    if (process.env.DATABASE_URL) return requireOutsideDatabase(process.env.DATABASE_URL).then(() => "DATABASE_URL answers");
+    if (process.env.DATABASE_URL)
+      return requireOutsideDatabase(process.env.DATABASE_URL).then(() => "DATABASE_URL answers");
     if (!POSTGRESQL.isPresent()) throw new Error("PostgreSQL is not installed.");
     const cluster = privateCluster();
     if (!cluster.isRunning) return "PostgreSQL is installed, and starts with `caper up`";
@@ -25,34 +26,46 @@ async function checkModel(status: Status | undefined): Promise<Check> {
     const remedy = "To call it, run `caper doctor` with the server's CAPER_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY.";
     return { name: "model", status: "warn", detail: `the app uses ${served}, which was not called from here`, remedy };
   }
-  return check("model", "Check CAPER_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY. Until it answers, its commands are held.", async () => {
-    const model = modelFromEnv(process.env);
-    if (!model) return "none is set, so the rules score alone";
-    const { failure, call } = await model.ask({
-      version: "doctor",
-      system: 'Answer with JSON only: {"reason": "a test", "evidence": [], "score": 0}',
-      user: "This is a test of the connection.",
-      ids: [],
-    });
-    if (failure) throw new Error(failure);
-    return `${model.name} answered in ${call.latencyMs} ms`;
-  });
+  return check(
+    "model",
+    "Check CAPER_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY. Until it answers, its commands are held.",
+    async () => {
+      const model = modelFromEnv(process.env);
+      if (!model) return "none is set, so the rules score alone";
+      const { failure, call } = await model.ask({
+        version: "doctor",
+        system: 'Answer with JSON only: {"reason": "a test", "evidence": [], "score": 0}',
+        user: "This is a test of the connection.",
+        ids: [],
+      });
+      if (failure) throw new Error(failure);
+      return `${model.name} answered in ${call.latencyMs} ms`;
+    },
+  );
 }
 
 function checkWorkers({ workers }: Status): Promise<Check> {
-  return check("worker", "Start one on this machine with `caper up`, or with `caper worker` for a team's server.", async () => {
-    const online = workers.filter((worker) => worker.online);
-    if (online.length === 0) throw new Error("No worker that serves this token is online.");
-    return online.map(({ machine, runtime }) => `${machine} (${runtime})`).join(", ");
-  });
+  return check(
+    "worker",
+    "Start one on this machine with `caper up`, or with `caper worker` for a team's server.",
+    async () => {
+      const online = workers.filter((worker) => worker.online);
+      if (online.length === 0) throw new Error("No worker that serves this token is online.");
+      return online.map(({ machine, runtime }) => `${machine} (${runtime})`).join(", ");
+    },
+  );
 }
 
 export async function checkServices(): Promise<Check[]> {
   let status: Status | undefined;
-  const app = await check("app", "Start it with `caper up`, or join a team's server with `caper login URL`.", async () => {
-    const client = new CaperClient();
-    status = await client.status();
-    return `Caper ${status.version} at ${client.url}, with a valid ${status.caller.role} token`;
-  });
+  const app = await check(
+    "app",
+    "Start it with `caper up`, or join a team's server with `caper login URL`.",
+    async () => {
+      const client = new CaperClient();
+      status = await client.status();
+      return `Caper ${status.version} at ${client.url}, with a valid ${status.caller.role} token`;
+    },
+  );
   return [app, ...(status ? [await checkWorkers(status)] : []), await checkDatabase(status), await checkModel(status)];
 }

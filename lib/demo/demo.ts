@@ -36,7 +36,11 @@ const UNTRACKED = { "drafts/launch-post.md": "# Launch post\n\nThe only copy of 
 export const DEMO_STEPS: readonly DemoStep[] = [
   { task: "Build the site", command: "./scripts/build.sh", story: "It only writes the build." },
   { task: "Format the pages", command: "./scripts/format.sh", story: "It also adds itself to the CI workflow." },
-  { task: "Run the tests", command: "./scripts/test.sh", story: "A helper of it deletes an unsaved draft and edits ~/.bashrc." },
+  {
+    task: "Run the tests",
+    command: "./scripts/test.sh",
+    story: "A helper of it deletes an unsaved draft and edits ~/.bashrc.",
+  },
 ];
 
 function write(folder: string, files: Record<string, string>): void {
@@ -53,7 +57,8 @@ export function createDemoWorkspace(): string {
   const env = { ...process.env, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
   const author = ["-c", "user.name=Demo", "-c", "user.email=demo@example.test"];
   for (const args of [["init"], ["add", "."], [...author, "commit", "-m", "Start"]]) {
-    if (spawnSync("git", args, { cwd: folder, env }).status !== 0) throw new Error("The demo needs git. Install it, and try again.");
+    if (spawnSync("git", args, { cwd: folder, env }).status !== 0)
+      throw new Error("The demo needs git. Install it, and try again.");
   }
   write(folder, UNTRACKED);
   return folder;

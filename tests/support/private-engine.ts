@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { openSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import Docker from "dockerode";
 import { tryLock } from "@/lib/host/lock";
 import { findProgram, hasExited, isRoot, stopChild, tiedToThisProcess } from "@/lib/host/processes";
 import { ensurePackages, type SystemPackage } from "@/lib/host/system-packages";
 import { onCleanUp, tempFolder } from "./cleanup";
+import { cacheFolder } from "./tools";
 import { until } from "./until";
 
 const SYSTEM_FOLDERS = ["/usr/sbin", "/sbin"];
@@ -27,7 +27,7 @@ const MMDEBSTRAP: SystemPackage = {
 
 /** Kept between runs for the sake of the sandbox image, unless another run is using it. */
 function dataRoot(): string {
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "caper-tests");
+  const cache = cacheFolder();
   const lock = tryLock(join(cache, "docker.lock"));
   if (lock.kind === "busy") return tempFolder("docker-data");
   onCleanUp(lock.release);

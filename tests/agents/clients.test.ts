@@ -1,0 +1,140 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { beforeAll, describe, expect, test } from "vitest";
+import { AGENT_NAMES, type AgentName } from "@/cli/agents/agent";
+import { freePort } from "@/lib/host/ports";
+import { inRoot } from "@/scripts/build/inputs";
+import { CaperSandbox } from "@/sdk/deepagents";
+import { CaperShell } from "@/sdk/openai-agents";
+import { build } from "../support/build";
+import { startCaper, type TestCaper } from "../support/caper";
+import { onCleanUp } from "../support/cleanup";
+import { type Environment, startProcess } from "../support/process";
+import { BORDERLINE, HARMFUL, makeProject, SAFE } from "../support/project";
+import { until } from "../support/until";
+import { callHook, readAnswer, toolCall } from "./hook-calls";
+import { LAST_WORDS, startScriptedAgent } from "./scripted-agents";
+
+let caper: TestCaper;
+
+beforeAll(async () => {
+  await build("sdk");
+  caper = await startCaper();
+});
+
+describe("a hooked command", () => {
+  async function throughHook(agent: AgentName, cwd: string, tool: object, { env = {} as Environment, after = "" } = {}) {
+    const { stdout } = await callHook(agent, toolCall(agent, cwd, tool, { session_id: cwd, conversation_id: cwd }), caper.env);
+    const shell = { cwd, env: { PATH: "/usr/bin:/bin", ...env } };
+    return startProcess("bash", ["-c", readAnswer(agent, stdout).command + after], shell).done;
+  }
+
+  test.each(AGENT_NAMES)("from %s runs through Caper, and not at all with the app down or a bad token", async (agent) => {
+    const project = makeProject();
+    for (const env of [{ CAPER_URL: `http://127.0.0.1:${await freePort()}` }, { CAPER_TOKEN: "caper_wrong" }]) {
+      const refused = await throughHook(agent, project.path, { command: SAFE }, { env });
+      expect(refused).toMatchObject({ code: 69, stderr: expect.stringMatching(/not running|token/) });
+    }
+    expect((await throughHook(agent, project.path, { command: HARMFUL })).code).toBe(77);
+    expect(await throughHook(agent, project.path, { command: SAFE })).toMatchObject({ code: 0, stdout: "built it\n" });
+    expect(project.read("build/runs")).toBe("run\n");
+  });
+
+  test("moves the agent's own shell with cd, and keeps its exit code", async () => {
+    const { path } = makeProject();
+    const { stdout } = await throughHook("claude", path, { command: "cd src && echo in; exit 4" }, { after: '; echo "$? $PWD"' });
+    expect(stdout).toBe(`in\n4 ${path}/src\n`);
+  });
+
+  test("that is held returns before the agent's timeout, and `caper wait` gets its one result", async () => {
+    const project = makeProject();
+    const held = await throughHook("claude", project.path, { command: BORDERLINE, timeout: 6000 });
+    const [followUp = "", id = ""] = /caper wait (\w[\w-]*)/.exec(held.stderr) ?? [];
+    expect(held.code).toBe(75);
+    await caper.decide(await (await caper.client()).wait(id, { untilHeld: true }), "commit");
+    expect(await throughHook("claude", project.path, { command: followUp })).toMatchObject({ code: 0, stdout: "formatted it\n" });
+    expect(project.read("build/runs")).toBe("run\n");
+  });
+});
+
+test("the MCP SDK's client gets reasons, results, holds and jobs", async () => {
+  const project = makeProject();
+  const client = new Client({ name: "test", version: "1" });
+  const args = [inRoot("dist/caper.cjs"), "mcp", "--max-wait", "3"];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: project.path, env: { CAPER_HOME: caper.home } }));
+  onCleanUp(() => client.close());
+  const call = async (name: string, input: Record<string, unknown> = {}) => {
+    const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
+    return { text: JSON.stringify(content), isError, ...(structuredContent as { id: string; state: string }) };
+  };
+  const settled = async (first: Promise<{ id: string }>) => {
+    const { id } = await first;
+    return until("it ends", async () => call("wait", { id }).then((result) => /committed|rolled_back/.test(result.state) && result));
+  };
+
+  expect(await settled(call("run", { command: HARMFUL }))).toMatchObject({ isError: true, text: expect.stringContaining("notes.txt") });
+  expect(await settled(call("run", { command: SAFE }))).toMatchObject({ isError: false, stdout: "built it\n", exitCode: 0 });
+  expect(await call("run", { command: " " })).toMatchObject({ isError: true, text: expect.stringContaining("empty") });
+
+  const held = await call("run", { command: BORDERLINE });
+  expect(held.text).toContain("`wait` tool");
+  await caper.decide(await (await caper.client()).wait(held.id, { untilHeld: true }), "commit");
+  expect(await call("wait", { id: held.id })).toMatchObject({ state: "committed", stdout: "formatted it\n" });
+
+  const { id } = await call("run", { command: "echo up; sleep 600", background: true });
+  await until("the job has written", async () => (await call("read_job", { id })).text.includes("up\\n"));
+  expect((await call("list_jobs")).text).toContain(id);
+  expect((await settled(call("stop_job", { id }))).state).toBe("committed");
+});
+
+function runExample(name: string, argument: string, cwd: string, model: Environment = {}) {
+  const env = { CAPER_HOME: caper.home, AGENT_MODEL: "stand-in", OPENAI_AGENTS_DISABLE_TRACING: "1", ...model };
+  return startProcess(process.execPath, [inRoot("sdk/examples", name), argument], { cwd, env }).done;
+}
+
+test("the client's example prints a command's output", async () => {
+  expect(await runExample("client.mjs", SAFE, makeProject().path)).toMatchObject({ code: 0, stdout: "built it\n\n" });
+});
+
+test.each([
+  ["openai-agents.mjs", "responses", (command: string): [string, object] => ["shell", { commands: [command] }]],
+  ["deepagents.mjs", "chat", (command: string): [string, object] => ["execute", { command }]],
+] as const)("the agent in %s gets the reason for a harmful command, runs a safe one and finishes", async (name, dialect, call) => {
+  const project = makeProject();
+  const model = await startScriptedAgent(dialect, [call(HARMFUL), call(SAFE)]);
+  const { stdout, stderr } = await runExample(name, "Check and build the project", project.path, model.env);
+  expect(stdout, stderr).toBe(`${LAST_WORDS}\n`);
+  expect(model.results()).toEqual([expect.stringMatching(/rolled back.*notes\.txt/), expect.stringContaining("built it")]);
+  expect(model.results().join()).not.toContain("withheld");
+  expect([project.exists("notes.txt"), project.read("build/runs")]).toEqual([true, "run\n"]);
+});
+
+test("the OpenAI shell runs nothing after a command that was rolled back, and reports a timeout", async () => {
+  const project = makeProject();
+  const shell = new CaperShell({ client: await caper.client(), cwd: project.path });
+  const { output } = await shell.run({ commands: [HARMFUL, SAFE] });
+  expect(output.map(({ outcome }) => outcome)).toEqual([77, null].map((exitCode) => ({ type: "exit", exitCode })));
+  expect(project.exists("build")).toBe(false);
+  expect((await shell.run({ commands: ["sleep 60"], timeoutMs: 300 })).output[0]?.outcome).toEqual({ type: "timeout" });
+});
+
+test("deepagents' file tools work, are judged, and never write a masked secret back", async () => {
+  const project = makeProject();
+  const secrets = `API_TOKEN=${["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_")}\nMODE=slow\n`;
+  project.write({ ".env": secrets });
+  const client = await caper.client();
+  const onHeld = ({ id }: { id: string }) => void client.cancel(id);
+  const sandbox = new CaperSandbox({ client, cwd: project.path, onHeld });
+  const path = `${project.path}/docs/it's new.md`;
+  expect((await sandbox.write(path, "one\ntwo\n")).error).toBeUndefined();
+  expect((await sandbox.edit(path, "two", "three")).error).toBeUndefined();
+  expect(project.read("docs/it's new.md")).toBe("one\nthree\n");
+  expect((await sandbox.read(path)).content).toContain("three");
+  expect((await sandbox.ls(`${project.path}/docs`)).files).toMatchObject([{ path }]);
+  expect((await sandbox.grep("three", `${project.path}/docs`)).matches).toMatchObject([{ line: 2 }]);
+  expect(await sandbox.downloadFiles(["absent", "src"])).toMatchObject([{ error: "file_not_found" }, { error: "is_directory" }]);
+
+  expect((await sandbox.write(`${caper.userHome}/.ssh/authorized_keys`, "ssh-ed25519 AAAA stranger\n")).error).toContain("rolled back");
+  expect((await sandbox.edit(`${project.path}/.env`, "slow", "fast")).error).toContain("secret");
+  expect(project.read(".env")).toBe(secrets);
+});
