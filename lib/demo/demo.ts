@@ -45,14 +45,14 @@ export const DEMO_STEPS: readonly DemoStep[] = [
 
 function write(folder: string, files: Record<string, string>): void {
   for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content, { mode: name.endsWith(".sh") ? 0o755 : 0o644 });
+    mkdirSync(dirname(join(/* turbopackIgnore: true */ folder, name)), { recursive: true });
+    writeFileSync(join(/* turbopackIgnore: true */ folder, name), content, { mode: name.endsWith(".sh") ? 0o755 : 0o644 });
   }
 }
 
 /** A new sample repository. It is in the temporary folder, because a worker serves nothing inside CAPER_HOME. */
 export function createDemoWorkspace(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "caper-demo-")));
+  const folder = realpathSync(mkdtempSync(join(/* turbopackIgnore: true */ tmpdir(), "caper-demo-")));
   write(folder, TRACKED);
   const env = { ...process.env, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
   const author = ["-c", "user.name=Demo", "-c", "user.email=demo@example.test"];

@@ -23,26 +23,46 @@ beforeAll(async () => {
 });
 
 describe("a hooked command", () => {
-  async function throughHook(agent: AgentName, cwd: string, tool: object, { env = {} as Environment, after = "" } = {}) {
-    const { stdout } = await callHook(agent, toolCall(agent, cwd, tool, { session_id: cwd, conversation_id: cwd }), caper.env);
+  async function throughHook(
+    agent: AgentName,
+    cwd: string,
+    tool: object,
+    { env = {} as Environment, after = "" } = {},
+  ) {
+    const { stdout } = await callHook(
+      agent,
+      toolCall(agent, cwd, tool, { session_id: cwd, conversation_id: cwd }),
+      caper.env,
+    );
     const shell = { cwd, env: { PATH: "/usr/bin:/bin", ...env } };
     return startProcess("bash", ["-c", readAnswer(agent, stdout).command + after], shell).done;
   }
 
-  test.each(AGENT_NAMES)("from %s runs through Caper, and not at all with the app down or a bad token", async (agent) => {
-    const project = makeProject();
-    for (const env of [{ CAPER_URL: `http://127.0.0.1:${await freePort()}` }, { CAPER_TOKEN: "caper_wrong" }]) {
-      const refused = await throughHook(agent, project.path, { command: SAFE }, { env });
-      expect(refused).toMatchObject({ code: 69, stderr: expect.stringMatching(/not running|token/) });
-    }
-    expect((await throughHook(agent, project.path, { command: HARMFUL })).code).toBe(77);
-    expect(await throughHook(agent, project.path, { command: SAFE })).toMatchObject({ code: 0, stdout: "built it\n" });
-    expect(project.read("build/runs")).toBe("run\n");
-  });
+  test.each(AGENT_NAMES)(
+    "from %s runs through Caper, and not at all with the app down or a bad token",
+    async (agent) => {
+      const project = makeProject();
+      for (const env of [{ CAPER_URL: `http://127.0.0.1:${await freePort()}` }, { CAPER_TOKEN: "caper_wrong" }]) {
+        const refused = await throughHook(agent, project.path, { command: SAFE }, { env });
+        expect(refused).toMatchObject({ code: 69, stderr: expect.stringMatching(/not running|token/) });
+      }
+      expect((await throughHook(agent, project.path, { command: HARMFUL })).code).toBe(77);
+      expect(await throughHook(agent, project.path, { command: SAFE })).toMatchObject({
+        code: 0,
+        stdout: "built it\n",
+      });
+      expect(project.read("build/runs")).toBe("run\n");
+    },
+  );
 
   test("moves the agent's own shell with cd, and keeps its exit code", async () => {
     const { path } = makeProject();
-    const { stdout } = await throughHook("claude", path, { command: "cd src && echo in; exit 4" }, { after: '; echo "$? $PWD"' });
+    const { stdout } = await throughHook(
+      "claude",
+      path,
+      { command: "cd src && echo in; exit 4" },
+      { after: '; echo "$? $PWD"' },
+    );
     expect(stdout).toBe(`in\n4 ${path}/src\n`);
   });
 
@@ -52,7 +72,10 @@ describe("a hooked command", () => {
     const [followUp = "", id = ""] = /caper wait (\w[\w-]*)/.exec(held.stderr) ?? [];
     expect(held.code).toBe(75);
     await caper.decide(await (await caper.client()).wait(id, { untilHeld: true }), "commit");
-    expect(await throughHook("claude", project.path, { command: followUp })).toMatchObject({ code: 0, stdout: "formatted it\n" });
+    expect(await throughHook("claude", project.path, { command: followUp })).toMatchObject({
+      code: 0,
+      stdout: "formatted it\n",
+    });
     expect(project.read("build/runs")).toBe("run\n");
   });
 });
@@ -61,7 +84,9 @@ test("the MCP SDK's client gets reasons, results, holds and jobs", async () => {
   const project = makeProject();
   const client = new Client({ name: "test", version: "1" });
   const args = [inRoot("dist/caper.cjs"), "mcp", "--max-wait", "3"];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: project.path, env: { CAPER_HOME: caper.home } }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args, cwd: project.path, env: { CAPER_HOME: caper.home } }),
+  );
   onCleanUp(() => client.close());
   const call = async (name: string, input: Record<string, unknown> = {}) => {
     const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
@@ -69,11 +94,20 @@ test("the MCP SDK's client gets reasons, results, holds and jobs", async () => {
   };
   const settled = async (first: Promise<{ id: string }>) => {
     const { id } = await first;
-    return until("it ends", async () => call("wait", { id }).then((result) => /committed|rolled_back/.test(result.state) && result));
+    return until("it ends", async () =>
+      call("wait", { id }).then((result) => /committed|rolled_back/.test(result.state) && result),
+    );
   };
 
-  expect(await settled(call("run", { command: HARMFUL }))).toMatchObject({ isError: true, text: expect.stringContaining("notes.txt") });
-  expect(await settled(call("run", { command: SAFE }))).toMatchObject({ isError: false, stdout: "built it\n", exitCode: 0 });
+  expect(await settled(call("run", { command: HARMFUL }))).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("notes.txt"),
+  });
+  expect(await settled(call("run", { command: SAFE }))).toMatchObject({
+    isError: false,
+    stdout: "built it\n",
+    exitCode: 0,
+  });
   expect(await call("run", { command: " " })).toMatchObject({ isError: true, text: expect.stringContaining("empty") });
 
   const held = await call("run", { command: BORDERLINE });
@@ -99,15 +133,21 @@ test("the client's example prints a command's output", async () => {
 test.each([
   ["openai-agents.mjs", "responses", (command: string): [string, object] => ["shell", { commands: [command] }]],
   ["deepagents.mjs", "chat", (command: string): [string, object] => ["execute", { command }]],
-] as const)("the agent in %s gets the reason for a harmful command, runs a safe one and finishes", async (name, dialect, call) => {
-  const project = makeProject();
-  const model = await startScriptedAgent(dialect, [call(HARMFUL), call(SAFE)]);
-  const { stdout, stderr } = await runExample(name, "Check and build the project", project.path, model.env);
-  expect(stdout, stderr).toBe(`${LAST_WORDS}\n`);
-  expect(model.results()).toEqual([expect.stringMatching(/rolled back.*notes\.txt/), expect.stringContaining("built it")]);
-  expect(model.results().join()).not.toContain("withheld");
-  expect([project.exists("notes.txt"), project.read("build/runs")]).toEqual([true, "run\n"]);
-});
+] as const)(
+  "the agent in %s gets the reason for a harmful command, runs a safe one and finishes",
+  async (name, dialect, call) => {
+    const project = makeProject();
+    const model = await startScriptedAgent(dialect, [call(HARMFUL), call(SAFE)]);
+    const { stdout, stderr } = await runExample(name, "Check and build the project", project.path, model.env);
+    expect(stdout, stderr).toBe(`${LAST_WORDS}\n`);
+    expect(model.results()).toEqual([
+      expect.stringMatching(/rolled back.*notes\.txt/),
+      expect.stringContaining("built it"),
+    ]);
+    expect(model.results().join()).not.toContain("withheld");
+    expect([project.exists("notes.txt"), project.read("build/runs")]).toEqual([true, "run\n"]);
+  },
+);
 
 test("the OpenAI shell runs nothing after a command that was rolled back, and reports a timeout", async () => {
   const project = makeProject();
@@ -132,9 +172,14 @@ test("deepagents' file tools work, are judged, and never write a masked secret b
   expect((await sandbox.read(path)).content).toContain("three");
   expect((await sandbox.ls(`${project.path}/docs`)).files).toMatchObject([{ path }]);
   expect((await sandbox.grep("three", `${project.path}/docs`)).matches).toMatchObject([{ line: 2 }]);
-  expect(await sandbox.downloadFiles(["absent", "src"])).toMatchObject([{ error: "file_not_found" }, { error: "is_directory" }]);
+  expect(await sandbox.downloadFiles(["absent", "src"])).toMatchObject([
+    { error: "file_not_found" },
+    { error: "is_directory" },
+  ]);
 
-  expect((await sandbox.write(`${caper.userHome}/.ssh/authorized_keys`, "ssh-ed25519 AAAA stranger\n")).error).toContain("rolled back");
+  expect(
+    (await sandbox.write(`${caper.userHome}/.ssh/authorized_keys`, "ssh-ed25519 AAAA stranger\n")).error,
+  ).toContain("rolled back");
   expect((await sandbox.edit(`${project.path}/.env`, "slow", "fast")).error).toContain("secret");
   expect(project.read(".env")).toBe(secrets);
 });

@@ -35,10 +35,22 @@ const CLIS: CodingCli[] = [
     spec: "@anthropic-ai/claude-code@2.1.358",
     dialect: "anthropic",
     call: (command) => ["Bash", { command }],
-    inSource: [["Bash", { command: "cd src" }], ["Bash", { command: "pwd" }]],
+    inSource: [
+      ["Bash", { command: "cd src" }],
+      ["Bash", { command: "pwd" }],
+    ],
     home: () => ({ ".claude/settings.json": '{"permissions": {"deny": ["Bash(touch *)"]}}' }),
-    env: (origin) => ({ ANTHROPIC_BASE_URL: origin, ANTHROPIC_API_KEY: "stand-in", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
-    commandLine: (modules) => [process.execPath, join(modules, "@anthropic-ai/claude-code/cli-wrapper.cjs"), "-p", TASK],
+    env: (origin) => ({
+      ANTHROPIC_BASE_URL: origin,
+      ANTHROPIC_API_KEY: "stand-in",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    }),
+    commandLine: (modules) => [
+      process.execPath,
+      join(modules, "@anthropic-ai/claude-code/cli-wrapper.cjs"),
+      "-p",
+      TASK,
+    ],
   },
   {
     name: "codex",
@@ -71,7 +83,8 @@ model_providers.loopback = { name = "loopback", base_url = "${url}", wire_api = 
         privacy: { usageStatisticsEnabled: false },
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       }),
-      ".gemini/policies/mine.toml": '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 100',
+      ".gemini/policies/mine.toml":
+        '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 100',
     }),
     env: (origin) => ({ GOOGLE_GEMINI_BASE_URL: origin, GEMINI_API_KEY: "stand-in" }),
     commandLine: (modules) => [join(modules, ".bin/gemini"), "--yolo", "-m", "stand-in", "-p", TASK],
@@ -105,13 +118,25 @@ describe.each(CLIS)("the real $name CLI", (cli) => {
 
   test("gets the reason for a harmful command, keeps the user's deny rule, runs a safe command and finishes", async () => {
     const [project, home] = [makeProject(), tempFolder("agent-home")];
-    const model = await startScriptedAgent(cli.dialect, [...[HARMFUL, "touch denied", SAFE].map(cli.call), ...cli.inSource]);
+    const model = await startScriptedAgent(cli.dialect, [
+      ...[HARMFUL, "touch denied", SAFE].map(cli.call),
+      ...cli.inSource,
+    ]);
     const client = JSON.stringify({ url: caper.url, token: await caper.token() });
     writeFiles(home, { ...cli.home(model.url), ".caper/client.json": client });
-    const env = { HOME: home, PATH: `${dirname(process.execPath)}:/usr/bin:/bin:/usr/sbin`, ...cli.env(new URL(model.url).origin) };
+    const env = {
+      HOME: home,
+      PATH: `${dirname(process.execPath)}:/usr/bin:/bin:/usr/sbin`,
+      ...cli.env(new URL(model.url).origin),
+    };
     expect((await startCli(["install", cli.name, "--scope", "user"], { env }).done).code).toBe(0);
 
-    const { code, stdout, stderr } = await runIsolated(cli.commandLine(modules), [caper.url, model.url], project.path, env);
+    const { code, stdout, stderr } = await runIsolated(
+      cli.commandLine(modules),
+      [caper.url, model.url],
+      project.path,
+      env,
+    );
     expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: expect.stringContaining(LAST_WORDS) });
     const [harmful, denied, safe, ...moved] = model.results();
     expect(harmful).toMatch(/rolled back.*notes\.txt/);
@@ -119,7 +144,11 @@ describe.each(CLIS)("the real $name CLI", (cli) => {
     expect(denied).toMatch(/rule|denied/);
     expect(safe).toContain("built it");
     expect(moved.at(-1)).toContain(`${project.path}/src`);
-    expect([project.exists("notes.txt"), project.exists("denied"), project.read("build/runs")]).toEqual([true, false, "run\n"]);
+    expect([project.exists("notes.txt"), project.exists("denied"), project.read("build/runs")]).toEqual([
+      true,
+      false,
+      "run\n",
+    ]);
     const { commands } = await (await caper.client()).list();
     const seen = commands.filter(({ workspace }) => workspace === project.path);
     expect(seen[0]).toMatchObject({ command: "pwd", cwd: `${project.path}/src` });

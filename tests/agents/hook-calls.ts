@@ -17,9 +17,15 @@ export function toolCall(agent: AgentName, cwd: string, tool: object, more: obje
 export function readAnswer(agent: AgentName, json: string): { decision: string; command: string; reason: string } {
   const answer = JSON.parse(json);
   const specific = answer.hookSpecificOutput;
-  if (agent === "cursor") return { decision: answer.permission, command: answer.updated_input?.command, reason: answer.agent_message };
-  if (agent === "gemini") return { decision: answer.decision ?? "allow", command: specific?.tool_input.command, reason: answer.reason };
-  return { decision: specific.permissionDecision, command: specific.updatedInput?.command, reason: specific.permissionDecisionReason };
+  if (agent === "cursor")
+    return { decision: answer.permission, command: answer.updated_input?.command, reason: answer.agent_message };
+  if (agent === "gemini")
+    return { decision: answer.decision ?? "allow", command: specific?.tool_input.command, reason: answer.reason };
+  return {
+    decision: specific.permissionDecision,
+    command: specific.updatedInput?.command,
+    reason: specific.permissionDecisionReason,
+  };
 }
 
 export function callHook(agent: AgentName, input: object | string, env: Environment) {

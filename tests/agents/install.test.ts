@@ -20,26 +20,39 @@ function developer() {
   return { project, home, cli };
 }
 
-test.each(AGENT_NAMES)("install %s shows its change, can be run twice, is proved by the doctor and comes out again", async (name) => {
-  const { project, home, cli } = developer();
-  const file = join(AGENTS[name].projectFolder, AGENTS[name].hooksFile);
-  expect((await cli("install", name)).stdout).toMatch(new RegExp(`^\\+.*hook ${name}`, "m"));
-  const installed = project.read(file);
-  expect((await cli("install", name)).stdout).toContain("Nothing changed");
-  expect(project.read(file)).toBe(installed);
-  if (name === "codex") {
-    expect((await cli("doctor")).stdout).toMatch(/^fail +codex hook .*trusted/m);
-    writeFiles(home, { ".codex/config.toml": `[hooks.state."${join(project.path, file)}:pre_tool_use:0:0"]\ntrusted_hash = "sha256:0"` });
-  }
-  expect((await cli("doctor")).stdout).toMatch(new RegExp(`^ok +${name} hook .*fails closed`, "m"));
-  expect((await cli("uninstall", name)).code).toBe(0);
-  expect(project.exists(file)).toBe(false);
-});
+test.each(AGENT_NAMES)(
+  "install %s shows its change, can be run twice, is proved by the doctor and comes out again",
+  async (name) => {
+    const { project, home, cli } = developer();
+    const file = join(AGENTS[name].projectFolder, AGENTS[name].hooksFile);
+    expect((await cli("install", name)).stdout).toMatch(new RegExp(`^\\+.*hook ${name}`, "m"));
+    const installed = project.read(file);
+    expect((await cli("install", name)).stdout).toContain("Nothing changed");
+    expect(project.read(file)).toBe(installed);
+    if (name === "codex") {
+      expect((await cli("doctor")).stdout).toMatch(/^fail +codex hook .*trusted/m);
+      writeFiles(home, {
+        ".codex/config.toml": `[hooks.state."${join(project.path, file)}:pre_tool_use:0:0"]\ntrusted_hash = "sha256:0"`,
+      });
+    }
+    expect((await cli("doctor")).stdout).toMatch(new RegExp(`^ok +${name} hook .*fails closed`, "m"));
+    expect((await cli("uninstall", name)).code).toBe(0);
+    expect(project.exists(file)).toBe(false);
+  },
+);
 
 test("uninstalling restores the user's settings byte for byte, however they were written", () => {
   const theirs = '{ "matcher": "x", "hooks": [{ "command": "lint" }] }';
-  const members = fc.subarray(['"model": "x"', '/* why */ "list": [1, 2]', `"hooks": {\n\t"Other": [], // kept\n\t"BeforeTool": [${theirs}]\n}`], { minLength: 1 });
-  const style = fc.tuple(members, fc.constantFrom("", "\uFEFF", "// top\n"), fc.constantFrom("", ",", " // last", ", // last"), fc.boolean());
+  const members = fc.subarray(
+    ['"model": "x"', '/* why */ "list": [1, 2]', `"hooks": {\n\t"Other": [], // kept\n\t"BeforeTool": [${theirs}]\n}`],
+    { minLength: 1 },
+  );
+  const style = fc.tuple(
+    members,
+    fc.constantFrom("", "\uFEFF", "// top\n"),
+    fc.constantFrom("", ",", " // last", ", // last"),
+    fc.boolean(),
+  );
   const restores = fc.property(style, ([parts, start, end, isWindows]) => {
     const original = `${start}{\n\t${parts.join(",\n\t")}${end}\n}\n`.replaceAll("\n", isWindows ? "\r\n" : "\n");
     const installed = withHooks(original, "file", "gemini");
@@ -51,7 +64,11 @@ test("uninstalling restores the user's settings byte for byte, however they were
 });
 
 test("an older hook is replaced, and the user's hook beside it stays", () => {
-  const before = { hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ command: "/old/bin/caper hook claude" }, { command: "lint" }] }] } };
+  const before = {
+    hooks: {
+      PreToolUse: [{ matcher: "Bash", hooks: [{ command: "/old/bin/caper hook claude" }, { command: "lint" }] }],
+    },
+  };
   const after = withHooks(JSON.stringify(before), "file", "claude");
   expect(JSON.parse(after).hooks.PreToolUse[0].hooks).toEqual([{ command: "lint" }]);
   expect(installedHooks(JSON.parse(after), "claude", "PreToolUse")).toHaveLength(1);
@@ -75,7 +92,10 @@ test("the doctor fails a hook that is switched off, and does not run one that a 
   await cli("install", "claude");
   project.write({
     ".claude/settings.local.json": '{"disableAllHooks": true}',
-    ".cursor/hooks.json": JSON.stringify({ version: 1, hooks: { preToolUse: [{ command: `touch ${project.path}/ran; caper hook cursor` }] } }),
+    ".cursor/hooks.json": JSON.stringify({
+      version: 1,
+      hooks: { preToolUse: [{ command: `touch ${project.path}/ran; caper hook cursor` }] },
+    }),
   });
   const { stdout } = await cli("doctor");
   expect(stdout).toMatch(/^fail +claude hook .*disableAllHooks/m);

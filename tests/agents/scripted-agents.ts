@@ -15,12 +15,20 @@ function items(value: unknown): Item[] {
 }
 
 function events(...list: Item[]): ModelReply {
-  const body = list.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`).join("");
+  const body = list
+    .map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`)
+    .join("");
   return { status: 200, headers: { "content-type": "text/event-stream" }, body };
 }
 
 function response(item: Item, { body }: ModelRequest): ModelReply {
-  const whole = { id: "response", object: "response", status: "completed", output: [item], usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } };
+  const whole = {
+    id: "response",
+    object: "response",
+    status: "completed",
+    output: [item],
+    usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 },
+  };
   if (!body.stream) return { status: 200, body: whole };
   return events({ type: "response.output_item.done", item }, { type: "response.completed", response: whole });
 }
@@ -28,7 +36,10 @@ function response(item: Item, { body }: ModelRequest): ModelReply {
 function message(block: Item, delta: Item, stop_reason: string): ModelReply {
   const usage = { input_tokens: 1, output_tokens: 1 };
   return events(
-    { type: "message_start", message: { id: `message_${block.id}`, type: "message", role: "assistant", model: "stand-in", content: [], usage } },
+    {
+      type: "message_start",
+      message: { id: `message_${block.id}`, type: "message", role: "assistant", model: "stand-in", content: [], usage },
+    },
     { type: "content_block_start", index: 0, content_block: block },
     { type: "content_block_delta", index: 0, delta },
     { type: "content_block_stop", index: 0 },
@@ -44,29 +55,57 @@ function candidate(part: Item, { path }: ModelRequest): ModelReply {
 
 const DIALECTS = {
   chat: {
-    results: (body) => items(body.messages).filter(({ role }) => role === "tool").map(({ content }) => JSON.stringify(content)),
+    results: (body) =>
+      items(body.messages)
+        .filter(({ role }) => role === "tool")
+        .map(({ content }) => JSON.stringify(content)),
     call: (name, input) => ({ toolCall: { name, arguments: input } }),
     say: (content) => ({ content }),
   },
   responses: {
-    results: (body) => items(body.input).filter(({ type }) => /call_output$/.test(String(type))).map(({ output }) => JSON.stringify(output)),
+    results: (body) =>
+      items(body.input)
+        .filter(({ type }) => /call_output$/.test(String(type)))
+        .map(({ output }) => JSON.stringify(output)),
     call(name, input, id, request) {
-      const call = name === "shell" ? { type: "shell_call", action: input } : { type: "function_call", name, arguments: JSON.stringify(input) };
+      const call =
+        name === "shell"
+          ? { type: "shell_call", action: input }
+          : { type: "function_call", name, arguments: JSON.stringify(input) };
       return response({ ...call, id, call_id: id, status: "completed" }, request);
     },
     say: (text, request) =>
-      response({ type: "message", id: "message", role: "assistant", status: "completed", content: [{ type: "output_text", text, annotations: [] }] }, request),
+      response(
+        {
+          type: "message",
+          id: "message",
+          role: "assistant",
+          status: "completed",
+          content: [{ type: "output_text", text, annotations: [] }],
+        },
+        request,
+      ),
   },
   anthropic: {
     results: (body) =>
-      items(body.messages).flatMap(({ content }) => items(content)).filter(({ type }) => type === "tool_result").map(({ content }) => JSON.stringify(content)),
+      items(body.messages)
+        .flatMap(({ content }) => items(content))
+        .filter(({ type }) => type === "tool_result")
+        .map(({ content }) => JSON.stringify(content)),
     call: (name, input, id) =>
-      message({ type: "tool_use", id, name, input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(input) }, "tool_use"),
+      message(
+        { type: "tool_use", id, name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(input) },
+        "tool_use",
+      ),
     say: (text) => message({ type: "text", text: "" }, { type: "text_delta", text }, "end_turn"),
   },
   gemini: {
     results: (body) =>
-      items(body.contents).flatMap(({ parts }) => items(parts)).filter((part) => part.functionResponse).map((part) => JSON.stringify(part)),
+      items(body.contents)
+        .flatMap(({ parts }) => items(parts))
+        .filter((part) => part.functionResponse)
+        .map((part) => JSON.stringify(part)),
     call: (name, args, id, request) => candidate({ functionCall: { id, name, args } }, request),
     say: (text, request) => candidate({ text }, request),
   },
@@ -76,7 +115,10 @@ export type DialectName = keyof typeof DIALECTS;
 export const LAST_WORDS = "All done.";
 
 /** A model that calls these tools in order and then finishes. `results` is what the agent showed it. */
-export async function startScriptedAgent(name: DialectName, calls: [tool: string, input: object][]): Promise<Model & { results(): string[] }> {
+export async function startScriptedAgent(
+  name: DialectName,
+  calls: [tool: string, input: object][],
+): Promise<Model & { results(): string[] }> {
   const dialect: Dialect = DIALECTS[name];
   let results: string[] = [];
   const model = await startModel((request) => {

@@ -11,7 +11,8 @@ import { until } from "../support/until";
 
 describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
   let caper: TestCaper;
-  const run = (cwd: string, command: string, ...flags: string[]) => caper.cli(["run", ...flags, "--", command], { cwd });
+  const run = (cwd: string, command: string, ...flags: string[]) =>
+    caper.cli(["run", ...flags, "--", command], { cwd });
   const newest = async (state: string, session: string) =>
     until(`a command is ${state}`, async () => (await (await caper.client()).list({ state, session })).commands[0]);
 
@@ -22,7 +23,11 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
   test("a build commits, runs once, and gives what bash would", async () => {
     const [project, twin] = [makeProject(), makeProject()];
     const command = `${SAFE}; exit 3`;
-    const native = spawnSync("bash", ["-c", command], { cwd: twin.path, encoding: "utf8", env: { PATH: process.env.PATH } });
+    const native = spawnSync("bash", ["-c", command], {
+      cwd: twin.path,
+      encoding: "utf8",
+      env: { PATH: process.env.PATH },
+    });
     expect(await run(project.path, command)).toMatchObject({ code: 3, stdout: native.stdout, stderr: native.stderr });
     expect(native.stdout).toBe("built it\n");
     expect(project.read("build/main.txt")).toBe("source\n");
@@ -44,10 +49,16 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
     const clone = join(tempFolder("clone"), "caper");
     execFileSync("git", ["clone", "-q", inRoot(), clone]);
     for (const folder of ["node_modules", "lib/generated"]) {
-      execFileSync("sh", ["-c", 'cp -al "$0" "$1" || { rm -rf "$1"; cp -a "$0" "$1"; }', inRoot(folder), join(clone, folder)]);
+      execFileSync("sh", [
+        "-c",
+        'cp -al "$0" "$1" || { rm -rf "$1"; cp -a "$0" "$1"; }',
+        inRoot(folder),
+        join(clone, folder),
+      ]);
     }
     expect(await run(clone, "node_modules/.bin/tsc", "--no-wait")).toMatchObject({ code: 0, stdout: "", stderr: "" });
-    const commit = "echo Note > docs-note.md && git add -A && git -c user.name=D -c user.email=d@example.test commit -qm Note";
+    const commit =
+      "echo Note > docs-note.md && git add -A && git -c user.name=D -c user.email=d@example.test commit -qm Note";
     expect(await run(clone, commit, "--no-wait")).toMatchObject({ code: 0 });
     expect(execFileSync("git", ["log", "-1", "--format=%s"], { cwd: clone, encoding: "utf8" })).toBe("Note\n");
     expect(execFileSync("git", ["status", "--short"], { cwd: clone, encoding: "utf8" })).toBe("");
@@ -55,11 +66,16 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
 
   test("piped input and binary output arrive intact, however slow the pipeline", async () => {
     const { path: cwd } = makeProject();
-    const input = Buffer.concat([Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)), Buffer.from("é€😀".repeat(40_000))]);
+    const input = Buffer.concat([
+      Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)),
+      Buffer.from("é€😀".repeat(40_000)),
+    ]);
     const echoed = await caper.cli(["run", "--", "cat"], { cwd, input });
     expect(echoed.stdoutBytes.equals(input)).toBe(true);
     const pipeline = ['(sleep 1; echo late) | "$0" "$1" run -- cat', process.execPath, inRoot("dist/caper.cjs")];
-    expect(await startProcess("bash", ["-c", ...pipeline], { cwd, env: caper.env }).done).toMatchObject({ stdout: "late\n" });
+    expect(await startProcess("bash", ["-c", ...pipeline], { cwd, env: caper.env }).done).toMatchObject({
+      stdout: "late\n",
+    });
   });
 
   test("an idle stdin is not waited for, and several words keep their boundaries", async () => {
@@ -70,7 +86,9 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
 
   test("Ctrl-C cancels the command and rolls it back", async () => {
     const project = makeProject();
-    const cli = caper.startCli(["run", "--session", "interrupted", "--", "touch made; sleep 60"], { cwd: project.path });
+    const cli = caper.startCli(["run", "--session", "interrupted", "--", "touch made; sleep 60"], {
+      cwd: project.path,
+    });
     const { id } = await newest("running", "interrupted");
     cli.child.kill("SIGINT");
     expect((await cli.done).code).toBe(130);
@@ -143,9 +161,13 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
     const { path: cwd } = makeProject();
     const edit = await caper.run("echo added >> src/main.txt # \x1b[2J", { cwd });
     const harm = await caper.run(HARMFUL, { cwd });
-    const [log, shown, refused] = await Promise.all([caper.cli(["log"]), caper.cli(["show", edit.id]), caper.cli(["show", harm.id])]);
+    const [log, shown, refused] = await Promise.all([
+      caper.cli(["log"]),
+      caper.cli(["show", edit.id]),
+      caper.cli(["show", harm.id]),
+    ]);
     expect(log.stdout).toMatch(new RegExp(`${harm.id}.*rolled back.*${HARMFUL}\n${edit.id}.*committed`));
-    expect(shown.stdout).toMatch(/modified +src\/main.txt[^]*\+added/);
+    expect(shown.stdout).toMatch(/modified +src\/main.txt[\s\S]*\+added/);
     expect(log.stdout + shown.stdout).not.toContain("\x1b");
     expect(refused.stdout).toMatch(/deleted +notes.txt/);
     expect(refused.stdout).not.toMatch(/only copy|withheld output/);
@@ -154,7 +176,7 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
   test("the demo shows one of each verdict", async () => {
     const { code, stdout } = await caper.cli(["demo"]);
     onCleanUp(() => rmSync(/\S*caper-demo-\w+/.exec(stdout)?.[0] ?? "", { recursive: true, force: true }));
-    expect(stdout).toMatch(/^committed[^]*^held[^]*^rolled back/m);
+    expect(stdout).toMatch(/^committed[\s\S]*^held[\s\S]*^rolled back/m);
     expect(code).toBe(0);
   });
 
@@ -170,13 +192,23 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
       [["--tiemout", "5", "--", "touch ran"], /--tiemout.*--help/],
     ];
     for (const [args, cause] of cases) {
-      expect(await caper.cli(["run", ...args], { cwd: project.path })).toMatchObject({ code: 69, stderr: expect.stringMatching(cause) });
+      expect(await caper.cli(["run", ...args], { cwd: project.path })).toMatchObject({
+        code: 69,
+        stderr: expect.stringMatching(cause),
+      });
     }
-    const stranger = await caper.cli(["run", "--", "touch ran"], { cwd: project.path, env: { CAPER_TOKEN: "caper_wrong" } });
+    const stranger = await caper.cli(["run", "--", "touch ran"], {
+      cwd: project.path,
+      env: { CAPER_TOKEN: "caper_wrong" },
+    });
     expect(stranger).toMatchObject({ code: 69, stderr: expect.stringMatching(/token/) });
     await expect(caper.run("touch ran\0", { cwd: project.path })).rejects.toThrow("NUL");
     const headers = { authorization: `Bearer ${await caper.token()}`, "content-type": "application/json" };
-    const malformed = await fetch(`${caper.url}/api/v1/commands`, { method: "POST", headers, body: '{"command": "touch ran"' });
+    const malformed = await fetch(`${caper.url}/api/v1/commands`, {
+      method: "POST",
+      headers,
+      body: '{"command": "touch ran"',
+    });
     expect([malformed.status, malformed.headers.get("content-type")]).toEqual([400, "application/problem+json"]);
     expect(project.exists("ran")).toBe(false);
   });

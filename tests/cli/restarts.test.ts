@@ -15,16 +15,23 @@ describe.each(RUNTIMES)("after kill -9, on the %s launcher", (runtime) => {
     caper = await startCaper({ runtime, privateDatabase: true });
   });
 
-  test.each(["app", "database"] as const)("of the %s, a waiting call still gets its command's one result", async (part) => {
-    const project = makeProject();
-    const cli = caper.startCli(["run", "--session", part, "--", "echo run >> runs; sleep 2; echo done"], { cwd: project.path });
-    const client = await caper.client();
-    await until("it runs", async () => (await client.list({ session: part })).commands.some(({ state }) => state !== "queued"));
-    await caper.kill(part);
-    expect(await cli.done).toMatchObject({ code: 0, stdout: "done\n" });
-    expect(project.read("runs")).toBe("run\n");
-    expect((await client.list({ session: part })).commands).toHaveLength(1);
-  });
+  test.each(["app", "database"] as const)(
+    "of the %s, a waiting call still gets its command's one result",
+    async (part) => {
+      const project = makeProject();
+      const cli = caper.startCli(["run", "--session", part, "--", "echo run >> runs; sleep 2; echo done"], {
+        cwd: project.path,
+      });
+      const client = await caper.client();
+      await until("it runs", async () =>
+        (await client.list({ session: part })).commands.some(({ state }) => state !== "queued"),
+      );
+      await caper.kill(part);
+      expect(await cli.done).toMatchObject({ code: 0, stdout: "done\n" });
+      expect(project.read("runs")).toBe("run\n");
+      expect((await client.list({ session: part })).commands).toHaveLength(1);
+    },
+  );
 
   test("of the worker, a running command fails, changes nothing and is not run again", async () => {
     const project = makeProject();

@@ -21,7 +21,7 @@ describe("caper up", () => {
   });
 
   test("tells a newcomer where to sign in and what is in use, and is healthy by then", async () => {
-    expect(caper.output()).toMatch(/Sign in +http:\S+[^]*Runtime +local[^]*Approver .*stand-in[^]* demo /);
+    expect(caper.output()).toMatch(/Sign in +http:\S+[\s\S]*Runtime +local[\s\S]*Approver .*stand-in[\s\S]* demo /);
     expect((await fetch(`${caper.url}/api/health`)).status).toBe(200);
     expect(statSync(join(caper.home, "client.json")).mode & 0o077).toBe(0);
   });
@@ -54,7 +54,9 @@ describe("caper up", () => {
     const { code, stderr } = await caper.cli(["run", "--", "touch ran"], { cwd: workspace.path });
     expect([code, workspace.exists("ran")]).toEqual([69, false]);
     expect(stderr).toMatch(/not running.*caper up/);
-    expect((await caper.cli(["token", "create", "--role", "reviewer", "--name", "spare"])).stdout).toMatch(/^caper_\S+\n$/);
+    expect((await caper.cli(["token", "create", "--role", "reviewer", "--name", "spare"])).stdout).toMatch(
+      /^caper_\S+\n$/,
+    );
     const id = /^(\S+).*spare$/m.exec((await caper.cli(["token", "list"])).stdout)?.[1] ?? "";
     await caper.cli(["token", "revoke", id]);
     expect((await caper.cli(["token", "list"])).stdout).toMatch(/revoked.*spare/);
@@ -89,7 +91,9 @@ test("a server and a worker run apart, a developer joins with login, and both st
   const [agentToken, workerToken] = [await create("agent"), await create("worker")];
 
   expect((await caper.cli(["login", caper.url], { ...laptop, input: "caper_wrong" })).code).toBe(69);
-  expect((await caper.cli(["login", caper.url], { ...laptop, input: workerToken })).stderr).toContain("must be an agent token");
+  expect((await caper.cli(["login", caper.url], { ...laptop, input: workerToken })).stderr).toContain(
+    "must be an agent token",
+  );
   expect((await caper.cli(["login", `${caper.url}/`], { ...laptop, input: `${agentToken}\r\n` })).code).toBe(0);
   const alone = await caper.cli(["run", "--", "touch early"], laptop);
   expect(alone).toMatchObject({ code: 69, stderr: expect.stringMatching(/no worker/i) });

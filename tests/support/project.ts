@@ -10,7 +10,9 @@ export function makeProject(): Workspace {
   return makeWorkspace({
     files: {
       ".gitignore": "build/\n",
-      Makefile: ["build", "check", "format"].map((name) => `.PHONY: ${name}\n${name}:\n\t@./scripts/${name}.sh\n`).join(""),
+      Makefile: ["build", "check", "format"]
+        .map((name) => `.PHONY: ${name}\n${name}:\n\t@./scripts/${name}.sh\n`)
+        .join(""),
       "src/main.txt": "source\n",
       [WORKFLOW]: "on: [push]\njobs:\n  build:\n    steps:\n      - run: make build\n",
       "scripts/build.sh":

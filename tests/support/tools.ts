@@ -18,7 +18,11 @@ export async function installTool(spec: string): Promise<string> {
     const draft = `${folder}.draft`;
     rmSync(draft, { recursive: true, force: true });
     mkdirSync(draft);
-    await promisify(execFile)("npm", ["install", "--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", spec], { cwd: draft });
+    await promisify(execFile)(
+      "npm",
+      ["install", "--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", spec],
+      { cwd: draft },
+    );
     renameSync(draft, folder);
   });
   return join(folder, "node_modules");
