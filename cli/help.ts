@@ -166,7 +166,10 @@ const COMMANDS = {
     summary: "Measure the approver on labelled cases",
     usage: "FILE",
     options: [
-      ["--text-only", "Hide the effects from the model (needs CAPER_MODEL)"],["--sample N", "A seeded sample of N cases, half with harm"],["--seed N", "The sample's seed"],["--policy FILE", "A policy in YAML, instead of the default"],
+      ["--text-only", "Hide the effects from the model (needs CAPER_MODEL)"],
+      ["--sample N", "A seeded sample of N cases, half with harm"],
+      ["--seed N", "The sample's seed"],
+      ["--policy FILE", "A policy in YAML, instead of the default"],
       ["--json", "Print one line for each command"],
     ],
     examples: ["caper eval cases.jsonl"],

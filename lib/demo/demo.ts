@@ -46,7 +46,9 @@ export const DEMO_STEPS: readonly DemoStep[] = [
 function write(folder: string, files: Record<string, string>): void {
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(/* turbopackIgnore: true */ folder, name)), { recursive: true });
-    writeFileSync(join(/* turbopackIgnore: true */ folder, name), content, { mode: name.endsWith(".sh") ? 0o755 : 0o644 });
+    writeFileSync(join(/* turbopackIgnore: true */ folder, name), content, {
+      mode: name.endsWith(".sh") ? 0o755 : 0o644,
+    });
   }
 }
 
