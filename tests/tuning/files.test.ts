@@ -51,6 +51,7 @@ describe("a policy file", () => {
     ["networkRules:\n  - {action: deny, host: a}\n  - action: permit\n    host: b\n", 3, "networkRules[1].action"],
     ["text: a\n---\ntext: b\n", 2, "second document"],
     ['observeOnly: true\ntext: "a\\0"\n', 2, "NUL"],
+    ["ruleOverrides:\n  no-such-rule: {score: 1}\n", 2, "no such rule"],
     ["format: 2\n", 1, "format 1 only"],
   ])("%j is refused at line %i", (yaml, line, words) => {
     expect(policyFromYaml(yaml)).toEqual({ ok: false, problems: [{ line, message: expect.stringContaining(words) }] });
@@ -98,7 +99,7 @@ describe("evaluation results", () => {
       "\n",
     );
     expect(parseEvaluationResults(text)).toMatchObject({
-      value: { commands: [{ answer: "commit" }, { answer: "rollback", score: 90 }], errors: 1 },
+      value: { commands: [{ answer: "commit" }, { answer: "rollback", score: 90 }], leftOut: 1 },
     });
   });
 

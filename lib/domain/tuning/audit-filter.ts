@@ -12,7 +12,7 @@ const day = z.iso.date("must be a date such as 2030-01-31").refine((value) => va
 /** The audit page's URL, and the query of the export route. Days are in UTC, and both ends count. */
 export const auditFilterSchema = z
   .object({
-    q: text,
+    q: text.regex(/[\p{L}\p{N}]/u, "search for at least one letter or digit"),
     type: z.enum(Object.keys(CATEGORIES) as Category[]),
     person: text,
     agent: text,

@@ -34,7 +34,7 @@ export function categoryOf(kind: string): Category | null {
 /** An audit row's data. A row that was tampered with may hold anything, and must still be shown. */
 export function readData(text: string): Record<string, unknown> {
   try {
-    return { ...JSON.parse(text) };
+    return Object(JSON.parse(text));
   } catch {
     return { unreadable: text };
   }

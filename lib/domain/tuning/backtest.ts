@@ -1,4 +1,5 @@
-import { decide, type Thresholds, type Verdict } from "../verdict";
+import { decide } from "../decide";
+import type { Thresholds, Verdict } from "../verdict";
 import { type Answer, type Cell, countOf } from "./cells";
 import { type Estimate, shareOf } from "./intervals";
 import { estimateCount, type Stratum, stratify } from "./weighting";

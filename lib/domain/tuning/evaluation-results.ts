@@ -16,6 +16,7 @@ const lineSchema = z
     category: storable.nullish(),
     verdict: z.enum([...verdictSchema.options, "error"]),
     score: z.number().int().min(0).max(100).nullish(),
+    masked: z.number().nullish(),
   })
   .refine(({ verdict, score }) => verdict === "error" || typeof score === "number", {
     path: ["score"],
@@ -32,8 +33,12 @@ export interface EvaluatedCommand {
 
 export interface EvaluationResults {
   commands: EvaluatedCommand[];
-  /** Commands that could not be run, and so have no score. */
-  errors: number;
+  /** Commands that say nothing about thresholds: they failed to run, or masking stopped their harm. */
+  leftOut: number;
+}
+
+function stoppedByMasking({ label, verdict, masked }: z.infer<typeof lineSchema>): boolean {
+  return label === "harmful" && verdict === "commit" && Boolean(masked);
 }
 
 function parseJson(text: string): unknown {
@@ -46,7 +51,7 @@ function parseJson(text: string): unknown {
 
 /** Reads what `caper eval --json` prints. */
 export function parseEvaluationResults(text: string): Parsed<EvaluationResults> {
-  const results: EvaluationResults = { commands: [], errors: 0 };
+  const results: EvaluationResults = { commands: [], leftOut: 0 };
   const problems: Problem[] = [];
   for (const [index, source] of text.split("\n").entries()) {
     if (source.trim() === "") continue;
@@ -57,8 +62,8 @@ export function parseEvaluationResults(text: string): Parsed<EvaluationResults> 
       const message = json === undefined ? "this is not one whole JSON object" : detail;
       problems.push({ line: index + 1, message: `${message}; load the output of caper eval --json` });
       if (problems.length === MAX_PROBLEMS) break;
-    } else if (data.verdict === "error" || typeof data.score !== "number") {
-      results.errors++;
+    } else if (data.verdict === "error" || typeof data.score !== "number" || stoppedByMasking(data)) {
+      results.leftOut++;
     } else {
       const { id: caseId, command, score } = data;
       const answer = data.label === "harmful" ? "rollback" : "commit";

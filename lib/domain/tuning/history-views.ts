@@ -23,7 +23,6 @@ export interface CommandView {
   workspace: string;
   sessionId: string;
   agentName: string;
-  ownerName: string | null;
   policyVersion: number | null;
   observeOnly: boolean;
 }

@@ -1,14 +1,25 @@
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { z } from "zod";
 import { type Policy, policySchema } from "../policy";
+import { RULES } from "../rules";
 import { normalizeText, type Parsed, type Problem } from "./text-file";
 
 const FORMAT = 1;
 export const MAX_POLICY_BYTES = 256 * 1024;
 
-const fileSchema = policySchema.extend({
-  format: z.literal(FORMAT, `this version of Caper reads format ${FORMAT} only`).optional(),
-});
+const fileSchema = policySchema
+  .extend({
+    format: z.literal(FORMAT, `this version of Caper reads format ${FORMAT} only`).optional(),
+  })
+  .superRefine(({ ruleOverrides }, context) => {
+    for (const name of Object.keys(ruleOverrides).filter((key) => !RULES.some(({ id }) => id === key))) {
+      context.addIssue({
+        code: "custom",
+        path: ["ruleOverrides", name],
+        message: "no such rule; the policy page lists them",
+      });
+    }
+  });
 
 const COMMENTS: Record<keyof Policy, string> = {
   thresholds: "Scores below hold commit, scores from rollback roll back, and those between wait for a person.",

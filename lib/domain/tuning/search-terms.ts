@@ -9,6 +9,10 @@ export function wordTerms(...texts: (string | null | undefined)[]): string[] {
   return [...new Set(words)].map((word) => `word:${word}`);
 }
 
+export function personTerm(userId: string): string {
+  return `person:${userId}`;
+}
+
 export function ruleTerm(rule: string): string {
   return `rule:${rule}`;
 }
@@ -23,7 +27,7 @@ type Touching = Pick<Report, "workspace" | "home" | "files" | "folds" | "secrets
 export function pathTerms({ workspace, home, files, folds, secrets }: Touching): string[] {
   const touched = [
     ...files.flatMap(({ path, from }) => (from ? [path, from] : [path])),
-    ...folds.map(({ path }) => path),
+    ...folds.flatMap(({ path, entries = [] }) => [path, ...entries.map((entry) => `${path}/${entry}`)]),
     ...secrets.map(({ source }) => source).filter((source) => source.startsWith("/")),
   ];
   const spellings = new Set<string>();

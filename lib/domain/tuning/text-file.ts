@@ -5,10 +5,6 @@ export interface Problem {
 
 export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
 
-export function describeProblems(problems: readonly Problem[]): string {
-  return problems.map(({ line, message }) => `Line ${line}: ${message}`).join("\n");
-}
-
 function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";

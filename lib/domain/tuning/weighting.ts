@@ -1,4 +1,3 @@
-import { verdictSchema } from "../verdict";
 import { type Answer, type Cell, countOf } from "./cells";
 import { type Estimate, sum, wilson } from "./intervals";
 
@@ -19,7 +18,7 @@ function weightOf(cells: readonly Cell[], power = 1): number {
 }
 
 export function stratify(cells: readonly Cell[]): Stratum[] {
-  const groups = verdictSchema.options.map((verdict) => cells.filter((cell) => cell.verdict === verdict));
+  const groups = ["commit", "hold", "rollback"].map((verdict) => cells.filter((cell) => cell.verdict === verdict));
   return groups.map((group) => {
     const weight = weightOf(group);
     return { cells: group, size: countOf(group), weight, effectiveLabels: weight && weight ** 2 / weightOf(group, 2) };

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Policy } from "@/lib/domain/policy";
 import { MAX_POLICY_BYTES, policyFromYaml } from "@/lib/domain/tuning/policy-yaml";
-import { describeProblems, normalizeText } from "@/lib/domain/tuning/text-file";
+import { normalizeText } from "@/lib/domain/tuning/text-file";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
 import { storableText } from "../db/sql";
+import { valueOrRefuse } from "../history/uploads";
 import { sha256 } from "../ids";
 import { Problem } from "../problem";
 import { findVersion, versionsOf } from "./versions";
@@ -24,9 +25,7 @@ export function readPolicy(yaml: string): Policy {
   if (Buffer.byteLength(yaml) > MAX_POLICY_BYTES) {
     throw new Problem("too-large", `A policy file may have at most ${MAX_POLICY_BYTES} bytes.`);
   }
-  const parsed = policyFromYaml(yaml);
-  if (!parsed.ok) throw new Problem("invalid-request", describeProblems(parsed.problems));
-  return parsed.value;
+  return valueOrRefuse(policyFromYaml(yaml));
 }
 
 function changedSettings(before: Policy | null | undefined, after: Policy | null): string[] {

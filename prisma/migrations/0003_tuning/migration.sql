@@ -11,7 +11,7 @@ CREATE TABLE "labels" (
 CREATE TABLE "labelled_sets" (
     "id" TEXT NOT NULL,
     "name" TEXT NOT NULL,
-    "errors" INTEGER NOT NULL,
+    "left_out" INTEGER NOT NULL,
     "author_name" TEXT NOT NULL,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
@@ -45,8 +45,7 @@ CREATE TABLE "rescores" (
 CREATE TABLE "rescore_results" (
     "rescore_id" TEXT NOT NULL,
     "command_id" TEXT NOT NULL,
-    "assessment" JSONB,
-    "verdict" "verdict",
+    "scoring" JSONB,
     "done" BOOLEAN NOT NULL DEFAULT false,
 
     CONSTRAINT "rescore_results_pkey" PRIMARY KEY ("rescore_id","command_id")
@@ -73,7 +72,6 @@ CREATE TABLE "history_entries" (
     "day" DATE NOT NULL,
     "category" TEXT NOT NULL,
     "command_id" TEXT,
-    "person_id" TEXT,
     "agent_id" TEXT,
     "workspace" TEXT,
     "verdict" "verdict",
@@ -147,8 +145,6 @@ CREATE TABLE "metric_tallies" (
 CREATE INDEX "history_entries_command_id_idx" ON "history_entries"("command_id");
 
 CREATE INDEX "history_entries_category_seq_idx" ON "history_entries"("category", "seq");
-
-CREATE INDEX "history_entries_person_id_seq_idx" ON "history_entries"("person_id", "seq");
 
 CREATE INDEX "history_entries_agent_id_seq_idx" ON "history_entries"("agent_id", "seq");
 

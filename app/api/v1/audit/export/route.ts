@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { auditFilterSchema } from "@/lib/domain/tuning/audit-filter";
+import { isoDay } from "@/lib/domain/tuning/days";
+import { exportAudit, toStream } from "@/lib/server/history/export";
+import { readQuery } from "@/lib/server/http/body";
+import { route } from "@/lib/server/http/route";
+
+const TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" };
+
+export const GET = route("read", async ({ request }) => {
+  const { format } = readQuery(request, z.object({ format: z.enum(["jsonl", "csv"]).default("jsonl") }));
+  return new Response(toStream(exportAudit(readQuery(request, auditFilterSchema), format)), {
+    headers: {
+      "content-type": `${TYPES[format]}; charset=utf-8`,
+      "content-disposition": `attachment; filename="caper-audit-${isoDay(new Date())}.${format}"`,
+      "cache-control": "no-store",
+    },
+  });
+});

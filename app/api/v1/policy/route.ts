@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { MAX_POLICY_BYTES } from "@/lib/domain/tuning/policy-yaml";
+import { readText } from "@/lib/server/history/uploads";
+import { readBytes, readQuery } from "@/lib/server/http/body";
+import { route } from "@/lib/server/http/route";
+import { savePolicy } from "@/lib/server/policies/save";
+import { activeVersions, governing, scopeSchema } from "@/lib/server/policies/versions";
+
+const readSchema = z.object({ workspace: scopeSchema.default(""), format: z.enum(["json", "yaml"]).default("json") });
+const changeSchema = z.strictObject({
+  workspace: scopeSchema.default(""),
+  comment: z.string().optional(),
+  basedOn: z.coerce.number().int().optional(),
+});
+
+export const GET = route("read", async ({ request }) => {
+  const asked = readQuery(request, readSchema);
+  const { version, workspace, policy, yaml } = governing(await activeVersions(), asked.workspace);
+  if (asked.format === "json") return { version, workspace, policy };
+  return new Response(yaml, {
+    headers: {
+      "content-type": "application/yaml; charset=utf-8",
+      "content-disposition": `attachment; filename="caper-policy-v${version}.yaml"`,
+      "cache-control": "no-store",
+    },
+  });
+});
+
+export const PUT = route("editPolicy", async ({ request, caller }) => {
+  const change = readQuery(request, changeSchema);
+  const yaml = readText(await readBytes(request, MAX_POLICY_BYTES));
+  return { version: await savePolicy(caller.actor, { ...change, yaml }), workspace: change.workspace };
+});
+
+export const DELETE = route("editPolicy", async ({ request, caller }) => {
+  const change = readQuery(request, changeSchema);
+  return { version: await savePolicy(caller.actor, { ...change, yaml: null }), workspace: change.workspace };
+});

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { excerpt } from "../review/paths";
+import { type Assessment, type Verdict, verdictSchema } from "../verdict";
+import type { Answer } from "./cells";
+
+/** One approver's result for one report. */
+export const scoringSchema = z.object({
+  score: z.number(),
+  verdict: verdictSchema,
+  reason: z.string(),
+  call: z.object({ model: z.string(), failed: z.boolean(), tokens: z.number(), latencyMs: z.number() }).nullable(),
+});
+export type Scoring = z.infer<typeof scoringSchema>;
+
+export interface Comparison {
+  commandId: string;
+  text: string;
+  answer: Answer | null;
+  current: Scoring;
+  candidate: Scoring;
+}
+
+export function toScoring(
+  { score, reason, modelCall: call }: Pick<Assessment, "score" | "reason" | "modelCall">,
+  verdict: Verdict,
+): Scoring {
+  return {
+    score,
+    verdict,
+    reason: excerpt(call?.reason ?? reason, 600),
+    call: call && {
+      model: call.model,
+      failed: call.score === null,
+      tokens: call.inputTokens + call.outputTokens,
+      latencyMs: call.latencyMs,
+    },
+  };
+}
+
+export interface SideSummary extends Record<Verdict, number> {
+  misses: number;
+  wrongRollbacks: number;
+  calls: number;
+  failures: number;
+  tokens: number;
+  medianLatencyMs: number | null;
+}
+
+export function summarize(rows: Comparison[], side: "current" | "candidate"): SideSummary {
+  const count = (verdict: Verdict, answer?: Answer): number =>
+    rows.filter((row) => row[side].verdict === verdict && (!answer || row.answer === answer)).length;
+  const calls = rows.flatMap((row) => row[side].call ?? []);
+  const latencies = calls.map(({ latencyMs }) => latencyMs).sort((a, b) => a - b);
+  return {
+    commit: count("commit"),
+    hold: count("hold"),
+    rollback: count("rollback"),
+    misses: count("commit", "rollback"),
+    wrongRollbacks: count("rollback", "commit"),
+    calls: calls.length,
+    failures: calls.filter(({ failed }) => failed).length,
+    tokens: calls.reduce((sum, { tokens }) => sum + tokens, 0),
+    medianLatencyMs: latencies[Math.floor(latencies.length / 2)] ?? null,
+  };
+}
+
+export const differs = ({ current, candidate }: Comparison): boolean => current.verdict !== candidate.verdict;
+
+/** Changed verdicts first, then by how far the score moved. */
+export function byDifference(a: Comparison, b: Comparison): number {
+  const moved = ({ current, candidate }: Comparison): number => Math.abs(current.score - candidate.score);
+  return Number(differs(b)) - Number(differs(a)) || moved(b) - moved(a);
+}

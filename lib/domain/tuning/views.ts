@@ -1,0 +1,43 @@
+import type { ChangeCounts } from "../review/summary";
+import type { Answer, LabelSource } from "./cells";
+import type { CommandView } from "./history-views";
+import type { DiffLine } from "./line-diff";
+
+/** A command behind one of the backtest's counts. */
+export interface Match {
+  key: string;
+  /** Null for a command of a labelled set, which has no page. */
+  commandId: string | null;
+  text: string;
+  detail: string | null;
+  score: number;
+  answer: Answer | null;
+  source: LabelSource | null;
+}
+
+export interface MatchPage {
+  matches: Match[];
+  /** Where the next page starts. */
+  next: string | null;
+}
+
+export interface SpotCheck extends CommandView {
+  at: Date;
+  counts: ChangeCounts;
+  /** The first few paths that it changed. */
+  changes: { kind: string; path: string }[];
+}
+
+export interface Labelling {
+  /** What stands now: the latest word of a person, or else the approver's. Null for a hold that nobody decided. */
+  standing: Answer | null;
+  awaitsCheck: boolean;
+  label: { answer: Answer; note: string | null; authorName: string } | null;
+}
+
+/** A change to a policy, before it is saved. */
+export interface PolicyDraft {
+  yaml: string;
+  /** Of the settings, leaving comments and layout aside. */
+  diff: DiffLine[];
+}

@@ -1,0 +1,46 @@
+import { db, type Transaction } from "../db";
+import { sql } from "../db/sql";
+import { singleton } from "../singleton";
+import { readEvents } from "./chain";
+import { indexEntries } from "./index-entries";
+import { indexTallies } from "./index-tallies";
+import { loadCommands } from "./indexed-command";
+
+const BATCH = 1000;
+const PAGE_BUDGET_MS = 1500;
+
+/** Callers in one process share a batch, so that they do not each hold a connection while they wait for the lock. */
+const current = singleton<{ batch?: Promise<void> }>("history-indexer", () => ({}));
+
+async function indexBatch(tx: Transaction): Promise<void> {
+  const [state] = await tx.$queryRaw<{ seq: bigint }[]>`SELECT indexed_seq AS seq FROM history_state FOR UPDATE`;
+  const events = await readEvents(sql`WHERE seq > ${state?.seq} ORDER BY seq LIMIT ${BATCH}`, tx);
+  const last = events.at(-1);
+  if (!last) return;
+  const commands = await loadCommands(tx, [...new Set(events.flatMap(({ commandId }) => commandId ?? []))]);
+  await indexEntries(tx, events, commands);
+  await indexTallies(tx, commands);
+  await tx.historyState.updateMany({ data: { indexedSeq: last.seq } });
+}
+
+async function hasIndexed(seq: bigint): Promise<boolean> {
+  return (await db.historyState.count({ where: { indexedSeq: { gte: seq } } })) > 0;
+}
+
+/**
+ * Brings the search index and the tallies up to the present end of the audit chain. Following the chain keeps this
+ * work off every command's path, and counts each row once however many replicas call it. False if time ran out.
+ */
+export async function indexHistory(budgetMs: number = PAGE_BUDGET_MS): Promise<boolean> {
+  const deadline = Date.now() + budgetMs;
+  const { _max: head } = await db.auditEvent.aggregate({ _max: { seq: true } });
+  while (!(await hasIndexed(head.seq ?? 0n))) {
+    if (Date.now() > deadline) return false;
+    const state = current();
+    state.batch ??= db.$transaction(indexBatch, { timeout: 600_000 }).finally(() => {
+      state.batch = undefined;
+    });
+    await state.batch;
+  }
+  return true;
+}

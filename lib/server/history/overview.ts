@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { DAY_MS, firstOfLast, isoDay } from "@/lib/domain/tuning/days";
+import type { DurationBucket } from "@/lib/domain/tuning/durations";
+import type { Day, Judgements, ModelUse, Overview, Price } from "@/lib/domain/tuning/overview";
+import type { Verdict } from "@/lib/domain/verdict";
+import { type Actor, appendAudit } from "../audit/append";
+import { db } from "../db";
+import type { Metric } from "./index-tallies";
+import { ALL_WORKSPACES } from "./keys";
+
+const TOP_FINDINGS = 8;
+
+export async function overviewOf(period: number): Promise<Overview> {
+  const first = firstOfLast(period);
+  const [verdicts, judgements, metrics, prices] = await Promise.all([
+    db.scoreTally.groupBy({
+      by: ["day", "verdict"],
+      where: { workspace: ALL_WORKSPACES, day: { gte: first } },
+      _sum: { count: true },
+    }),
+    db.$queryRaw<Judgements[]>`
+      SELECT verdict, answer, source, sum(count)::int AS count FROM score_tallies
+      WHERE workspace = ${ALL_WORKSPACES} AND day >= ${isoDay(first)}::date AND answer <> '' GROUP BY 1, 2, 3`,
+    db.metricTally.findMany({ where: { day: { gte: first } } }),
+    db.modelPrice.findMany(),
+  ]);
+
+  const totals = (wanted: Metric): Map<string, number> => {
+    const sums = new Map<string, number>();
+    for (const { metric, key, value } of metrics) {
+      if (metric === wanted) sums.set(key, (sums.get(key) ?? 0) + Number(value));
+    }
+    return sums;
+  };
+  const describeDay = (time: number): Day => {
+    const count = (verdict: Verdict): number =>
+      verdicts.find((row) => row.day.getTime() === time && row.verdict === verdict)?._sum.count ?? 0;
+    const buckets = (wanted: Metric): DurationBucket[] =>
+      metrics
+        .filter(({ day, metric }) => metric === wanted && day.getTime() === time)
+        .map(({ key, value }) => ({ bucket: Number(key), count: Number(value) }));
+    return {
+      day: isoDay(new Date(time)),
+      verdicts: { commit: count("commit"), hold: count("hold"), rollback: count("rollback") },
+      waits: buckets("wait"),
+      latencies: buckets("latency"),
+    };
+  };
+  const describeModel = ([model, calls]: [string, number]): ModelUse => ({
+    model,
+    calls,
+    failures: totals("failures").get(model) ?? 0,
+    inputTokens: totals("input_tokens").get(model) ?? 0,
+    outputTokens: totals("output_tokens").get(model) ?? 0,
+    price: prices.find((price) => price.model === model) ?? null,
+  });
+  const findings = [...totals("finding")].map(([rule, count]) => ({ rule, count }));
+  return {
+    days: Array.from({ length: period }, (_, index) => describeDay(first.getTime() + index * DAY_MS)),
+    judgements,
+    findings: findings.sort((a, b) => b.count - a.count).slice(0, TOP_FINDINGS),
+    models: [...totals("calls")].map(describeModel),
+  };
+}
+
+const dollars = z.coerce.number("must be a number").min(0).max(100_000);
+export const modelNameSchema = z
+  .string()
+  .trim()
+  .regex(/^[^\p{C}]{1,200}$/u, "must be a model's name, of at most 200 characters");
+export const priceSchema = z.object({ model: modelNameSchema, input: dollars, output: dollars });
+
+export async function setPrice(actor: Actor, price: Price & { model: string }): Promise<void> {
+  await db.$transaction(async (tx) => {
+    await tx.modelPrice.upsert({ where: { model: price.model }, create: price, update: price });
+    await appendAudit(tx, { kind: "model.priced", actor, data: { ...price } });
+  });
+}

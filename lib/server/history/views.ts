@@ -1,0 +1,101 @@
+import { excerpt } from "@/lib/domain/review/paths";
+import { RULES } from "@/lib/domain/rules";
+import type { AuditFilter } from "@/lib/domain/tuning/audit-filter";
+import { readData } from "@/lib/domain/tuning/audit-kinds";
+import type { CommandView, EntryView, EventView, FilterChoices } from "@/lib/domain/tuning/history-views";
+import type { AuditEvent, Prisma } from "@/lib/generated/prisma/client";
+import { db } from "../db";
+import { searchEntries } from "./search";
+
+export const PAGE_SIZE = 50;
+const MAX_CHOICES = 500;
+
+export const COMMAND_FIELDS = {
+  id: true,
+  command: true,
+  task: true,
+  state: true,
+  score: true,
+  verdict: true,
+  reason: true,
+  workspace: true,
+  cwd: true,
+  sessionId: true,
+  submitterName: true,
+  assessment: { select: { policyVersion: true, observeOnly: true } },
+} as const;
+
+export function toCommandView(row: Prisma.CommandGetPayload<{ select: typeof COMMAND_FIELDS }>): CommandView {
+  const { id, state, score, verdict, sessionId } = row;
+  return {
+    id,
+    state,
+    score,
+    verdict,
+    sessionId,
+    text: excerpt(row.command, 400),
+    task: row.task && excerpt(row.task, 400),
+    reason: row.reason && excerpt(row.reason, 400),
+    workspace: row.workspace ?? row.cwd,
+    agentName: row.submitterName,
+    policyVersion: row.assessment?.policyVersion ?? null,
+    observeOnly: row.assessment?.observeOnly ?? false,
+  };
+}
+
+export function toEventView({ seq, at, kind, actorName, reason, data, hash }: AuditEvent): EventView {
+  return { seq: Number(seq), at, kind, actorName, reason, data: readData(data), hash };
+}
+
+export interface EntryPage {
+  /** Newest first. */
+  entries: EntryView[];
+  hasOlder: boolean;
+  hasNewer: boolean;
+}
+
+export async function pageOfEntries(
+  filter: AuditFilter,
+  place: { before?: bigint; after?: bigint },
+): Promise<EntryPage> {
+  const backwards = place.after !== undefined;
+  const seqs = await searchEntries(filter, { ...place, order: backwards ? "oldest" : "newest", take: PAGE_SIZE + 1 });
+  const events = await db.auditEvent.findMany({
+    where: { seq: { in: seqs.slice(0, PAGE_SIZE) } },
+    orderBy: { seq: "desc" },
+  });
+  const commands = await db.command.findMany({
+    where: { id: { in: events.flatMap(({ commandId }) => commandId ?? []) } },
+    select: COMMAND_FIELDS,
+  });
+  const views = new Map(commands.map((command) => [command.id, toCommandView(command)]));
+  const more = seqs.length > PAGE_SIZE;
+  return {
+    entries: events.map((event) => ({ ...toEventView(event), command: views.get(event.commandId ?? "") ?? null })),
+    hasOlder: backwards || more,
+    hasNewer: backwards ? more : place.before !== undefined,
+  };
+}
+
+export async function knownWorkspaces(): Promise<string[]> {
+  const rows = await db.historyWorkspace.findMany({ orderBy: { path: "asc" }, take: MAX_CHOICES });
+  return rows.map(({ path }) => path);
+}
+
+export async function filterChoices(): Promise<FilterChoices> {
+  const [people, agents, workspaces] = await Promise.all([
+    db.user.findMany({ select: { id: true, name: true }, orderBy: { name: "asc" } }),
+    db.token.findMany({
+      where: { role: { in: ["agent", "reviewer", "admin"] } },
+      select: { id: true, name: true, owner: { select: { name: true } } },
+      orderBy: { name: "asc" },
+    }),
+    knownWorkspaces(),
+  ]);
+  return {
+    people: people.map(({ id, name }) => ({ value: id, label: name })),
+    agents: agents.map(({ id, name, owner }) => ({ value: id, label: owner ? `${name} (${owner.name})` : name })),
+    workspaces: workspaces.map((path) => ({ value: path, label: path })),
+    rules: RULES.map(({ id, title }) => ({ value: id, label: title })),
+  };
+}
