@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { CommandPage } from "@/components/review/command-page";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { loadCommandView } from "@/lib/server/review/load-command";
+import { VerdictLabel } from "../../tuning/verdict-label";
 import { cancel, decide, undo } from "./actions";
 
 export const metadata: Metadata = { title: "Command" };
@@ -19,7 +20,7 @@ export default async function CommandRoute({ params }: { params: Promise<{ id: s
       decide={decide}
       undo={undo.bind(null, view.id)}
       cancel={cancel.bind(null, view.id)}
-      feedback={null}
+      feedback={<VerdictLabel commandId={view.id} />}
     />
   );
 }

@@ -1,0 +1,27 @@
+"use server";
+
+import type { ActionResult } from "@/components/ui/action-form";
+import type { Checkpoint, Verification } from "@/lib/domain/tuning/checkpoint";
+import { retentionSchema, setRetention } from "@/lib/server/history/retention";
+import { uploadsOf } from "@/lib/server/history/uploads";
+import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/history/verify";
+import { parseOrRefuse } from "@/lib/server/problem";
+import { attemptAs, changeAs, textField } from "@/lib/server/review/attempt";
+
+export async function verifyChain(form: FormData): Promise<ActionResult<Verification>> {
+  return attemptAs("read", async () => {
+    const files = await uploadsOf(form, "checkpoint");
+    return verifyAudit(files.flatMap(({ name, bytes }) => readCheckpoints(name, bytes)));
+  });
+}
+
+export async function signChain(): Promise<ActionResult<Checkpoint>> {
+  return attemptAs("read", makeCheckpoint);
+}
+
+export async function saveRetention(form: FormData): Promise<ActionResult<void>> {
+  return changeAs("editPolicy", async ({ actor }) => {
+    const days = textField(form, "days").trim();
+    await setRetention(actor, days === "" ? null : parseOrRefuse(retentionSchema, days));
+  });
+}

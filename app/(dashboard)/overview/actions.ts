@@ -1,0 +1,12 @@
+"use server";
+
+import type { ActionResult } from "@/components/ui/action-form";
+import { priceSchema, setPrice } from "@/lib/server/history/overview";
+import { parseOrRefuse } from "@/lib/server/problem";
+import { changeAs } from "@/lib/server/review/attempt";
+
+export async function savePrice(form: FormData): Promise<ActionResult<void>> {
+  return changeAs("editPolicy", async ({ actor }) => {
+    await setPrice(actor, parseOrRefuse(priceSchema, Object.fromEntries(form)));
+  });
+}

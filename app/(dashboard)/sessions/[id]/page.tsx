@@ -1,0 +1,53 @@
+import { ArrowDown, ArrowUp } from "lucide-react";
+import type { Metadata } from "next";
+import { notFound } from "next/navigation";
+import type { ReactNode } from "react";
+import { SessionTimeline } from "@/components/audit/session-timeline";
+import { formatMoment } from "@/components/overview/format";
+import { ButtonLink } from "@/components/ui/button";
+import { Page, PageHeader } from "@/components/ui/page";
+import { VisibleText } from "@/components/ui/visible-text";
+import { givenValues, type SearchParams, withQuery } from "@/lib/domain/tuning/query";
+import { requirePermission } from "@/lib/server/auth/viewer";
+import { timelineOf } from "@/lib/server/history/timeline";
+
+export const metadata: Metadata = { title: "Session" };
+
+interface SessionPageProps {
+  params: Promise<{ id: string }>;
+  searchParams: Promise<SearchParams>;
+}
+
+export default async function SessionPage({ params, searchParams }: SessionPageProps): Promise<ReactNode> {
+  await requirePermission("read");
+  const { id } = await params;
+  const { until } = givenValues(Object.entries(await searchParams));
+  const timeline = await timelineOf(id, until);
+  if (!timeline) notFound();
+  const { name, machine, startedAt, commands, earlier, later } = timeline;
+  const agent = commands[0]?.agentName ?? "An agent";
+  const pageUntil = (command: string): string => withQuery(`/sessions/${id}`, { until: command });
+  return (
+    <Page>
+      <PageHeader
+        title={<VisibleText oneLine>{name === null ? "Default session" : `Session ${name}`}</VisibleText>}
+        description={
+          <VisibleText oneLine>{`${agent} on ${machine}, since ${formatMoment(startedAt)} UTC.`}</VisibleText>
+        }
+      />
+      {earlier && (
+        <ButtonLink prefetch={false} href={pageUntil(earlier)} className="self-start">
+          <ArrowUp />
+          Earlier commands
+        </ButtonLink>
+      )}
+      <SessionTimeline commands={commands} />
+      {later && (
+        <ButtonLink prefetch={false} href={pageUntil(later)} className="self-start">
+          <ArrowDown />
+          Later commands
+        </ButtonLink>
+      )}
+    </Page>
+  );
+}

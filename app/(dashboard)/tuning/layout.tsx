@@ -1,0 +1,23 @@
+import type { ReactNode } from "react";
+import { Tabs } from "@/components/audit/tabs";
+import { Page, PageHeader } from "@/components/ui/page";
+
+const TABS = [
+  { href: "/tuning", label: "Thresholds" },
+  { href: "/tuning/spot-checks", label: "Spot checks" },
+  { href: "/tuning/sets", label: "Labelled sets" },
+  { href: "/tuning/rescores", label: "Re-scoring" },
+];
+
+export default function TuningLayout({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Page>
+      <PageHeader
+        title="Tuning"
+        description="Try a change on what has already happened, before it applies to anything."
+      />
+      <Tabs label="Tuning" tabs={TABS} />
+      {children}
+    </Page>
+  );
+}

@@ -1,0 +1,89 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { Score } from "@/components/ui/score";
+import { STATE_LOOK, StateBadge } from "@/components/ui/state-badge";
+import { TONE_SURFACE, TONE_TEXT } from "@/components/ui/tone";
+import { VisibleText } from "@/components/ui/visible-text";
+import { categoryOf } from "@/lib/domain/tuning/audit-kinds";
+import { titleOf } from "@/lib/domain/tuning/describe-event";
+import type { CommandView, EventView } from "@/lib/domain/tuning/history-views";
+import { CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, Why } from "./event-parts";
+
+type TimedCommand = CommandView & { steps: EventView[] };
+
+function Step({ step }: { step: EventView }): ReactNode {
+  return (
+    <li className="flex gap-3 text-xs">
+      <span className="text-muted leading-5">
+        <Moment at={step.at} timeOnly />
+      </span>
+      <div className="min-w-0 flex-1">
+        <p className="flex min-h-5 flex-wrap items-center gap-x-2">
+          <span className="font-medium">{titleOf(step.kind)}</span>
+          <EventVerdict event={step} />
+          <span className="wrap-anywhere text-muted">
+            <VisibleText oneLine>{step.actorName}</VisibleText>
+          </span>
+        </p>
+        <Why>{step.reason}</Why>
+        <Facts event={step} />
+      </div>
+    </li>
+  );
+}
+
+function Command({ command, newTask }: { command: TimedCommand; newTask: boolean }): ReactNode {
+  const { icon: Icon, tone } = STATE_LOOK[command.state];
+  const [first] = command.steps;
+  const routine = command.verdict === "commit" && command.steps.slice(1).every(({ kind }) => !categoryOf(kind));
+  return (
+    <li id={command.id} className="group flex gap-3">
+      <div className="flex flex-col items-center">
+        <span className={clsx("flex size-6 items-center justify-center rounded-full border", TONE_SURFACE[tone])}>
+          <Icon className={clsx("size-3.5!", TONE_TEXT[tone])} />
+        </span>
+        <span className="w-px flex-1 bg-line group-last:hidden" />
+      </div>
+      <div className="min-w-0 flex-1 pb-4 group-last:pb-0">
+        {newTask && command.task && (
+          <p className="wrap-anywhere mb-2 leading-6">
+            <span className="text-muted">Task </span>
+            <VisibleText>{command.task}</VisibleText>
+          </p>
+        )}
+        <div className="rounded-lg border px-3 py-1.5 group-target:border-accent">
+          <div className="flex flex-wrap items-center justify-between gap-x-3">
+            <div className="min-w-0 grow basis-56">
+              <CommandLink command={command} />
+            </div>
+            <span className="flex items-center gap-1.5">
+              <ObservedVerdict command={command} />
+              <StateBadge state={command.state} />
+              <Score score={command.score} />
+            </span>
+          </div>
+          <details open={!routine}>
+            <summary className="w-fit text-muted text-xs leading-6 hover:text-ink">
+              {first && <Moment at={first.at} />} · {command.steps.length} audit rows
+            </summary>
+            <ol className="flex flex-col gap-1.5 py-1.5">
+              {command.steps.map((step) => (
+                <Step key={step.seq} step={step} />
+              ))}
+            </ol>
+          </details>
+        </div>
+      </div>
+    </li>
+  );
+}
+
+export function SessionTimeline({ commands }: { commands: TimedCommand[] }): ReactNode {
+  return (
+    <ol aria-label="Timeline">
+      {commands.map((command, index) => (
+        <Command key={command.id} command={command} newTask={command.task !== commands[index - 1]?.task} />
+      ))}
+    </ol>
+  );
+}

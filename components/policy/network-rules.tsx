@@ -1,0 +1,64 @@
+"use client";
+
+import { Plus, Trash2 } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import { Button } from "@/components/ui/button";
+import { Input, Select } from "@/components/ui/field";
+import type { NetworkRule } from "@/lib/domain/network/rules";
+
+export function NetworkRules({ rules }: { rules: NetworkRule[] }): ReactNode {
+  const [rows, setRows] = useState(rules.map((rule, key) => ({ ...rule, key })));
+  const nextKey = useRef(rules.length);
+  const addButton = useRef<HTMLButtonElement>(null);
+
+  function remove(key: number): void {
+    setRows(rows.filter((row) => row.key !== key));
+    addButton.current?.focus();
+  }
+
+  return (
+    <div className="flex flex-col gap-2">
+      {rows.map(({ key, action, host, port }, index) => (
+        <div key={key} className="grid grid-cols-[5rem_1fr_5rem_auto] items-center gap-1.5">
+          <Select label={`Action of rule ${index + 1}`} hideLabel name="action" defaultValue={action}>
+            <option value="allow">Allow</option>
+            <option value="ask">Ask</option>
+            <option value="deny">Deny</option>
+          </Select>
+          <Input
+            label={`Host of rule ${index + 1}`}
+            hideLabel
+            mono
+            required
+            name="host"
+            placeholder="*.example.com"
+            defaultValue={host}
+            autoFocus={key >= rules.length}
+          />
+          <Input
+            label={`Port of rule ${index + 1}`}
+            hideLabel
+            name="port"
+            type="number"
+            min={1}
+            max={65535}
+            placeholder="Any port"
+            defaultValue={port}
+          />
+          <Button variant="ghost" size="icon" aria-label={`Remove rule ${index + 1}`} onClick={() => remove(key)}>
+            <Trash2 />
+          </Button>
+        </div>
+      ))}
+      <Button
+        ref={addButton}
+        size="sm"
+        className="self-start"
+        onClick={() => setRows([...rows, { key: nextKey.current++, action: "allow", host: "" }])}
+      >
+        <Plus />
+        Add a network rule
+      </Button>
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+"use client";
+
+import { Check, ThumbsDown, ThumbsUp } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { CommandLink, ObservedVerdict, Why } from "@/components/audit/event-parts";
+import { ChangeTally } from "@/components/review/change-tally";
+import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
+import { RelativeTime } from "@/components/ui/relative-time";
+import { Score } from "@/components/ui/score";
+import { StateBadge } from "@/components/ui/state-badge";
+import { VisibleText } from "@/components/ui/visible-text";
+import type { Answer } from "@/lib/domain/tuning/cells";
+import type { SpotCheck } from "@/lib/domain/tuning/views";
+
+const CHOICES = [
+  { answer: "commit", label: "Accept", icon: ThumbsUp, chosen: "aria-pressed:bg-ok-soft aria-pressed:text-ok" },
+  {
+    answer: "rollback",
+    label: "Reject",
+    icon: ThumbsDown,
+    chosen: "aria-pressed:bg-danger-soft aria-pressed:text-danger",
+  },
+] as const;
+
+/** It stays in place once answered, so that the focus does too, and a slip can be put right. */
+export function SpotCheckCard({ check, action }: { check: SpotCheck; action?: FormAction<Answer> }): ReactNode {
+  const [given, setGiven] = useState<Answer>();
+  return (
+    <li className="flex flex-wrap items-start gap-x-6 gap-y-2 border-b px-4 py-3 last:border-b-0">
+      <div className="flex min-w-0 grow basis-80 flex-col gap-1">
+        <CommandLink command={check} />
+        {check.task && <Why>{`Task: ${check.task}`}</Why>}
+        {check.changes.length > 0 && (
+          <ul className="text-xs">
+            {check.changes.map(({ kind, path }) => (
+              <li key={path} className="flex gap-2">
+                <span className="w-14 shrink-0 text-muted">{kind}</span>
+                <span className="truncate font-mono">
+                  <VisibleText oneLine>{path}</VisibleText>
+                </span>
+              </li>
+            ))}
+          </ul>
+        )}
+        {check.verdict !== "commit" && <Why>{check.reason}</Why>}
+        <div className="mt-1 flex flex-wrap items-center gap-x-2 gap-y-1 text-muted text-xs">
+          <StateBadge state={check.state} />
+          <ObservedVerdict command={check} />
+          <Score score={check.score} />
+          <ChangeTally counts={check.counts} />
+          <span className="wrap-anywhere">
+            <VisibleText oneLine>{check.agentName}</VisibleText>, <RelativeTime date={check.at} />
+          </span>
+        </div>
+      </div>
+      {action && (
+        <ActionForm action={action} onDone={setGiven} className="gap-1! sm:items-end">
+          <input type="hidden" name="commandId" value={check.id} />
+          <div className="flex gap-2">
+            {CHOICES.map(({ answer, label, icon: Icon, chosen }) => (
+              <SubmitButton
+                key={answer}
+                variant="secondary"
+                name="answer"
+                value={answer}
+                aria-pressed={given === answer}
+                className={chosen}
+              >
+                <Icon />
+                {label}
+              </SubmitButton>
+            ))}
+          </div>
+          <p role="status" className="flex h-5 items-center gap-1 text-muted text-xs">
+            {given && <Check />}
+            {given && "Recorded"}
+          </p>
+        </ActionForm>
+      )}
+    </li>
+  );
+}
