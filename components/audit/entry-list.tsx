@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Score } from "@/components/ui/score";
 import { StateBadge } from "@/components/ui/state-badge";
 import { VisibleText } from "@/components/ui/visible-text";
-import { baseName } from "@/lib/domain/review/paths";
+import { baseName } from "@/lib/domain/rules/path-kinds";
 import { titleOf } from "@/lib/domain/tuning/describe-event";
 import type { EntryView } from "@/lib/domain/tuning/history-views";
 import { CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, PolicyLink, Why } from "./event-parts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { excerpt } from "../review/paths";
+import { excerpt } from "../review/excerpt";
 import { type Assessment, type Verdict, verdictSchema } from "../verdict";
 import type { Answer } from "./cells";
 

@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/domain/review/paths";
+import { excerpt } from "@/lib/domain/review/excerpt";
 import { RULES } from "@/lib/domain/rules";
 import type { AuditFilter } from "@/lib/domain/tuning/audit-filter";
 import { readData } from "@/lib/domain/tuning/audit-kinds";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { excerpt } from "@/lib/domain/review/paths";
+import { excerpt } from "@/lib/domain/review/excerpt";
 import { casesWithVerdict } from "@/lib/domain/tuning/backtest";
 import type { Answer, Cell } from "@/lib/domain/tuning/cells";
 import { DAY_MS, dayOf, firstOfLast, isoDay } from "@/lib/domain/tuning/days";
