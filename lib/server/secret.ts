@@ -11,7 +11,7 @@ const TAG_END = 29;
 
 function secretFromFile(home: string): string {
   const file = join(/* turbopackIgnore: true */ home, "secret");
-  if (!existsSync(file)) {
+  if (!existsSync(/* turbopackIgnore: true */ file)) {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     // Linked into place whole, so that two processes that start together end up with the same secret.
     const draft = `${file}.${process.pid}`;
@@ -19,12 +19,12 @@ function secretFromFile(home: string): string {
     try {
       linkSync(draft, file);
     } catch (error) {
-      if (!existsSync(file)) throw error;
+      if (!existsSync(/* turbopackIgnore: true */ file)) throw error;
     } finally {
       rmSync(draft);
     }
   }
-  const secret = readFileSync(file, "utf8").trim();
+  const secret = readFileSync(/* turbopackIgnore: true */ file, "utf8").trim();
   if (secret.length < 32)
     throw new Error(`${file} is damaged. Restore it from a backup, or delete it to get a new one.`);
   return secret;

@@ -5,7 +5,7 @@ import { Problem } from "../problem";
 import { json, problemResponse } from "./responses";
 import { requireSameOrigin } from "./same-origin";
 
-export type Handler<Params> = (request: Request, context: { params: Promise<Params> }) => Promise<Response>;
+export type Handler = (request: Request, context: { params: Promise<unknown> }) => Promise<Response>;
 
 export interface Call<Params> {
   request: Request;
@@ -37,13 +37,13 @@ async function identify(request: Request): Promise<Caller> {
 }
 
 /** A route that anyone may call. What it returns is sent as JSON, and what it throws as a problem. */
-export function openRoute<Params>(handle: (request: Request, params: Params) => Promise<unknown>): Handler<Params> {
+export function openRoute<Params>(handle: (request: Request, params: Params) => Promise<unknown>): Handler {
   return async (request, context) => {
     try {
       if (lifecycle().draining) {
         throw new Problem("unavailable", "This Caper server is shutting down. Try again.", { retryAfterSeconds: 1 });
       }
-      const result = await track(handle(request, await context.params));
+      const result = await track(handle(request, (await context.params) as Params));
       return result instanceof Response ? result : json(result ?? {});
     } catch (error) {
       return problemResponse(error, request);
@@ -55,13 +55,12 @@ export function openRoute<Params>(handle: (request: Request, params: Params) => 
 export function route<Params = { id: string }>(
   permission: Permission,
   handle: (call: Call<Params>) => Promise<unknown>,
-): Handler<Params> & { permission: Permission } {
-  const handler = openRoute<Params>(async (request, params) => {
+): Handler {
+  return openRoute<Params>(async (request, params) => {
     const caller = await identify(request);
     authorize(caller, permission);
     return handle({ request, caller, params });
   });
-  return Object.assign(handler, { permission });
 }
 
 export function noSuchRoute(): Problem {

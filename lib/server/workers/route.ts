@@ -3,7 +3,7 @@ import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
 import type { Actor } from "../audit/append";
 import { type CommandRecord, findCommand } from "../commands/record";
 import { query, sql } from "../db/sql";
-import { route } from "../http/route";
+import { type Handler, route } from "../http/route";
 import { Problem } from "../problem";
 
 /** A report with its output, as base64. */
@@ -38,7 +38,7 @@ export function superseded(): Problem {
 /** A route for a worker that has registered, from its latest boot. */
 export function workerRoute(
   handle: (call: { request: Request; worker: KnownWorker; params: { id: string } }) => Promise<unknown>,
-): ReturnType<typeof route<{ id: string }>> {
+): Handler {
   return route("work", async ({ request, caller, params }) => {
     const { clientId, bootId } = identityOf(request);
     const [worker] = await query<Omit<KnownWorker, "actor">>(sql`
