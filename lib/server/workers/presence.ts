@@ -5,7 +5,7 @@ export const HEARTBEAT_MS = 2000;
 export const ONLINE_FOR = sql`interval '10 seconds'`;
 
 /** The open polls of each worker that this replica has heard since its last heartbeat. */
-const polls = singleton("presence", () => new Map<string, number>());
+const polls = singleton("worker-polls", () => new Map<string, number>());
 
 function extend(workerIds: string[]): Promise<unknown> {
   // Two replicas that wait for each other's rows could deadlock, and a skipped row is being extended anyway.
