@@ -6,6 +6,7 @@ import { submitCommand } from "@/lib/server/commands/submit";
 import { waitForSubmitted } from "@/lib/server/commands/wait";
 import { parseOrRefuse } from "@/lib/server/problem";
 import { attemptAs, textField } from "@/lib/server/review/attempt";
+import { runDemoAs } from "@/lib/server/review/demo";
 
 /** Long enough for a worker to refuse the folder while the form, with what was typed, is still open. */
 const REFUSAL_WAIT_SECONDS = 1;
@@ -22,4 +23,8 @@ export async function submit(form: FormData): Promise<ActionResult<string>> {
     await waitForSubmitted(viewer, id, { seconds: REFUSAL_WAIT_SECONDS });
     return id;
   });
+}
+
+export async function runDemo(): Promise<ActionResult<void>> {
+  return attemptAs("submit", runDemoAs);
 }

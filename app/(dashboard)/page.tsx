@@ -1,5 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { DemoButton } from "@/components/review/queue/demo-button";
 import { NotifyButton } from "@/components/review/queue/notify-button";
 import { Queue } from "@/components/review/queue/queue";
 import { SubmitDialog } from "@/components/review/queue/submit-dialog";
@@ -7,7 +8,7 @@ import { Page, PageHeader } from "@/components/ui/page";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { recentFolders } from "@/lib/server/review/recent-folders";
-import { submit } from "./actions";
+import { runDemo, submit } from "./actions";
 
 export const metadata: Metadata = { title: "Queue" };
 
@@ -26,7 +27,7 @@ export default async function QueuePage(): Promise<ReactNode> {
           </>
         }
       />
-      <Queue demo={null} />
+      <Queue demo={maySubmit && <DemoButton run={runDemo} />} />
     </Page>
   );
 }

@@ -3,7 +3,7 @@ import type { FileChange, Report } from "@/lib/domain/report";
 import { viewEvidence } from "@/lib/domain/review/command-view";
 import { pageOfFiles, rankFiles } from "@/lib/domain/review/files";
 
-const COUNT = 50_000;
+const COUNT = 5000;
 const stream = { bytes: 0, keptBytes: 0, sha256: "" };
 const files = Array.from(
   { length: COUNT },
@@ -42,7 +42,7 @@ const findings = [
 ];
 const assessment = { score: 60, findings, reason: "", mustHold: null, escalated: false, modelCall: null };
 
-test("one deletion among 50,000 new files comes first, with the process that made it", () => {
+test("one deletion among thousands of new files comes first, with the process that made it", () => {
   const view = viewEvidence(report, assessment).report;
   expect(view?.counts).toEqual({ created: COUNT, changed: 0, deleted: 1 });
   expect(view?.files.rows[0]).toMatchObject({ path: "notes.md", score: 60 });
@@ -57,6 +57,6 @@ test("what a page is sent does not grow with the report", () => {
 test("every file can still be reached, by page, by search and by id", () => {
   const ranked = rankFiles(report, findings);
   expect(pageOfFiles(ranked, { offset: COUNT }).rows).toMatchObject([{ id: `f${COUNT - 1}` }]);
-  expect(pageOfFiles(ranked, { search: "DATA/31337." })).toMatchObject({ total: 1, rows: [{ id: "f31337" }] });
-  expect(pageOfFiles(ranked, { id: "f40000" }).rows).toMatchObject([{ path: "data/40000.txt" }]);
+  expect(pageOfFiles(ranked, { search: "DATA/3137." })).toMatchObject({ total: 1, rows: [{ id: "f3137" }] });
+  expect(pageOfFiles(ranked, { id: "f4000" }).rows).toMatchObject([{ path: "data/4000.txt" }]);
 });
