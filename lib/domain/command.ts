@@ -25,6 +25,8 @@ export const submissionSchema = z.object({
   cwd: text("cwd").max(4096).startsWith("/", "cwd must be an absolute path"),
   task: text("task").max(20_000).nullish(),
   session: text("session").min(1).max(200).nullish(),
+  /** Starts in `cwd` even if the session's last command moved elsewhere. */
+  pinCwd: z.boolean().optional(),
   timeoutMs: z.number().int().positive().max(MAX_TIMEOUT_MS).nullish(),
   stdinBase64: z
     .base64()

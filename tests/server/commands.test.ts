@@ -43,7 +43,7 @@ describe("a submission", () => {
   ])("with %s is refused with the cause, and nothing is queued", async (_, submission, cause) => {
     const dev = await addDeveloper(app.url);
     const { status, headers, body } = await dev.submit(submission);
-    expect([status, headers.get("content-type")]).toEqual([400, "application/problem+json"]);
+    expect([status, headers["content-type"]]).toEqual([400, "application/problem+json"]);
     expect(body.detail).toContain(cause);
     expect(await dev.worker.poll()).toEqual([]);
   });

@@ -74,7 +74,7 @@ test("a scoring that dies with its replica becomes a hold, which can still be co
   const dev = await addDeveloper(doomed.url, { observeOnly: true });
   const run = await dev.start();
   await dev.worker.report(run, created(`${dev.cwd}/a.txt`));
-  await stopChild(doomed.child, "SIGKILL");
+  await stopChild(doomed.child, "SIGKILL", 10_000);
   // In place of waiting for the lease to run out.
   await db.command.update({
     where: { id: run.id, state: "scoring", deadlineAt: { not: null } },

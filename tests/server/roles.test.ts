@@ -25,16 +25,15 @@ const ROUTES: [RegExp, readonly Role[] | "anyone"][] = [
   [/^GET \/api\/v1\/commands(\/none(\/report)?)?$/, [...PEOPLE, "agent"]],
   [/^POST \/api\/v1\/commands(\/none\/(cancel|stop))?$/, [...REVIEWERS, "agent"]],
   [/^POST \/api\/v1\/commands\/none\/(decision|undo)$/, REVIEWERS],
-  [/^(GET|POST) \/live$/, PEOPLE],
   [/^GET /, PEOPLE],
-  [/^POST .*(label|eval)/, REVIEWERS],
+  [/^POST \/api\/v1\/labelled-sets$/, REVIEWERS],
   [/./, ["admin"]],
 ];
 
 const ACTIONS: [RegExp, Role[] | "anyone"][] = [
   [/^\(entry\)\/|:(saveTheme|leave)$/, "anyone"],
-  [/\/account\/|:(createToken|revokeToken)$/, PEOPLE],
-  [/\/(team|workers|policies)\//, ["admin"]],
+  [/\/account\/|:(createToken|revokeToken|verifyChain|signChain|findMatches)$/, PEOPLE],
+  [/\/(team|workers|policies)\/|:save(Price|Retention|Thresholds)$/, ["admin"]],
   [/./, REVIEWERS],
 ];
 

@@ -166,7 +166,7 @@ describe("a flood", () => {
     const first = await dev.start({ session: "flood" });
     for (let count = 0; count < 5; count++) expect((await dev.submit({ session: "flood" })).status).toBe(200);
     const refused = await dev.submit({ session: "flood" });
-    expect([refused.status, refused.body.code, refused.headers.get("retry-after")]).toEqual([429, "queue-full", "1"]);
+    expect([refused.status, refused.body.code, refused.headers["retry-after"]]).toEqual([429, "queue-full", "1"]);
     const other = (await dev.submit({ session: "other" })).body;
     await dev.worker.finish(first);
     expect(await dev.worker.poll({ capacity: 1 })).toMatchObject([{ id: other.id }]);
@@ -178,7 +178,7 @@ describe("a flood", () => {
       const answers = await Promise.all(Array.from({ length: 25 }, () => dev.submit({ session: "flood" })));
       return answers.find(({ body }) => body.code === "rate-limited");
     });
-    expect([limited.status, Number(limited.headers.get("retry-after")) > 0]).toEqual([429, true]);
+    expect([limited.status, Number(limited.headers["retry-after"]) > 0]).toEqual([429, true]);
     expect((await dev.submit({ session: "other" })).status).toBe(200);
   });
 });

@@ -47,6 +47,9 @@ export const RECORD_COLUMNS = raw(FIELDS.map((field) => `c.${columnOf(field)} AS
 /** The states of `commands_open_idx`. They are written into the statement, or the planner could not use that index. */
 export const OPEN_STATES = raw("('queued', 'running', 'scoring', 'held', 'committing', 'rolling_back', 'undoing')");
 
+/** The value of `written_by`. */
+export const THIS_TRANSACTION = raw("pg_current_xact_id()::xid::text");
+
 export function noSuchCommand(): Problem {
   return new Problem("not-found", "You have no command with this id. `caper log` lists yours.");
 }

@@ -12,6 +12,7 @@ import { settings } from "../settings";
 import { announceExpression, announceLocally } from "./events";
 import { place } from "./placement";
 import { countSubmission, SESSIONS_PER_SUBMITTER } from "./rate-limit";
+import { THIS_TRANSACTION } from "./record";
 
 interface Idempotency {
   key: string;
@@ -19,10 +20,10 @@ interface Idempotency {
 }
 
 function idempotencyOf(caller: Caller, key: string, submission: Submission): Idempotency {
-  const { command, cwd, task, session, timeoutMs, stdinBase64, background = false } = submission;
+  const { command, cwd, task, session, timeoutMs, stdinBase64, background = false, pinCwd = false } = submission;
   return {
     key: fingerprint(`${caller.id}/${key}`),
-    fingerprint: fingerprint(JSON.stringify([command, cwd, task, session, timeoutMs, stdinBase64, background])),
+    fingerprint: fingerprint(JSON.stringify([command, cwd, task, session, timeoutMs, stdinBase64, background, pinCwd])),
   };
 }
 
@@ -49,6 +50,7 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
     id,
     sessionId,
     carryState,
+    pinCwd: submission.pinCwd,
     command,
     task,
     cwd,
@@ -67,10 +69,10 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
   const queued = await query(sql`
     WITH added AS (
       INSERT INTO commands (id, state, command, task, cwd, session_id, worker_id, token_id, owner_id, submitter_name,
-        background, sealed, idempotency_key, fingerprint)
+        background, sealed, idempotency_key, fingerprint, written_by)
       SELECT ${id}, 'queued', ${maskText(command)}, ${task && maskText(task)}, ${cwd}, ${sessionId}, ${workerId},
         ${caller.tokenId}, ${caller.userId}, ${caller.name}, ${background}, ${seal(JSON.stringify(run), id)},
-        ${idempotency?.key ?? null}, ${idempotency?.fingerprint ?? null}
+        ${idempotency?.key ?? null}, ${idempotency?.fingerprint ?? null}, ${THIS_TRANSACTION}
       FROM commands WHERE worker_id = ${workerId} AND state = 'queued'
       HAVING count(*) FILTER (WHERE session_id = ${sessionId}) < ${queueLimit}
         AND count(*) FILTER (WHERE coalesce(token_id, owner_id) = ${caller.id}) < ${queueLimit * SESSIONS_PER_SUBMITTER}

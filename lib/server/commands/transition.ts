@@ -9,7 +9,7 @@ import { log } from "../log";
 import { metrics } from "../metrics";
 import { settings } from "../settings";
 import { announceExpression, announceLocally } from "./events";
-import { columnOf } from "./record";
+import { columnOf, THIS_TRANSACTION } from "./record";
 
 type Fixed = "id" | "state" | "sessionId" | "workerId" | "tokenId" | "ownerId" | "createdAt" | "cause";
 export type Changes = Partial<Omit<Command, Fixed>> & { cause?: Cause | null };
@@ -35,7 +35,7 @@ export interface Transition extends Step {
 }
 
 function assignments(changes: object): Sql[] {
-  return Object.entries(changes)
+  return Object.entries({ ...changes, writtenBy: THIS_TRANSACTION })
     .filter(([, value]) => value !== undefined)
     .map(([field, value]) => sql`${raw(columnOf(field))} = ${value}`);
 }

@@ -13,13 +13,15 @@ export interface OpenCommand extends Contender {
   reportHash: string | null;
   stopRequested: boolean;
   createdAt: Date;
+  /** It came from a backup, in which it had not yet ended. */
+  restored: boolean;
 }
 
 /** The worker's commands that are not final, oldest first. Of a session's queue, only the head is read. */
 export async function readOpenCommands(worker: { id: string; bootId: string }): Promise<OpenCommand[]> {
   const rows = await query<{ currentBoot: string; revoked: boolean } & (OpenCommand | { id: null })>(sql`
     SELECT w.boot_id AS "currentBoot", t.revoked_at IS NOT NULL AS revoked,
-      c.id, c.state, c.session_id AS "sessionId", c.background, c.blocks_session AS "blocksSession",
+      c.id, c.state, c.restored, c.session_id AS "sessionId", c.background, c.blocks_session AS "blocksSession",
       c.boot_id AS "bootId", c.report_hash AS "reportHash", c.stop_requested AS "stopRequested",
       c.created_at AS "createdAt", c.state = 'running' OR c.hold IS NOT DISTINCT FROM 'connection' AS runs,
       (SELECT name IS NOT NULL FROM sessions WHERE id = c.session_id) AS named,
@@ -28,6 +30,7 @@ export async function readOpenCommands(worker: { id: string; bootId: string }): 
       ) END AS "sessionServedAt"
     FROM workers w JOIN tokens t ON t.id = w.token_id LEFT JOIN (
       SELECT id, state, hold, session_id, background, blocks_session, boot_id, report_hash, stop_requested, created_at,
+        sealed IS NOT NULL AND written_by <> xmin::text AS restored,
         row_number() OVER (PARTITION BY session_id, state ORDER BY id) AS place
       FROM commands WHERE worker_id = ${worker.id} AND state IN ${OPEN_STATES}
     ) c ON c.state <> 'queued' OR c.place <= 8
@@ -38,12 +41,21 @@ export async function readOpenCommands(worker: { id: string; bootId: string }): 
   return rows.flatMap((row) => (row.id === null ? [] : [row]));
 }
 
-/** What was running under an earlier boot may have had effects, so it fails and is not run again. */
-export async function failInterrupted(open: OpenCommand[], bootId: string): Promise<void> {
-  const reason = "The worker restarted while this ran. Its changes were discarded, and it was not run again.";
-  for (const { id, state } of open.filter((command) => command.runs && command.bootId !== bootId)) {
-    await abort({ id, state, reason }, { to: "failed", actor: SYSTEM, cause: "worker_lost" });
+function interruption({ restored, runs, bootId }: OpenCommand, currentBoot: string): string | undefined {
+  if (restored) return "The database was restored from a backup. This may have run since, so it was not run again.";
+  if (!runs || bootId === currentBoot) return undefined;
+  return "The worker restarted while this ran. Its changes were discarded, and it was not run again.";
+}
+
+/** Fails what may have run without the app knowing how it ended, and returns the rest. */
+export async function failInterrupted(open: OpenCommand[], currentBoot: string): Promise<OpenCommand[]> {
+  const rest: OpenCommand[] = [];
+  for (const command of open) {
+    const reason = interruption(command, currentBoot);
+    if (reason) await abort({ ...command, reason }, { to: "failed", actor: SYSTEM, cause: "worker_lost" });
+    else rest.push(command);
   }
+  return rest;
 }
 
 /** What the worker must do with a command that has been judged, or given up. */

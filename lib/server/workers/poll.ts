@@ -3,6 +3,7 @@ import { SYSTEM } from "../audit/append";
 import { abort } from "../commands/abort";
 import { type CommandEvent, workerTopic } from "../commands/events";
 import { transition } from "../commands/transition";
+import { subscribe } from "../db/notifications";
 import { query, sql, violates } from "../db/sql";
 import { waitUntil } from "../db/wait-until";
 import { metrics } from "../metrics";
@@ -12,8 +13,8 @@ import { failInterrupted, type OpenCommand, readOpenCommands, verdictInstruction
 import { whilePolling } from "./presence";
 import type { KnownWorker } from "./route";
 
-/** A poll says how much room the worker had when it was sent. While commands wait for room, it is asked this often. */
-const ROOM_CHECK_MS = 200;
+/** A poll describes the worker as it was when it was sent. While that matters, it is asked again at least this often. */
+const REFRESH_MS = 200;
 
 interface Dispatch {
   instructions: Instruction[];
@@ -54,40 +55,50 @@ function standingInstructions(command: OpenCommand): Instruction[] {
 }
 
 async function dispatch(worker: KnownWorker, active: Set<string>, capacity: number): Promise<Dispatch> {
-  const open = await readOpenCommands(worker);
-  await failInterrupted(open, worker.bootId);
+  const found = await readOpenCommands(worker);
+  const open = await failInterrupted(found, worker.bootId);
   const instructions: Instruction[] = [];
   // Claimed by this boot, but the answer that said so never arrived.
-  const unsent = open.filter(({ id, runs, bootId }) => runs && bootId === worker.bootId && !active.has(`run:${id}`));
+  const unsent = open.filter(({ id, runs }) => runs && !active.has(`run:${id}`));
   for (const command of unsent) instructions.push(...(await runInstructions(command)));
   const { start, wantsRoom } = fairShare(open, capacity - instructions.length);
   for (const command of start) instructions.push(...(await claim(worker, command)));
   instructions.push(...open.flatMap(standingInstructions).filter((next) => !active.has(instructionKey(next))));
-  return { instructions, hasQueue: open.some(({ state }) => state === "queued"), wantsRoom };
+  return { instructions, hasQueue: found.some(({ state }) => state === "queued"), wantsRoom };
 }
 
-function wakes({ state, answered }: CommandEvent, { hasQueue }: Dispatch): boolean {
+function matters({ state, answered }: CommandEvent, { hasQueue }: Dispatch): boolean {
   if (state === "scoring") return false;
   if (state === "committing" || state === "rolling_back") return !answered;
   // The rest only free a session for its next command.
   return state === "queued" || state === "running" || state === "undoing" || hasQueue;
 }
 
+function pause(topic: string, ms: number): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      unsubscribe();
+      resolve();
+    };
+    const timer = setTimeout(end, ms);
+    const unsubscribe = subscribe(topic, end);
+  });
+}
+
 export function poll(worker: KnownWorker, body: Poll, signal: AbortSignal): Promise<Instruction[]> {
   const active = new Set(body.active);
-  const ms = body.waitSeconds * 1000;
-  const roomCheck = new AbortController();
-  const leave = (): void => roomCheck.abort();
-  let timer: NodeJS.Timeout | undefined;
-  const done = ({ instructions, wantsRoom }: Dispatch): boolean => {
-    if (instructions.length > 0 || (wantsRoom && timer !== undefined)) return true;
-    if (wantsRoom) timer = setTimeout(leave, ROOM_CHECK_MS);
-    return false;
-  };
-  signal.addEventListener("abort", leave);
+  const topic = workerTopic(worker.id);
+  const read = (): Promise<Dispatch> => dispatch(worker, active, signal.aborted ? 0 : body.capacity);
+  // An undo that failed can be asked for again, and `active` would hide that. Another poll brings a fresh list.
+  const undoes = body.active.some((key) => key.startsWith("undo:"));
+  const isStale = ({ wantsRoom }: Dispatch): boolean => wantsRoom || undoes;
+
   return whilePolling(worker, signal, async () => {
-    const read = (): Promise<Dispatch> => dispatch(worker, active, signal.aborted ? 0 : body.capacity);
-    const last = await waitUntil({ topic: workerTopic(worker.id), ms, signal: roomCheck.signal, read, done, wakes });
+    const ms = body.waitSeconds * 1000;
+    const done = (found: Dispatch): boolean => found.instructions.length > 0 || isStale(found);
+    const last = await waitUntil({ topic, ms, signal, read, done, wakes: matters });
+    if (last.instructions.length === 0 && isStale(last)) await pause(topic, Math.min(ms, REFRESH_MS));
     return last.instructions;
   });
 }

@@ -60,6 +60,7 @@ CREATE TABLE "commands" (
     "submitter_name" TEXT NOT NULL,
     "background" BOOLEAN NOT NULL DEFAULT false,
     "sealed" BYTEA,
+    "written_by" TEXT,
     "idempotency_key" TEXT,
     "fingerprint" TEXT,
     "boot_id" TEXT,

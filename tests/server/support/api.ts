@@ -1,8 +1,12 @@
+import { Agent, type IncomingHttpHeaders, type IncomingMessage, type RequestOptions, request } from "node:http";
+import { text } from "node:stream/consumers";
 import type { CommandObject } from "@/lib/domain/command";
+
+const agent = new Agent({ keepAlive: true, maxFreeSockets: 2000 });
 
 export interface Answer<Body> {
   status: number;
-  headers: Headers;
+  headers: IncomingHttpHeaders;
   body: Body & { code?: string; detail?: string; paths?: string[] };
 }
 
@@ -27,12 +31,17 @@ export class Api {
   }
 
   post<Body = CommandObject>(path: string, body: unknown = {}, signal?: AbortSignal): Promise<Answer<Body>> {
-    return this.send(path, { method: "POST", signal, body: typeof body === "string" ? body : JSON.stringify(body) });
+    return this.send(path, { method: "POST", signal }, typeof body === "string" ? body : JSON.stringify(body));
   }
 
-  private async send<Body>(path: string, init: RequestInit): Promise<Answer<Body>> {
+  /** With Node's own client, because the benchmark's load must cost less than the app that it measures. */
+  private async send<Body>(path: string, options: RequestOptions, body?: string): Promise<Answer<Body>> {
     const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json", ...this.headers };
-    const response = await fetch(`${this.url}/api/v1${path}`, { ...init, headers });
-    return { status: response.status, headers: response.headers, body: await response.json() };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(`${this.url}/api/v1${path}`, { ...options, headers, agent }, resolve)
+        .on("error", reject)
+        .end(body);
+    });
+    return { status: response.statusCode ?? 0, headers: response.headers, body: JSON.parse(await text(response)) };
   }
 }

@@ -15,7 +15,16 @@ export async function startApp(env: Environment = {}): Promise<App> {
   const { PATH, DATABASE_URL, CAPER_HOME } = process.env;
   const PORT = env.PORT ?? String(await freePort());
   const app = startProcess(process.execPath, [inRoot("dist/app/server.js")], {
-    env: { PATH, DATABASE_URL, CAPER_HOME, PORT, HOSTNAME: "127.0.0.1", NEXT_MANUAL_SIG_HANDLE: "1", ...env },
+    env: {
+      PATH,
+      DATABASE_URL,
+      CAPER_HOME,
+      PORT,
+      HOSTNAME: "127.0.0.1",
+      NEXT_MANUAL_SIG_HANDLE: "1",
+      KEEP_ALIVE_TIMEOUT: "125000",
+      ...env,
+    },
   });
   const url = `http://127.0.0.1:${PORT}`;
   await until("the app answers", async () => {

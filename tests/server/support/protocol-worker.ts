@@ -59,9 +59,10 @@ export class ProtocolWorker {
 
   /** Waits for one instruction. */
   async next(): Promise<Instruction> {
-    const [instruction] = await this.poll({ capacity: 2, waitSeconds: 30 });
-    if (!instruction) throw new Error("No instruction came.");
-    return instruction;
+    for (;;) {
+      const [instruction] = await this.poll({ capacity: 2, waitSeconds: 30 });
+      if (instruction) return instruction;
+    }
   }
 
   async nextRun(): Promise<RunInstruction> {
