@@ -28,6 +28,8 @@ export interface Comparison {
   missing: string[];
 }
 
+const NO_CHILDREN = new Map<string, Difference>();
+
 export function isRenamed({ continues, before }: Difference): boolean {
   return continues !== undefined && continues !== before;
 }
@@ -53,22 +55,29 @@ function changesNothing({ before, after, continues, sameContent, children }: Dif
   return staged !== undefined && staged === stagedDigest(before.storedAt, before.stats);
 }
 
+/** The lower folder whose entries show through a folder of the upper layer, and the path that a rename left on it. */
+export function continuedFolder(
+  system: System,
+  storedAt: string,
+  { top, parent, before, redirects }: { top: Node; parent?: Node; before?: Node; redirects: boolean },
+): { folder?: Node; redirect?: string } {
+  const mark = redirects ? system.call("getxattr", storedAt, `${system.overlayPrefix}redirect`) : "";
+  if (!mark) return before?.stats.isDirectory() && !system.isOpaque(storedAt) ? { folder: before } : {};
+  const redirect = mark.startsWith("/") ? mark.slice(1) : below(parent?.path ?? "", mark);
+  const source = redirect === before?.path ? before : findNode(system, top, redirect);
+  return { folder: source?.stats.isDirectory() ? source : undefined, redirect };
+}
+
 /** Reads an upper layer. Its cost follows the size of that layer, never of the layers below. */
 export function compareLayer(system: System, upper: Node, lower: Node, redirects: boolean): Comparison {
   const renamedAway = new Set<string>();
   const missing: string[] = [];
 
-  function continuedFolder(storedAt: string, parent: Node | undefined, before: Node | undefined): Node | undefined {
-    const redirect = redirects ? system.call("getxattr", storedAt, `${system.overlayPrefix}redirect`) : "";
-    if (!redirect) return before?.stats.isDirectory() && !system.isOpaque(storedAt) ? before : undefined;
-    const sourcePath = redirect.startsWith("/") ? redirect.slice(1) : below(parent?.path ?? "", redirect);
-    const source = sourcePath === before?.path ? before : findNode(system, lower, sourcePath);
-    if (!source?.stats.isDirectory()) {
-      missing.push(sourcePath);
-      return undefined;
-    }
-    if (source !== before) renamedAway.add(sourcePath);
-    return source;
+  function follow(storedAt: string, parent: Node | undefined, before: Node | undefined): Node | undefined {
+    const { folder, redirect } = continuedFolder(system, storedAt, { top: lower, parent, before, redirects });
+    if (redirect !== undefined && !folder) missing.push(redirect);
+    if (folder && folder !== before) renamedAway.add(folder.path);
+    return folder;
   }
 
   function readChildren(folder: Node, continued: Node | undefined): Map<string, Difference> {
@@ -81,7 +90,7 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
       const before = childNode(system, continued, name);
       const after = isWhiteout(stats) ? undefined : { path, storedAt, stats, folders: [] };
       if (!before && !after) continue;
-      const continues = stats.isDirectory() ? continuedFolder(storedAt, continued, before) : undefined;
+      const continues = stats.isDirectory() ? follow(storedAt, continued, before) : undefined;
       const difference: Difference = {
         path,
         lowerPath: continued && below(continued.path, name),
@@ -100,5 +109,3 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
   const top = { path: "", lowerPath: "", before: lower, after: upper, continues: lower, sameContent: true, children };
   return { top, renamedAway, missing };
 }
-
-const NO_CHILDREN = new Map<string, Difference>();

@@ -12,9 +12,8 @@ const FLUSH_EACH_LIMIT = 64;
 export function fillSlots(system: System, plan: FolderPlan, upper: string, slots: string, overlayPrefix: string): void {
   mkdirSync(slots, { recursive: true });
   for (const [path, slot] of plan.sources) {
-    if (!statEntry(below(upper, path))) continue;
     if (slot === null) system.removeTrees(below(upper, path));
-    else system.rename([upper, path], [slots, slot], Rename.noReplace);
+    else if (!statEntry(below(slots, slot))) system.rename([upper, path], [slots, slot], Rename.noReplace);
   }
   system.call("scrub", slots, overlayPrefix);
 }
@@ -78,8 +77,9 @@ export function stagingPlaces(id: string): [inRepository: string, elsewhere: str
   return [`.git/caper-${id}`, `.caper-${id}`];
 }
 
-export function copySlotsIn(system: System, slots: string, root: string, id: string): string {
-  const staging = stagingPlaces(id)[statEntry(`${root}/.git`)?.isDirectory() ? 0 : 1];
+export function copySlotsIn(system: System, plan: FolderPlan, slots: string, root: string, id: string): string {
+  const movesGit = [...plan.removals, ...plan.placements].some(({ path }) => path === ".git");
+  const staging = stagingPlaces(id)[!movesGit && statEntry(`${root}/.git`)?.isDirectory() ? 0 : 1];
   mkdirSync(below(root, staging), { mode: 0o700 });
   writeFileSync(below(root, `${staging}/.gitignore`), "*\n");
   system.copyTree(slots, below(root, `${staging}/slots`));

@@ -98,7 +98,7 @@ export class Transaction {
   private stage({ plan, root, slots }: Participant): JournalSite {
     const { system, checkpoint } = this.options;
     checkpoint();
-    const staging = sharesMount(system, slots, root) ? null : copySlotsIn(system, slots, root, this.id);
+    const staging = sharesMount(system, slots, root) ? null : copySlotsIn(system, plan, slots, root, this.id);
     const staged = staging ? below(root, `${staging}/slots`) : slots;
     const swaps = plan.placements.flatMap((step) => (step.kind === "swap" ? [step.slot] : []));
     const inodes = Object.fromEntries(swaps.map((slot) => [slot, `${statEntry(below(staged, slot))?.ino}`]));

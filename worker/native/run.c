@@ -63,6 +63,8 @@ static void follow_plan(void) {
       if (performed) watch_volume(f[1], *f[2] == '1');
     } else if (!strcmp(f[0], "try")) {
       performed = !perform(f + 1);
+    } else if (!strcmp(f[0], "if-present")) {
+      if (perform(f + 1) && errno != ENOENT) fail(f[2]);
     } else if (!strcmp(f[0], "env")) {
       for (f++; *f && variable_count < MAX_VARIABLES - 1; f++) variables[variable_count++] = *f;
     } else if (!strcmp(f[0], "await")) {

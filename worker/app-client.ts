@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import http from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
+import { describe, warn } from "./log";
+
+/** Longer than any poll or scoring, so that only a dead connection reaches it. */
+const SILENCE_TIMEOUT_MS = 120_000;
+const RETRY_DELAYS_MS = [20, 100, 250, 500, 1000];
+
+/** The app understood the request and said no. Repeating it would not help. */
+export class AppRefusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string | undefined,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function toError(status: number, body: string): Error {
+  let problem: { code?: string; detail?: string } = {};
+  try {
+    problem = JSON.parse(body);
+  } catch {
+    // A proxy's error page.
+  }
+  const message = problem.detail ?? `the app answered ${status}`;
+  return status < 500 && status !== 408 && status !== 429 ? new AppRefusal(status, problem.code, message) : new Error(message);
+}
+
+/** The worker's calls to the app. Node's own client is used because fetch costs a millisecond more a call. */
+export class AppClient {
+  private readonly transport: typeof http | typeof https;
+  private readonly agent: http.Agent;
+  private readonly headers: Record<string, string>;
+  private unreachable = false;
+
+  constructor(
+    private readonly url: string,
+    token: string,
+    workerId: string,
+  ) {
+    this.transport = url.startsWith("https:") ? https : http;
+    this.agent = new this.transport.Agent({ keepAlive: true, keepAliveMsecs: 10_000 });
+    this.headers = {
+      authorization: `Bearer ${token}`,
+      "content-type": "application/json",
+      [WORKER_ID_HEADER]: workerId,
+      [BOOT_ID_HEADER]: randomUUID(),
+    };
+  }
+
+  async post(path: string, body: unknown, { signal, timeout = SILENCE_TIMEOUT_MS }: { signal?: AbortSignal; timeout?: number } = {}): Promise<unknown> {
+    const url = `${this.url.replace(/\/$/, "")}/api/v1/worker${path}`;
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const request = this.transport.request(url, { method: "POST", agent: this.agent, headers: this.headers, signal, timeout }, resolve);
+      request.on("timeout", () => request.destroy(new Error("the app did not answer in time")));
+      request.on("error", reject).end(JSON.stringify(body));
+    });
+    const answer = await text(response);
+    if (response.statusCode !== 200) throw toError(response.statusCode ?? 0, answer);
+    return JSON.parse(answer);
+  }
+
+  /** Repeats the call until the app takes or refuses it. */
+  async deliver(path: string, body: () => unknown, options: { signal: AbortSignal; timeout?: number }): Promise<unknown> {
+    for (let tries = 0; ; tries++) {
+      try {
+        const answer = await this.post(path, body(), options);
+        this.unreachable = false;
+        return answer;
+      } catch (error) {
+        if (error instanceof AppRefusal || options.signal.aborted) throw error;
+        if (tries > 0 && !this.unreachable) warn(`Waiting for the app at ${this.url}: ${describe(error)}`);
+        this.unreachable ||= tries > 0;
+        await sleep(RETRY_DELAYS_MS[tries] ?? RETRY_DELAYS_MS.at(-1), undefined, { signal: options.signal });
+      }
+    }
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+}

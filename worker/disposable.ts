@@ -1,0 +1,114 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Report, reportSchema } from "@/lib/domain/report";
+import type { ReportUpload } from "@/lib/domain/worker-protocol";
+import { limitsOf, parseConfig } from "./config";
+import { serveGate } from "./gate/worker-gate";
+import { chooseLauncher } from "./launchers/choose";
+import type { Launcher } from "./launchers/launcher";
+import type { BuiltReport } from "./report/observation";
+import { Link } from "./sessions/link";
+import { baseEnvironment } from "./sessions/spec";
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+export interface DisposableCommand {
+  command: string;
+  task?: string | null;
+  stdin?: Buffer;
+  timeoutMs?: number;
+}
+
+function unpack({ report, stdoutBase64, stderrBase64 }: ReportUpload): BuiltReport {
+  const parsed: Report = reportSchema.parse(JSON.parse(report));
+  return { report: parsed, stdout: Buffer.from(stdoutBase64, "base64"), stderr: Buffer.from(stderrBase64, "base64") };
+}
+
+/** The production sandbox around a workspace that is made for it and thrown away with it. It has no network. */
+export class DisposableSandbox {
+  private cwd: string | undefined;
+
+  private constructor(
+    private readonly link: Link,
+    private readonly launcher: Launcher,
+    private readonly key: string,
+    private readonly folder: string,
+  ) {}
+
+  static async open(launcher: Launcher, parent: string): Promise<DisposableSandbox> {
+    const folder = realpathSync(mkdtempSync(join(parent, "caper-disposable-")));
+    const key = randomUUID().slice(0, 18);
+    const limits = limitsOf(parseConfig({}));
+    const link = new Link(await launcher.launch({ key, state: join(folder, "state"), folders: [], limits }));
+    const sandbox = new DisposableSandbox(link, launcher, key, folder);
+    serveGate(link.channel, { refuseAll: true });
+    await link.call("start", link.launched.store).catch((error: unknown) => sandbox.close().then(() => Promise.reject(error)));
+    return sandbox;
+  }
+
+  /** Starts afresh, with an empty workspace at `cwd`. */
+  async reset({ home, cwd }: { home: string; cwd: string }): Promise<void> {
+    const { launched } = this.link;
+    await this.link.call("wipe", { commands: true });
+    const user = { name: "root", home };
+    const source = `${launched.store.state}/commands/workspace`;
+    this.cwd = cwd;
+    await this.link.call("open", {
+      root: launched.root,
+      workspace: cwd,
+      real: [{ target: cwd, source }],
+      disposable: true,
+      shown: [],
+      hidden: [...launched.hidden, this.folder],
+      files: [],
+      user: { ...user, umask: 0o022 },
+      env: baseEnvironment(launched, user),
+      limits: limitsOf(parseConfig({})),
+    });
+  }
+
+  /** Runs a command and commits it unjudged. */
+  async prepare(command: DisposableCommand): Promise<BuiltReport> {
+    return this.execute(command, async (id, { report }) => {
+      const { outcome } = await this.link.call("commit", { id, reportHash: createHash("sha256").update(report).digest("hex") });
+      if (outcome.kind !== "committed") throw new Error(`a set-up step could not be committed: ${JSON.stringify(outcome)}`);
+    });
+  }
+
+  /** Runs a command and throws its changes away. */
+  async run(command: DisposableCommand): Promise<BuiltReport> {
+    return this.execute(command, async () => {});
+  }
+
+  async close(): Promise<void> {
+    await this.link.call("wipe", { commands: true }).catch(() => {});
+    await this.link.close();
+    await this.launcher.forget(this.key);
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private async execute(
+    { command, task = null, stdin, timeoutMs = DEFAULT_TIMEOUT_MS }: DisposableCommand,
+    settle: (id: string, upload: ReportUpload) => Promise<void>,
+  ): Promise<BuiltReport> {
+    const { cwd } = this;
+    if (!cwd) throw new Error("reset the sandbox before its first command");
+    const id = randomUUID();
+    try {
+      const request = { id, command, task, cwd, calledFrom: cwd, timeoutMs, stdinBase64: stdin?.toString("base64"), background: false };
+      const upload = await this.link.call("run", request);
+      await settle(id, upload);
+      return unpack(upload);
+    } finally {
+      await this.link.call("drop", { ids: [id] });
+    }
+  }
+}
+
+/** For cases that name absolute paths, so always in Docker. `home` is CAPER_HOME, which keeps the compiled helper. */
+export async function openDisposableSandbox(home: string, onProgress?: (message: string) => void): Promise<DisposableSandbox> {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  return DisposableSandbox.open(await chooseLauncher("docker", realpathSync(home), onProgress), tmpdir());
+}

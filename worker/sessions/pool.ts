@@ -1,0 +1,117 @@
+import { realpathSync } from "node:fs";
+import type { Channel } from "@/worker/channel/channel";
+import { limitsOf, type WorkerConfig } from "@/worker/config";
+import { chooseLauncher } from "@/worker/launchers/choose";
+import type { Launcher } from "@/worker/launchers/launcher";
+import { identityOf } from "@/worker/workspace";
+import { Link } from "./link";
+import { sandboxSpec, shownPaths } from "./spec";
+import type { Store } from "./store";
+
+interface Entry {
+  link: Promise<Link>;
+  users: number;
+  usedAt: number;
+}
+
+export interface PoolOptions {
+  home: string;
+  config: WorkerConfig;
+  launcher: Launcher;
+  store: Store;
+  /** Adds the worker's handlers to a new supervisor's channel. */
+  serve(channel: Channel): void;
+}
+
+/** The running supervisors. One is started when it is needed, also after a crash, and closed when idle. */
+export class Pool {
+  private readonly entries = new Map<string, Entry>();
+  private closed = false;
+
+  constructor(private readonly options: PoolOptions) {}
+
+  async use<Result>(key: string, work: (link: Link) => Promise<Result>): Promise<Result> {
+    const entry = this.entries.get(key) ?? this.add(key);
+    entry.users++;
+    try {
+      return await work(await entry.link);
+    } finally {
+      entry.users--;
+      entry.usedAt = Date.now();
+    }
+  }
+
+  /** For deleting layers, which needs the supervisor's rights but neither the workspace nor the image. */
+  async useStore(key: string, work: (link: Link) => Promise<void>): Promise<void> {
+    if (this.isOpen(key)) return this.use(key, work);
+    const link = await this.start(key, { open: false });
+    await work(link).finally(() => link.close());
+  }
+
+  isOpen(key: string): boolean {
+    return this.entries.has(key);
+  }
+
+  async launcherOf(key: string): Promise<Launcher> {
+    const { store, launcher, home } = this.options;
+    // What one runtime stored, only that runtime can finish.
+    const runtime = store.sandbox(key)?.runtime ?? launcher.runtime;
+    return runtime === launcher.runtime ? launcher : chooseLauncher(runtime, home);
+  }
+
+  async closeIdle(idleMs: number): Promise<void> {
+    const idle = [...this.entries].filter(([, { users, usedAt }]) => users === 0 && Date.now() - usedAt >= idleMs);
+    await Promise.all(idle.map(([key]) => this.close(key)));
+  }
+
+  async closeAll(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.entries.keys()].map((key) => this.close(key)));
+  }
+
+  private async close(key: string): Promise<void> {
+    const link = this.entries.get(key)?.link;
+    this.entries.delete(key);
+    await link?.then((started) => started.close()).catch(() => {});
+    this.markUsed(key);
+  }
+
+  private markUsed(key: string): void {
+    try {
+      this.options.store.markUsed(key, true);
+    } catch {
+      // On a full disk, a commit must still be able to finish.
+    }
+  }
+
+  private add(key: string): Entry {
+    const entry = { link: this.start(key, { open: true }), users: 0, usedAt: Date.now() };
+    const forget = (): boolean => this.entries.get(key) === entry && this.entries.delete(key);
+    entry.link.then((link) => link.channel.closed).then(forget, forget);
+    this.entries.set(key, entry);
+    this.markUsed(key);
+    return entry;
+  }
+
+  private async start(key: string, { open }: { open: boolean }): Promise<Link> {
+    const { config, store, serve } = this.options;
+    if (this.closed) throw new Error("the worker is stopping");
+    const home = realpathSync(this.options.home);
+    const record = open ? store.sandbox(key) : undefined;
+    if (open && !record) throw new Error("the worker no longer has this session");
+    const launcher = await this.launcherOf(key);
+    const shown = record && shownPaths(config, record.workspace, launcher.runtime, home);
+    const folders = record && shown ? [...record.workspace.folders.filter(identityOf), ...shown.folders] : [];
+    const request = { key, state: store.stateOf(key), folders, image: record?.image, limits: limitsOf(config) };
+    const link = new Link(await launcher.launch(request));
+    try {
+      serve(link.channel);
+      await link.call("start", link.launched.store);
+      if (record && shown) await link.call("open", sandboxSpec(config, record.workspace, link.launched, shown, home));
+      return link;
+    } catch (error) {
+      await link.close();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,182 @@
+import { existsSync, realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
+import { settingsFor, type WorkerConfig } from "@/worker/config";
+import { isWithin } from "@/worker/files/paths";
+import type { Runtime } from "@/worker/launchers/launcher";
+import { describe, warn } from "@/worker/log";
+import type { CarriedState, Fault, Settlement } from "@/worker/supervisor/protocol";
+import { identityOf, Refusal, resolveFolder, resolveWorkspace, type Workspace } from "@/worker/workspace";
+import type { Link } from "./link";
+import type { Pool } from "./pool";
+import type { Store } from "./store";
+
+const RETRY_DELAYS_MS = [0, 200, 1000, 5000];
+const COMMIT_WAIT_MS = 120_000;
+
+export interface SessionsOptions {
+  home: string;
+  config: WorkerConfig;
+  runtime: Runtime;
+  store: Store;
+  pool: Pool;
+  stopping: AbortSignal;
+}
+
+interface Run {
+  link?: Link;
+  ending?: "stopped" | "cancelled";
+}
+
+/** Runs, commits, undoes and drops commands, each in its session's sandbox. It knows nothing of the app. */
+export class Sessions {
+  private readonly runs = new Map<string, Run>();
+  private readonly settling = new Map<Promise<unknown>, string[]>();
+
+  constructor(private readonly options: SessionsOptions) {}
+
+  /** Throws a Refusal if the folder cannot be served. */
+  async run(instruction: RunInstruction): Promise<ReportUpload> {
+    const { id, sessionId, command, task, timeoutMs, stdinBase64, background } = instruction;
+    const { store, pool, config, runtime } = this.options;
+    const run: Run = {};
+    this.runs.set(id, run);
+    try {
+      const carried = instruction.carryState ? (store.carried(sessionId) ?? null) : undefined;
+      const calledFrom = resolveFolder(instruction.cwd);
+      // A caller that has moved since the last command means the folder that it names.
+      const cwd = carried?.calledFrom === calledFrom && !instruction.pinCwd ? carried.cwd : calledFrom;
+      const workspace = this.workspaceFor(calledFrom, cwd);
+      const { image } = settingsFor(config, workspace.path);
+      if (image && runtime === "local") {
+        throw new Refusal(`worker.json names the image ${image} for ${workspace.path}, which needs Docker. Start Docker, or remove the setting.`);
+      }
+      const key = await store.addSandbox({ sessionId, runtime, workspace, image });
+      store.addPending(id, key);
+      await this.awaitCommits(workspace);
+      return await pool.use(key, (link) => {
+        if (run.ending) throw new Error("it was stopped before it started");
+        run.link = link;
+        const env = carried === undefined ? undefined : (carried?.env ?? {});
+        return link.call("run", { id, command, task, cwd, calledFrom, git: workspace.git, env, timeoutMs, stdinBase64, background });
+      });
+    } finally {
+      this.runs.delete(id);
+    }
+  }
+
+  /** Ends a running command, whose `run` then returns. */
+  async end(id: string, ending: "stopped" | "cancelled"): Promise<void> {
+    const run = this.runs.get(id);
+    if (run) run.ending ??= ending;
+    await run?.link?.call("stop", { id, ending }).catch(() => {});
+  }
+
+  async flush(id: string): Promise<void> {
+    const { store, pool } = this.options;
+    const key = store.pendingKey(id);
+    if (key) await Promise.all([pool.use(key, (link) => link.call("flush", { id })), store.flushPending()]);
+  }
+
+  async commit(id: string, reportHash: string, fault?: Fault): Promise<Outcome> {
+    const { store } = this.options;
+    if (store.committed(id)) return { kind: "committed" };
+    const key = store.pendingKey(id);
+    if (!key) return { kind: "failed", message: "The worker no longer has this command's layer." };
+    const { outcome, shell, undoBytes } = await this.settle(key, (link, first) =>
+      link.call("commit", { id, reportHash, fault: first ? fault : undefined }),
+    );
+    if (outcome.kind !== "committed") return outcome;
+    try {
+      const sessionId = store.sandbox(key)?.sessionId;
+      if (shell && sessionId) this.carry(sessionId, shell);
+      store.addCommitted(id, key, undoBytes ?? 0);
+    } catch (error) {
+      warn(`${id} is committed, but cannot be undone: ${describe(error)}`);
+    }
+    return outcome;
+  }
+
+  async undo(id: string, fault?: Fault): Promise<Outcome> {
+    const { store, config } = this.options;
+    const key = store.committed(id)?.key ?? store.pendingKey(id);
+    if (!key) {
+      const { days, budgetMiB } = config.undo;
+      return { kind: "failed", message: `It is past what the worker keeps for undo: ${days} days, and ${budgetMiB} MiB in all.` };
+    }
+    if (!store.pendingKey(id)) store.addPending(id, key);
+    await store.flushPending();
+    const { outcome } = await this.settle(key, (link, first) => link.call("undo", { id, fault: first ? fault : undefined }));
+    if (outcome.kind === "undone") store.removeCommitted(id);
+    return outcome;
+  }
+
+  /** Once a command's outcome is safely with the app: deletes its layer, unless undo needs it. */
+  async release(id: string): Promise<void> {
+    const { store, pool } = this.options;
+    const key = store.pendingKey(id);
+    if (key && !store.committed(id)) await pool.useStore(key, (link) => link.call("drop", { ids: [id] }));
+    store.removePending(id);
+  }
+
+  /** Finishes a commit or undo that a crash cut short. Commands in that workspace wait for it. */
+  async recover(id: string): Promise<void> {
+    const key = this.options.store.pendingKey(id);
+    const nothingToDo: Settlement = { outcome: { kind: "rolled_back" } };
+    if (key) await this.settle(key, async (link) => (await link.call("recover", { id })) ?? nothingToDo);
+  }
+
+  /** After `cd` into another repository, that one is the workspace, or its changes would stay in the session. */
+  private workspaceFor(calledFrom: string, cwd: string): Workspace {
+    const { config } = this.options;
+    const home = realpathSync.native(this.options.home);
+    const own = resolveWorkspace(calledFrom, config, home);
+    if (isWithin(cwd, own.path)) return own;
+    try {
+      const other = resolveWorkspace(resolveFolder(cwd), config, home);
+      return existsSync(`${other.path}/.git`) ? other : own;
+    } catch (error) {
+      if (error instanceof Refusal) return own;
+      throw error;
+    }
+  }
+
+  private carry(sessionId: string, { cwd, env, calledFrom }: CarriedState): void {
+    const { store } = this.options;
+    store.carry(sessionId, { cwd, calledFrom, env: { ...store.carried(sessionId)?.env, ...env } });
+  }
+
+  private async awaitCommits({ folders }: Workspace): Promise<void> {
+    const overlaps = (others: string[]): boolean =>
+      others.some((other) => folders.some((folder) => isWithin(folder, other) || isWithin(other, folder)));
+    const commits = [...this.settling].flatMap(([commit, others]) => (overlaps(others) ? [commit] : []));
+    if (commits.length === 0) return;
+    const finished = await Promise.race([Promise.allSettled(commits), sleep(COMMIT_WAIT_MS, false, { ref: false })]);
+    if (!finished) throw new Error("an earlier commit to this workspace has not finished; see the worker's log");
+  }
+
+  private settle(key: string, attempt: (link: Link, first: boolean) => Promise<Settlement>): Promise<Settlement> {
+    const workspace = this.options.store.sandbox(key)?.workspace;
+    if (!workspace) return Promise.resolve({ outcome: { kind: "failed", message: "The worker no longer has this session." } });
+    const settled = this.persist(key, workspace, attempt).finally(() => this.settling.delete(settled));
+    this.settling.set(settled, workspace.folders);
+    return settled;
+  }
+
+  /** An error leaves it unknown how far the commit got. Only another attempt can tell, so there is always another. */
+  private async persist(key: string, workspace: Workspace, attempt: (link: Link, first: boolean) => Promise<Settlement>): Promise<Settlement> {
+    const { pool, stopping } = this.options;
+    for (let tries = 0; ; tries++) {
+      const gone = workspace.folders.filter((folder) => !identityOf(folder));
+      if (identityOf(workspace.path) !== workspace.identity) gone.push(workspace.path);
+      if (gone.length > 0) return { outcome: { kind: "conflict", paths: [...new Set(gone)] } };
+      try {
+        return await pool.use(key, (link) => attempt(link, tries === 0));
+      } catch (error) {
+        stopping.throwIfAborted();
+        warn(`A commit to ${workspace.path} was interrupted, and will be finished: ${describe(error)}`);
+        await sleep(RETRY_DELAYS_MS[tries] ?? RETRY_DELAYS_MS.at(-1), undefined, { signal: stopping });
+      }
+    }
+  }
+}

@@ -1,0 +1,217 @@
+import { createHash } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Ending } from "@/lib/domain/report";
+import type { ReportUpload } from "@/lib/domain/worker-protocol";
+import { readContent } from "@/worker/files/entries";
+import { below } from "@/worker/files/paths";
+import { WORKER_HOST_ADDRESS } from "@/worker/gate/environment";
+import { type Gate, openGate } from "@/worker/gate/sandbox-gate";
+import { planCommit } from "@/worker/layers/plan";
+import { buildReport } from "@/worker/report/build-report";
+import type { BuiltReport, Observation } from "@/worker/report/observation";
+import { Deadline } from "./deadline";
+import { PROFILE_PATH } from "./devices";
+import { Execution } from "./execution";
+import { mountPlan } from "./mount-plan";
+import { notesOn } from "./notes";
+import { PROGRESS_METHOD, type Progress, type RunRequest, type ShellState } from "./protocol";
+import type { Sandbox } from "./sandbox";
+import { applyVariables, parseShellState, STATE_PATH } from "./shell-state";
+import { Snapshot, type VolumeComparison } from "./snapshot";
+import { MACHINE_BOOT, writeStaged } from "./staged";
+
+/** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
+const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
+const TIMEOUT_EXIT_CODE = 124;
+const PROGRESS_INTERVAL_MS = 500;
+const MAX_GATE_READ_BYTES = 1024 * 1024;
+/** Room above the watchdog's limit, so that it is the watchdog that notices, and says why. */
+const PROCESS_MARGIN = 128;
+
+function toUpload({ report, stdout, stderr }: BuiltReport): ReportUpload {
+  return { report: JSON.stringify(report), stdoutBase64: stdout.toString("base64"), stderrBase64: stderr.toString("base64") };
+}
+
+/** One command, from its mounts to its staged layer. */
+export class CommandRun {
+  private readonly snapshot: Snapshot;
+  private readonly execution: Execution;
+  private readonly startedAt = performance.now();
+  /** Rounded up, so that an edit made just before the command is never taken for a later one. */
+  private readonly startedNs = BigInt(Date.now() + 1) * 1_000_000n;
+  private readonly cwd: string;
+  private deadline: Deadline | undefined;
+  private gate: Gate | undefined;
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly request: RunRequest,
+    private readonly folder: string,
+  ) {
+    const { system, volumes, spec, state, view } = sandbox;
+    // The folder's existence is the last guard against a second run.
+    mkdirSync(folder);
+    mkdirSync(`${folder}/scratch`);
+    this.snapshot = new Snapshot(system, volumes, folder);
+    const startable = request.cwd === request.calledFrom || this.snapshot.view().before(request.cwd)?.type === "directory";
+    this.cwd = startable ? request.cwd : request.calledFrom;
+    this.execution = new Execution({
+      program: system.program,
+      folder,
+      limits: spec.limits,
+      onAttempt: async (attempt) => this.gate?.noteAttempt(attempt),
+    });
+    const sharedMemoryBytes = Math.ceil(spec.limits.memoryBytes / 4);
+    this.execution.send(mountPlan(volumes, { state, view, folder, privileged: system.privileged, sharedMemoryBytes }));
+  }
+
+  async run(): Promise<ReportUpload> {
+    const { execution, request } = this;
+    try {
+      const env = this.start(await this.openGate());
+      if (request.background) void this.reportProgress();
+      await execution.finished;
+      await this.gate?.close();
+      return await this.stage(parseShellState(execution.shellDump, env));
+    } catch (error) {
+      execution.abort();
+      await this.gate?.close();
+      throw error;
+    } finally {
+      this.deadline?.cancel();
+    }
+  }
+
+  end(ending: Ending): void {
+    this.execution.end(ending);
+  }
+
+  refresh(): void {
+    if (this.request.background) this.execution.refresh();
+  }
+
+  private async openGate(): Promise<Gate> {
+    const { execution, snapshot, sandbox } = this;
+    this.gate = await openGate({
+      commandId: this.request.id,
+      channel: sandbox.channel,
+      workspace: sandbox.spec.workspace,
+      processChain: (id) => execution.trace.chain(id),
+      snapshot: () => this.reportSoFar(),
+      opened: () => execution.trace.opened,
+      moves: () => execution.trace.moves,
+      readBefore: (path) => {
+        const entry = snapshot.view().before(path);
+        return entry?.type === "file" && entry.size <= MAX_GATE_READ_BYTES ? readContent(entry.storedAt) : undefined;
+      },
+      sync: () => execution.whilePaused(() => {}),
+      pauseTimeout: () => this.deadline?.pause() ?? (() => {}),
+    });
+    return this.gate;
+  }
+
+  private start(gate: Gate): Record<string, string> {
+    const { request, execution } = this;
+    const { spec, owner } = this.sandbox;
+    const env = { ...applyVariables(spec.env, request.env), ...gate.env, PWD: this.cwd, BASH_ENV: PROFILE_PATH };
+    const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
+    // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
+    const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
+    execution.send([
+      ["env", ...Object.entries(env).map(([name, value]) => `${name}=${value}`)],
+      ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap],
+      ["await", WORKER_HOST_ADDRESS],
+      ["exec", this.startedNs, +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
+    ]);
+    execution.giveInput(input);
+    this.deadline = new Deadline(request.timeoutMs, () => execution.end("timeout"));
+    return env;
+  }
+
+  private observe(comparisons: VolumeComparison[], shell: ShellState | undefined, conflicts: string[]): Observation {
+    const { request, execution, snapshot, gate } = this;
+    const { spec } = this.sandbox;
+    const { trace, ending } = execution;
+    const view = snapshot.view();
+    const ownGit = below(spec.workspace, ".git");
+    const changes = snapshot.changes(comparisons);
+    for (const change of changes) change.process = trace.changerOf(change.path);
+    return {
+      command: request.command,
+      task: request.task,
+      workspace: spec.workspace,
+      home: spec.user.home,
+      git: request.git ?? (view.before(ownGit)?.type === "directory" ? { directory: ownGit, common: ownGit } : undefined),
+      cwd: this.cwd,
+      finalCwd: shell?.cwd ?? this.cwd,
+      ending,
+      exitCode: ending === "timeout" ? TIMEOUT_EXIT_CODE : execution.exitCode,
+      durationMs: Math.round(performance.now() - this.startedAt),
+      environment: Object.entries(shell?.env ?? {}).map(([name, value]) => ({ name, value })),
+      changes,
+      view,
+      processes: trace.processes,
+      opened: trace.opened,
+      moves: trace.moves,
+      connections: gate?.connections() ?? [],
+      stdout: execution.stdout.read({ unfinished: ending === "running" }),
+      stderr: execution.stderr.read({ unfinished: ending === "running" }),
+      conflicts,
+      notes: [...notesOn(execution, spec.limits, request.timeoutMs), ...(gate?.notes() ?? [])],
+      gaps: [...trace.gaps],
+      scratch: `${this.folder}/scratch`,
+    };
+  }
+
+  private reportSoFar(): Promise<BuiltReport> {
+    return this.execution.whilePaused(() => buildReport(this.observe(this.snapshot.compare(), undefined, [])));
+  }
+
+  private async reportProgress(): Promise<void> {
+    const { execution, request } = this;
+    for (let reportedBytes = -1; execution.ending === "running"; ) {
+      const bytes = execution.stdout.bytes + execution.stderr.bytes;
+      const began = performance.now();
+      if (bytes !== reportedBytes) {
+        try {
+          const progress: Progress = { id: request.id, upload: toUpload(await this.reportSoFar()) };
+          await this.sandbox.channel.call(PROGRESS_METHOD, progress);
+          reportedBytes = bytes;
+        } catch {
+          // Its output stays withheld until a later report gets through.
+        }
+      }
+      // Reporting may take a tenth of the job's time at most.
+      const rest = Math.max(PROGRESS_INTERVAL_MS, (performance.now() - began) * 10);
+      const ended = await Promise.race([sleep(rest, false), execution.finished.then(() => true, () => true)]);
+      if (ended) return;
+      execution.refresh();
+    }
+  }
+
+  private async stage(ended: ShellState | undefined): Promise<ReportUpload> {
+    const { request, execution, startedNs } = this;
+    const { system } = this.sandbox;
+    const carries = request.env !== undefined && !request.background;
+    const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };
+    const comparisons = this.snapshot.compare();
+    const planned = comparisons.flatMap(({ volume: { kind, target }, comparison }) => {
+      const existed = (path: string): boolean | undefined => execution.trace.existed(below(target, path));
+      return kind === "real" ? [planCommit({ system, startedNs, existed }, comparison, target)] : [];
+    });
+    const conflicts = planned.flatMap(({ plan, conflicts: paths }) => paths.map((path) => below(plan.target, path)));
+    const upload = toUpload(await buildReport(this.observe(comparisons, shell, conflicts)));
+    writeStaged(this.folder, {
+      reportHash: createHash("sha256").update(upload.report).digest("hex"),
+      startedNs: `${startedNs}`,
+      plans: planned.map(({ plan }) => plan),
+      sessionTargets: comparisons.flatMap(({ volume }) => (volume.kind === "session" ? [volume.target] : [])),
+      conflicts,
+      shell: carries && shell ? { ...shell, calledFrom: request.calledFrom } : undefined,
+      overlayPrefix: system.overlayPrefix,
+      machineBoot: MACHINE_BOOT,
+    });
+    return upload;
+  }
+}

@@ -1,0 +1,143 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Duplex, Readable } from "node:stream";
+import type { Ending } from "@/lib/domain/report";
+import { frameReader } from "@/worker/channel/frames";
+import { fromBytes } from "@/worker/files/raw-path";
+import type { Attempt } from "@/worker/gate/sandbox-gate";
+import { encodeFields, type Field } from "@/worker/layers/system";
+import { OutputCapture } from "./output";
+import type { Limits } from "./protocol";
+import { Trace } from "./trace";
+import { startWatchdog } from "./watchdog";
+
+const Order = { kill: "k", terminate: "t", pause: "p", continue: "c", refresh: "r" } as const;
+const TERMINATE_GRACE_MS = 1500;
+const KILL_GRACE_MS = 5000;
+
+export interface ExecutionOptions {
+  program: string;
+  /** The command's own folder. */
+  folder: string;
+  limits: Limits;
+  onAttempt(attempt: Attempt): Promise<void>;
+}
+
+/** One `caper-sys run` process: a command's namespaces, its observer and the command itself. */
+export class Execution {
+  readonly trace = new Trace();
+  readonly stdout = new OutputCapture();
+  readonly stderr = new OutputCapture();
+  /** Resolves once no process of the command is left, and rejects if it could not be run or observed to its end. */
+  readonly finished: Promise<void>;
+  ending: Ending = "running";
+  exitCode: number | null = null;
+  shellDump: Buffer | undefined;
+  private readonly child: ChildProcess;
+  private readonly control: Duplex;
+  private readonly onPaused: (() => void)[] = [];
+  private readonly cleanUps: (() => void)[] = [];
+  private lastAttempt = Promise.resolve();
+  private failure: string | undefined;
+  private over = false;
+  private onExit = (): void => {};
+
+  constructor(private readonly options: ExecutionOptions) {
+    this.child = spawn(options.program, ["run"], { stdio: ["pipe", "pipe", "pipe", "pipe"] });
+    this.control = this.child.stdio[3] as Duplex;
+    for (const stream of [this.control, this.child.stdin]) stream?.on("error", () => {});
+    this.control.on("data", frameReader((kind, id, payload) => this.receive(String.fromCharCode(kind), id, payload)));
+    const exited = new Promise<void>((resolve, reject) => {
+      this.onExit = resolve;
+      this.child.on("error", reject);
+      this.control.on("close", () => reject(new Error(this.failure ?? "its observer ended before it did")));
+    });
+    const streams = [this.capture(this.child.stdout, this.stdout), this.capture(this.child.stderr, this.stderr)];
+    this.finished = Promise.all([exited, ...streams]).then(() => {}).finally(() => this.cleanUp());
+    this.finished.catch(() => {});
+  }
+
+  send(plan: Field[][]): void {
+    this.control.write(Buffer.concat(plan.map(encodeFields)));
+  }
+
+  giveInput(input: Buffer | undefined): void {
+    this.child.stdin?.end(input);
+  }
+
+  end(ending: Ending): void {
+    if (this.over || this.ending !== "running") return;
+    this.ending = ending;
+    const gentle = ending === "timeout" || ending === "stopped";
+    this.control.write(gentle ? Order.terminate : Order.kill);
+    this.after(TERMINATE_GRACE_MS, () => this.control.write(Order.kill));
+    this.after(TERMINATE_GRACE_MS + KILL_GRACE_MS, () => this.abort());
+  }
+
+  abort(): void {
+    this.child.kill("SIGKILL");
+  }
+
+  /** Shows the command what was committed below it since it started. */
+  refresh(): void {
+    this.control.write(Order.refresh);
+  }
+
+  /** Calls `look` with every event delivered, while the command can neither create, rename nor delete anything. */
+  async whilePaused<Result>(look: () => Result | Promise<Result>): Promise<Result> {
+    if (this.over) return look();
+    await new Promise<void>((resolve) => {
+      this.onPaused.push(resolve);
+      this.control.write(Order.pause);
+    });
+    try {
+      return await look();
+    } finally {
+      this.control.write(Order.continue);
+    }
+  }
+
+  private after(delayMs: number, action: () => void): void {
+    const timer = setTimeout(action, delayMs);
+    this.cleanUps.push(() => clearTimeout(timer));
+  }
+
+  private async capture(stream: Readable | null, into: OutputCapture): Promise<void> {
+    if (!stream) throw new Error("its output could not be captured");
+    stream.on("data", (chunk: Buffer) => {
+      into.add(chunk);
+      if (this.stdout.bytes + this.stderr.bytes > this.options.limits.outputBytes) this.end("output");
+    });
+    await once(stream, "end");
+  }
+
+  private receive(kind: string, id: number, payload: Buffer): void {
+    if (kind === "I") {
+      this.cleanUps.push(startWatchdog(id, this.options.folder, this.options.limits, (ending) => this.end(ending)));
+    } else if (kind === "C" || kind === "D") {
+      const [address = "", port] = payload.toString().split("\0");
+      const process = this.trace.programOf(id)?.id;
+      this.lastAttempt = this.options.onAttempt({ process, address, port: Number(port), datagram: kind === "D" });
+    } else if (kind === "A") void this.lastAttempt.then(() => this.control.write(Order.continue));
+    else if (kind === "S") this.onPaused.shift()?.();
+    else if (kind === "V") this.shellDump = payload;
+    else if (kind === "F") this.failure = fromBytes(payload);
+    else if (kind === "X") this.exit(id);
+    else this.trace.record(kind, id, payload);
+  }
+
+  private exit(exitCode: number): void {
+    if (this.failure) return;
+    this.over = true;
+    this.exitCode = exitCode;
+    if (this.ending === "running") this.ending = "exited";
+    this.child.stdin?.destroy();
+    this.onExit();
+  }
+
+  private cleanUp(): void {
+    this.over = true;
+    if (this.exitCode === null) this.abort();
+    for (const cleanUp of [...this.cleanUps, ...this.onPaused.splice(0)]) cleanUp();
+  }
+}

@@ -1,0 +1,41 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import type { FolderPlan } from "@/worker/layers/plan";
+import type { CarriedState } from "./protocol";
+
+const FORMAT_VERSION = 1;
+
+/** All that a commit, and later an undo, needs besides the layers. It is written once, with the report. */
+export interface Staged {
+  reportHash: string;
+  startedNs: string;
+  plans: FolderPlan[];
+  /** The volumes outside the workspace in which something changed. */
+  sessionTargets: string[];
+  conflicts: string[];
+  shell?: CarriedState;
+  overlayPrefix: string;
+  /** A layer that was never flushed cannot be trusted after the machine has restarted. */
+  machineBoot: string;
+}
+
+export const MACHINE_BOOT = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
+
+export function stagedPath(folder: string): string {
+  return `${folder}/staged.json`;
+}
+
+export function writeStaged(folder: string, staged: Staged): void {
+  writeFileSync(stagedPath(folder), JSON.stringify({ version: FORMAT_VERSION, ...staged }), { mode: 0o600 });
+}
+
+export function readStaged(folder: string): Staged | undefined {
+  if (!existsSync(stagedPath(folder))) return undefined;
+  try {
+    const { version, ...staged } = JSON.parse(readFileSync(stagedPath(folder), "utf8"));
+    return version === FORMAT_VERSION ? staged : undefined;
+  } catch (error) {
+    // A power cut before the flush. No commit begins until this file is on disk.
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}

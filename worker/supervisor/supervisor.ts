@@ -1,0 +1,106 @@
+import { mkdirSync } from "node:fs";
+import type { Ending } from "@/lib/domain/report";
+import type { ReportUpload } from "@/lib/domain/worker-protocol";
+import type { Channel } from "@/worker/channel/channel";
+import { listNames } from "@/worker/files/entries";
+import { System } from "@/worker/layers/system";
+import { CommandRun } from "./command-run";
+import type { Fault, RunRequest, SandboxSpec, Settlement, StoreSpec } from "./protocol";
+import { openSandbox, type Sandbox } from "./sandbox";
+import { Settler } from "./settle";
+
+const LAYER_GONE: Settlement = { outcome: { kind: "failed", message: "The worker no longer has this command's layer." } };
+
+/** Runs and settles the commands of one session in one workspace. */
+export class Supervisor {
+  private readonly system: System;
+  private readonly state: string;
+  private readonly running = new Map<string, { run: CommandRun; done: Promise<unknown> }>();
+  private opened: Sandbox | undefined;
+  private settling: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly channel: Channel,
+    { state, program }: StoreSpec,
+  ) {
+    this.state = state;
+    this.system = new System(program, `${state}/memory`);
+    // An earlier supervisor of this session may still be on its way out.
+    this.system.lock(state);
+  }
+
+  open(spec: SandboxSpec): void {
+    mkdirSync(`${this.state}/commands`, { recursive: true });
+    for (const { source } of spec.disposable ? spec.real : []) mkdirSync(source);
+    this.opened = openSandbox(this.system, this.channel, this.state, spec);
+  }
+
+  async run(request: RunRequest): Promise<ReportUpload> {
+    // A command must not start on a commit that is half applied.
+    await this.settling;
+    const run = new CommandRun(this.sandbox, request, this.folderOf(request.id));
+    const upload = run.run();
+    this.running.set(request.id, { run, done: upload.catch(() => {}) });
+    return upload.finally(() => this.running.delete(request.id));
+  }
+
+  async stop({ id, ending }: { id: string; ending: Ending }): Promise<void> {
+    await this.settling;
+    this.running.get(id)?.run.end(ending);
+  }
+
+  async flush({ id }: { id: string }): Promise<void> {
+    await this.inTurn(id, (settler) => settler.flush());
+  }
+
+  async commit({ id, reportHash, fault }: { id: string; reportHash: string; fault?: Fault }): Promise<Settlement> {
+    return (await this.inTurn(id, (settler) => settler.commit(reportHash, fault))) ?? LAYER_GONE;
+  }
+
+  async undo({ id, fault }: { id: string; fault?: Fault }): Promise<Settlement> {
+    return (await this.inTurn(id, (settler) => settler.undo(fault))) ?? LAYER_GONE;
+  }
+
+  async recover({ id }: { id: string }): Promise<Settlement | null> {
+    return (await this.inTurn(id, (settler) => settler.recover())) ?? null;
+  }
+
+  async drop({ ids }: { ids: string[] }): Promise<void> {
+    await this.settling;
+    for (const id of ids) this.running.get(id)?.run.end("cancelled");
+    await Promise.all(ids.map((id) => this.running.get(id)?.done));
+    if (ids.length > 0) this.system.removeTrees(...ids.map((id) => this.folderOf(id)));
+  }
+
+  async wipe({ commands }: { commands: boolean }): Promise<void> {
+    if (commands) await this.drop({ ids: listNames(`${this.state}/commands`) });
+    this.system.removeTrees(`${this.state}/session`, ...(commands ? [`${this.state}/commands`] : []));
+    this.opened = undefined;
+  }
+
+  /** Resolves once no commit is under way. */
+  async quiet(): Promise<void> {
+    await this.settling;
+  }
+
+  private get sandbox(): Sandbox {
+    if (!this.opened) throw new Error("the sandbox is not open");
+    return this.opened;
+  }
+
+  private folderOf(id: string): string {
+    if (!/^[\w-]+$/.test(id)) throw new Error(`${JSON.stringify(id)} is not a command id`);
+    return `${this.state}/commands/${id}`;
+  }
+
+  private inTurn<Result>(id: string, use: (settler: Settler) => Promise<Result>): Promise<Result | undefined> {
+    const result = this.settling.then(async () => {
+      const settler = Settler.load(this.sandbox, this.folderOf(id));
+      const settled = settler && (await use(settler));
+      for (const { run } of this.running.values()) run.refresh();
+      return settled;
+    });
+    this.settling = result.catch(() => {});
+    return result;
+  }
+}
