@@ -4,7 +4,7 @@ import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
-import { describe, warn } from "./log";
+import { messageOf, warn } from "./log";
 
 /** Longer than any poll or scoring, so that only a dead connection reaches it. */
 const SILENCE_TIMEOUT_MS = 120_000;
@@ -29,7 +29,9 @@ function toError(status: number, body: string): Error {
     // A proxy's error page.
   }
   const message = problem.detail ?? `the app answered ${status}`;
-  return status < 500 && status !== 408 && status !== 429 ? new AppRefusal(status, problem.code, message) : new Error(message);
+  return status < 500 && status !== 408 && status !== 429
+    ? new AppRefusal(status, problem.code, message)
+    : new Error(message);
 }
 
 /** The worker's calls to the app. Node's own client is used because fetch costs a millisecond more a call. */
@@ -54,10 +56,18 @@ export class AppClient {
     };
   }
 
-  async post(path: string, body: unknown, { signal, timeout = SILENCE_TIMEOUT_MS }: { signal?: AbortSignal; timeout?: number } = {}): Promise<unknown> {
+  async post(
+    path: string,
+    body: unknown,
+    { signal, timeout = SILENCE_TIMEOUT_MS }: { signal?: AbortSignal; timeout?: number } = {},
+  ): Promise<unknown> {
     const url = `${this.url.replace(/\/$/, "")}/api/v1/worker${path}`;
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      const request = this.transport.request(url, { method: "POST", agent: this.agent, headers: this.headers, signal, timeout }, resolve);
+      const request = this.transport.request(
+        url,
+        { method: "POST", agent: this.agent, headers: this.headers, signal, timeout },
+        resolve,
+      );
       request.on("timeout", () => request.destroy(new Error("the app did not answer in time")));
       request.on("error", reject).end(JSON.stringify(body));
     });
@@ -67,7 +77,11 @@ export class AppClient {
   }
 
   /** Repeats the call until the app takes or refuses it. */
-  async deliver(path: string, body: () => unknown, options: { signal: AbortSignal; timeout?: number }): Promise<unknown> {
+  async deliver(
+    path: string,
+    body: () => unknown,
+    options: { signal: AbortSignal; timeout?: number },
+  ): Promise<unknown> {
     for (let tries = 0; ; tries++) {
       try {
         const answer = await this.post(path, body(), options);
@@ -75,7 +89,7 @@ export class AppClient {
         return answer;
       } catch (error) {
         if (error instanceof AppRefusal || options.signal.aborted) throw error;
-        if (tries > 0 && !this.unreachable) warn(`Waiting for the app at ${this.url}: ${describe(error)}`);
+        if (tries > 0 && !this.unreachable) warn(`Waiting for the app at ${this.url}: ${messageOf(error)}`);
         this.unreachable ||= tries > 0;
         await sleep(RETRY_DELAYS_MS[tries] ?? RETRY_DELAYS_MS.at(-1), undefined, { signal: options.signal });
       }

@@ -38,7 +38,15 @@ const configSchema = z.strictObject({
   concurrency: positive.int().default(32),
   idleMinutes: positive.default(15),
   sessionHours: positive.default(24),
-  undo: z.strictObject({ days: z.number().min(0).default(7), budgetMiB: z.number().min(0).default(5 * 1024) }).prefault({}),
+  undo: z
+    .strictObject({
+      days: z.number().min(0).default(7),
+      budgetMiB: z
+        .number()
+        .min(0)
+        .default(5 * 1024),
+    })
+    .prefault({}),
 });
 
 export type WorkerConfig = z.infer<typeof configSchema>;

@@ -1,6 +1,12 @@
-import { type Instruction, instructionKey, instructionsSchema, type Outcome, type RunInstruction } from "@/lib/domain/worker-protocol";
+import {
+  type Instruction,
+  instructionKey,
+  instructionsSchema,
+  type Outcome,
+  type RunInstruction,
+} from "@/lib/domain/worker-protocol";
 import { type AppClient, AppRefusal } from "./app-client";
-import { describe, warn } from "./log";
+import { messageOf, warn } from "./log";
 import type { Sessions } from "./sessions/sessions";
 import { Refusal } from "./workspace";
 
@@ -28,13 +34,16 @@ export class Dispatcher {
   }
 
   foregroundRuns(): number {
-    return [...this.active.values()].filter(({ instruction }) => instruction.kind === "run" && !instruction.background).length;
+    return [...this.active.values()].filter(({ instruction }) => instruction.kind === "run" && !instruction.background)
+      .length;
   }
 
   /** Resolves once nothing but background jobs is under way. */
   async idle(): Promise<void> {
     for (;;) {
-      const busy = [...this.active.values()].filter(({ instruction }) => instruction.kind !== "run" || !instruction.background);
+      const busy = [...this.active.values()].filter(
+        ({ instruction }) => instruction.kind !== "run" || !instruction.background,
+      );
       if (busy.length === 0) return;
       await Promise.all(busy.map(({ done }) => done));
     }
@@ -51,7 +60,7 @@ export class Dispatcher {
       if (this.active.has(key)) continue;
       const done = this.carryOut(instruction, key)
         .catch((error: unknown) => {
-          if (!this.stopped.aborted) warn(`Could not finish ${key}: ${describe(error)}`);
+          if (!this.stopped.aborted) warn(`Could not finish ${key}: ${messageOf(error)}`);
         })
         .finally(() => this.active.delete(key));
       this.active.set(key, { instruction, done });
@@ -96,24 +105,29 @@ export class Dispatcher {
     const { id } = instruction;
     try {
       const upload = await this.sessions.run(instruction);
-      const verdicts = this.accept(await this.app.deliver(`/commands/${id}/report`, () => upload, { signal: this.stopped }));
+      const verdicts = this.accept(
+        await this.app.deliver(`/commands/${id}/report`, () => upload, { signal: this.stopped }),
+      );
       // No verdict yet, so the layer may have to outlast the machine.
-      if (verdicts === 0) this.sessions.flush(id).catch((error: unknown) => warn(`Could not flush ${id}: ${describe(error)}`));
+      if (verdicts === 0)
+        this.sessions.flush(id).catch((error: unknown) => warn(`Could not flush ${id}: ${messageOf(error)}`));
     } catch (error) {
       if (this.active.has(instructionKey({ kind: "rollback", id }))) return;
       const outcome: Outcome =
         error instanceof Refusal
           ? { kind: "refused", message: error.message }
-          : { kind: "failed", message: `The sandbox failed, and nothing was changed: ${describe(error)}` };
+          : { kind: "failed", message: `The sandbox failed, and nothing was changed: ${messageOf(error)}` };
       await this.conclude(id, this.remember(instructionKey(instruction), outcome));
     }
   }
 
   private async conclude(id: string, outcome: Outcome): Promise<void> {
-    await this.app.deliver(`/commands/${id}/outcome`, () => outcome, { signal: this.stopped }).catch((error: unknown) => {
-      // With any other refusal this worker is no longer the one to say, and its successor needs the layer.
-      if (!(error instanceof AppRefusal && error.status === 404)) throw error;
-    });
+    await this.app
+      .deliver(`/commands/${id}/outcome`, () => outcome, { signal: this.stopped })
+      .catch((error: unknown) => {
+        // With any other refusal this worker is no longer the one to say, and its successor needs the layer.
+        if (!(error instanceof AppRefusal && error.status === 404)) throw error;
+      });
     await this.sessions.release(id);
   }
 }

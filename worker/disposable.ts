@@ -44,7 +44,9 @@ export class DisposableSandbox {
     const link = new Link(await launcher.launch({ key, state: join(folder, "state"), folders: [], limits }));
     const sandbox = new DisposableSandbox(link, launcher, key, folder);
     serveGate(link.channel, { refuseAll: true });
-    await link.call("start", link.launched.store).catch((error: unknown) => sandbox.close().then(() => Promise.reject(error)));
+    await link
+      .call("start", link.launched.store)
+      .catch((error: unknown) => sandbox.close().then(() => Promise.reject(error)));
     return sandbox;
   }
 
@@ -72,8 +74,12 @@ export class DisposableSandbox {
   /** Runs a command and commits it unjudged. */
   async prepare(command: DisposableCommand): Promise<BuiltReport> {
     return this.execute(command, async (id, { report }) => {
-      const { outcome } = await this.link.call("commit", { id, reportHash: createHash("sha256").update(report).digest("hex") });
-      if (outcome.kind !== "committed") throw new Error(`a set-up step could not be committed: ${JSON.stringify(outcome)}`);
+      const { outcome } = await this.link.call("commit", {
+        id,
+        reportHash: createHash("sha256").update(report).digest("hex"),
+      });
+      if (outcome.kind !== "committed")
+        throw new Error(`a set-up step could not be committed: ${JSON.stringify(outcome)}`);
     });
   }
 
@@ -97,7 +103,16 @@ export class DisposableSandbox {
     if (!cwd) throw new Error("reset the sandbox before its first command");
     const id = randomUUID();
     try {
-      const request = { id, command, task, cwd, calledFrom: cwd, timeoutMs, stdinBase64: stdin?.toString("base64"), background: false };
+      const request = {
+        id,
+        command,
+        task,
+        cwd,
+        calledFrom: cwd,
+        timeoutMs,
+        stdinBase64: stdin?.toString("base64"),
+        background: false,
+      };
       const upload = await this.link.call("run", request);
       await settle(id, upload);
       return unpack(upload);
@@ -108,7 +123,10 @@ export class DisposableSandbox {
 }
 
 /** For cases that name absolute paths, so always in Docker. `home` is CAPER_HOME, which keeps the compiled helper. */
-export async function openDisposableSandbox(home: string, onProgress?: (message: string) => void): Promise<DisposableSandbox> {
+export async function openDisposableSandbox(
+  home: string,
+  onProgress?: (message: string) => void,
+): Promise<DisposableSandbox> {
   mkdirSync(home, { recursive: true, mode: 0o700 });
   return DisposableSandbox.open(await chooseLauncher("docker", realpathSync(home), onProgress), tmpdir());
 }

@@ -6,7 +6,7 @@ import { chooseLauncher } from "./launchers/choose";
 import { type Engine, findEngine } from "./launchers/engine";
 import { DEFAULT_IMAGE, hasImage } from "./launchers/image";
 import type { Runtime } from "./launchers/launcher";
-import { describe } from "./log";
+import { messageOf } from "./log";
 import { proveSandbox } from "./trial";
 
 const OLDEST_KERNEL = [5, 12] as const;
@@ -22,25 +22,37 @@ export interface Check {
 function checkKernel(version: string): Check {
   const [major = 0, minor = 0] = version.split(".").map((part) => Number.parseInt(part, 10));
   const check = { name: "Kernel", detail: `Linux ${version}` };
-  if (major > OLDEST_KERNEL[0] || (major === OLDEST_KERNEL[0] && minor >= OLDEST_KERNEL[1])) return { ...check, status: "ok" };
+  if (major > OLDEST_KERNEL[0] || (major === OLDEST_KERNEL[0] && minor >= OLDEST_KERNEL[1]))
+    return { ...check, status: "ok" };
   return { ...check, status: "fail", remedy: `Upgrade to Linux ${OLDEST_KERNEL.join(".")} or later.` };
 }
 
 async function checkEngine(engine: Engine | undefined, runtime: Runtime | "auto"): Promise<Check> {
   const name = "Docker engine";
   if (!engine && runtime === "docker") {
-    return { name, status: "fail", detail: "none answers", remedy: "Start Docker, set DOCKER_HOST, or set CAPER_RUNTIME=local." };
+    return {
+      name,
+      status: "fail",
+      detail: "none answers",
+      remedy: "Start Docker, set DOCKER_HOST, or set CAPER_RUNTIME=local.",
+    };
   }
   if (!engine) return { name, status: "ok", detail: "none in use, so commands run in the local runtime" };
   const detail = `version ${engine.version} at ${engine.address}`;
   if (await hasImage(engine)) return { name, status: "ok", detail };
-  return { name, status: "fail", detail: `${detail} lacks the image ${DEFAULT_IMAGE}`, remedy: "Run: caper image build" };
+  return {
+    name,
+    status: "fail",
+    detail: `${detail} lacks the image ${DEFAULT_IMAGE}`,
+    remedy: "Run: caper image build",
+  };
 }
 
 function checkLimits(config: WorkerConfig, hardCaps: boolean): Check {
   const { memoryMiB, processes, outputMiB, diskMiB } = config.limits;
   const stated = `${memoryMiB} MiB of memory, ${processes} processes, ${outputMiB} MiB of output and ${diskMiB} MiB of disk a command`;
-  if (hardCaps) return { name: "Limits", status: "ok", detail: `${stated}; disk is checked five times a second, with no hard cap` };
+  if (hardCaps)
+    return { name: "Limits", status: "ok", detail: `${stated}; disk is checked five times a second, with no hard cap` };
   return {
     name: "Limits",
     status: "warn",
@@ -53,7 +65,9 @@ function checkDisk(home: string): Check {
   const { bavail, bsize } = statfsSync(home);
   const free = Math.floor((bavail * bsize) / MIB);
   const check = { name: "Disk", detail: `${free} MiB free in ${home}` };
-  return free >= LOW_DISK_MIB ? { ...check, status: "ok" } : { ...check, status: "warn", remedy: "Free some space, or move CAPER_HOME." };
+  return free >= LOW_DISK_MIB
+    ? { ...check, status: "ok" }
+    : { ...check, status: "warn", remedy: "Free some space, or move CAPER_HOME." };
 }
 
 function hasCgroups(config: WorkerConfig): boolean {
@@ -68,7 +82,12 @@ async function checkSandbox(runtime: Runtime, home: string): Promise<Check> {
     await proveSandbox(await chooseLauncher(runtime, home), home, { remember: false });
     return { name: "Sandbox", status: "ok", detail: `a trial command ran and committed in the ${runtime} runtime` };
   } catch (error) {
-    return { name: "Sandbox", status: "fail", detail: `the ${runtime} runtime cannot run a command`, remedy: describe(error) };
+    return {
+      name: "Sandbox",
+      status: "fail",
+      detail: `the ${runtime} runtime cannot run a command`,
+      remedy: messageOf(error),
+    };
   }
 }
 
@@ -80,7 +99,9 @@ export async function checkWorker(options: { home: string; runtime: Runtime | "a
   try {
     config = loadConfig(home);
   } catch (error) {
-    return [{ name: "Worker settings", status: "fail", detail: describe(error), remedy: "Correct the file, or delete it." }];
+    return [
+      { name: "Worker settings", status: "fail", detail: messageOf(error), remedy: "Correct the file, or delete it." },
+    ];
   }
   const engine = options.runtime === "local" ? undefined : await findEngine();
   const about = await engine?.docker.info();
@@ -89,7 +110,10 @@ export async function checkWorker(options: { home: string; runtime: Runtime | "a
     checkKernel(about?.KernelVersion ?? release()),
     engineCheck,
     ...(engineCheck.status === "ok" ? [await checkSandbox(engine ? "docker" : "local", home)] : []),
-    checkLimits(config, about ? about.MemoryLimit && about.PidsLimit : process.platform === "linux" && hasCgroups(config)),
+    checkLimits(
+      config,
+      about ? about.MemoryLimit && about.PidsLimit : process.platform === "linux" && hasCgroups(config),
+    ),
     checkDisk(home),
   ];
 }

@@ -4,18 +4,23 @@ import { join } from "node:path";
 import { DisposableSandbox } from "./disposable";
 import type { Launcher } from "./launchers/launcher";
 import { programsFolder } from "./launchers/programs";
-import { describe } from "./log";
+import { messageOf } from "./log";
 
 function remedy(cause: string): string {
   if (/user namespace|uid_map|setgroups|create namespaces/.test(cause)) {
     return "This user may not create namespaces. Start Docker, or allow them: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 (Ubuntu) or kernel.unprivileged_userns_clone=1 (Debian).";
   }
-  if (/^mount /.test(cause)) return "CAPER_HOME must be on a file system that can hold overlays, such as ext4, XFS or Btrfs, on Linux 5.12 or later.";
+  if (/^mount /.test(cause))
+    return "CAPER_HOME must be on a file system that can hold overlays, such as ext4, XFS or Btrfs, on Linux 5.12 or later.";
   return "The sandbox needs Linux 5.12 or later with overlayfs and seccomp. Run caper doctor.";
 }
 
 /** Runs and commits a real command, so that a machine that cannot is told at the start, with the remedy. */
-export async function proveSandbox(launcher: Launcher, home: string, { remember }: { remember: boolean }): Promise<void> {
+export async function proveSandbox(
+  launcher: Launcher,
+  home: string,
+  { remember }: { remember: boolean },
+): Promise<void> {
   const proof = join(programsFolder(home), `works-${launcher.runtime}-${release()}`);
   if (remember && existsSync(proof)) return;
   let sandbox: DisposableSandbox | undefined;
@@ -26,7 +31,9 @@ export async function proveSandbox(launcher: Launcher, home: string, { remember 
     const { stdout, stderr } = await sandbox.run({ command: "cat trial" });
     if (stdout.toString() !== "works\n") throw new Error(`a trial command failed: ${stderr.toString().trim()}`);
   } catch (error) {
-    throw new Error(`The ${launcher.runtime} sandbox does not work here (${describe(error)}). ${remedy(describe(error))}`);
+    throw new Error(
+      `The ${launcher.runtime} sandbox does not work here (${messageOf(error)}). ${remedy(messageOf(error))}`,
+    );
   } finally {
     await sandbox?.close();
   }

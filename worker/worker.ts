@@ -11,7 +11,7 @@ import { findRegistries } from "./gate/registries";
 import { serveGate } from "./gate/worker-gate";
 import type { Runtime } from "./launchers/launcher";
 import { removeOtherPrograms } from "./launchers/programs";
-import { describe, warn } from "./log";
+import { messageOf, warn } from "./log";
 import { housekeepingIntervalMs, keepHouse } from "./sessions/housekeeping";
 import { openSessions } from "./sessions/open-sessions";
 import { Store } from "./sessions/store";
@@ -65,7 +65,13 @@ export async function startWorker({ home, url, token, runtime, onProgress }: Wor
   ]);
   const dispatcher = new Dispatcher(app, sessions, working.signal);
   const { version } = JSON.parse(readFileSync(join(installRoot(), "package.json"), "utf8"));
-  const registration: Registration = { protocol: PROTOCOL_VERSION, machine: hostname(), version, runtime: launcher.runtime, registries };
+  const registration: Registration = {
+    protocol: PROTOCOL_VERSION,
+    machine: hostname(),
+    version,
+    runtime: launcher.runtime,
+    registries,
+  };
   const register = (): Promise<unknown> => app.deliver("/register", () => registration, { signal: polling.signal });
 
   async function poll(): Promise<void> {
@@ -86,7 +92,10 @@ export async function startWorker({ home, url, token, runtime, onProgress }: Wor
 
   /** Deletes the layers of commands that the app has finished with. */
   async function reconcile(): Promise<void> {
-    const ids = store.pendingIds().filter((id) => !dispatcher.isActive(id)).slice(0, RECONCILE_BATCH);
+    const ids = store
+      .pendingIds()
+      .filter((id) => !dispatcher.isActive(id))
+      .slice(0, RECONCILE_BATCH);
     if (ids.length === 0) return;
     const pending = new Set(reconciledSchema.parse(await app.post("/reconcile", { ids })).pending);
     for (const id of ids) if (!pending.has(id) && !dispatcher.isActive(id)) await sessions.release(id);
@@ -96,7 +105,9 @@ export async function startWorker({ home, url, token, runtime, onProgress }: Wor
     await recovered;
     while (!polling.signal.aborted) {
       for (const chore of [reconcile, (): Promise<void> => keepHouse(config, store, pool)]) {
-        await chore().catch((error: unknown) => polling.signal.aborted || warn(`Housekeeping failed: ${describe(error)}`));
+        await chore().catch(
+          (error: unknown) => polling.signal.aborted || warn(`Housekeeping failed: ${messageOf(error)}`),
+        );
       }
       await sleep(housekeepingIntervalMs(config), undefined, { signal: polling.signal }).catch(() => {});
     }
@@ -116,5 +127,9 @@ export async function startWorker({ home, url, token, runtime, onProgress }: Wor
   await proveSandbox(launcher, home, { remember: true });
   await register();
   void maintain(Promise.allSettled(store.pendingIds().map((id) => sessions.recover(id))));
-  return { runtime: launcher.runtime, finished: poll().catch((error: unknown) => stop().then(() => Promise.reject(error))), stop };
+  return {
+    runtime: launcher.runtime,
+    finished: poll().catch((error: unknown) => stop().then(() => Promise.reject(error))),
+    stop,
+  };
 }

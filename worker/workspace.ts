@@ -6,7 +6,19 @@ import { errorCode, readContent, statEntry } from "./files/entries";
 import { readMounts } from "./files/mount-table";
 import { isWithin } from "./files/paths";
 
-const SYSTEM_FOLDERS = ["/proc", "/sys", "/dev", "/etc", "/boot", "/bin", "/sbin", "/lib", "/usr/bin", "/usr/sbin", "/usr/lib"];
+const SYSTEM_FOLDERS = [
+  "/proc",
+  "/sys",
+  "/dev",
+  "/etc",
+  "/boot",
+  "/bin",
+  "/sbin",
+  "/lib",
+  "/usr/bin",
+  "/usr/sbin",
+  "/usr/lib",
+];
 const SHARED_FOLDERS = ["/usr", "/usr/local", "/var", "/var/lib", "/var/tmp", "/run", "/home", "/tmp"];
 const MAX_POINTER_BYTES = 64n * 1024n;
 
@@ -46,7 +58,8 @@ function findGitFolder(workspace: string): Workspace["git"] {
   const named = /^gitdir: (.+)$/m.exec(readSmall(marker))?.[1];
   const directory = named && real(resolve(workspace, named));
   if (!directory) return undefined;
-  const pointsAt = (pointer: string | undefined): string | undefined => pointer && real(resolve(directory, pointer.trim()));
+  const pointsAt = (pointer: string | undefined): string | undefined =>
+    pointer && real(resolve(directory, pointer.trim()));
   if (basename(dirname(directory)) === "worktrees" && pointsAt(readSmall(join(directory, "gitdir"))) === marker) {
     const common = dirname(dirname(directory));
     return existsSync(join(common, "objects")) ? { directory, common } : undefined;
@@ -61,14 +74,18 @@ function whyForbidden(path: string, config: WorkerConfig, caperHome: string): st
   if (isWithin(home, path)) return path === home ? "it is the home folder itself" : "it holds the home folder";
   if (isWithin(path, caperHome)) return "it is Caper's own state (CAPER_HOME)";
   if (isWithin(caperHome, path)) return "it holds Caper's own state (CAPER_HOME)";
-  if (config.hide.some((hidden) => isWithin(path, hidden) || isWithin(hidden, path))) return 'it overlaps "hide" in worker.json';
+  if (config.hide.some((hidden) => isWithin(path, hidden) || isWithin(hidden, path)))
+    return 'it overlaps "hide" in worker.json';
   const isShared = [...SHARED_FOLDERS, real(tmpdir())].includes(path);
   if (isShared || SYSTEM_FOLDERS.some((folder) => isWithin(path, folder))) return "it is a system folder";
   if (config.roots && !config.roots.some((root) => isWithin(path, real(root) ?? root))) {
     return 'it is not under any of the "roots" in worker.json';
   }
   // Settings and keys in the home folder act outside any sandbox, so they are served only on request.
-  if (!config.roots && /^\.(ssh|gnupg|aws|kube|docker)(\/|$)/.test(isWithin(path, home) ? path.slice(home.length + 1) : "")) {
+  if (
+    !config.roots &&
+    /^\.(ssh|gnupg|aws|kube|docker)(\/|$)/.test(isWithin(path, home) ? path.slice(home.length + 1) : "")
+  ) {
     return "it holds credentials";
   }
   const user = process.getuid?.() ?? 0;
@@ -80,7 +97,8 @@ export function resolveFolder(cwd: string): string {
     const path = realpathSync.native(cwd);
     if (statSync(path).isDirectory()) return path;
   } catch (error) {
-    const problem = errorCode(error) === "EACCES" ? "cannot be read by the worker's user" : "does not exist on the worker's machine";
+    const problem =
+      errorCode(error) === "EACCES" ? "cannot be read by the worker's user" : "does not exist on the worker's machine";
     throw new Refusal(`The folder ${cwd} ${problem}. Run the command from a project's folder.`);
   }
   throw new Refusal(`${cwd} is not a folder. Run the command from a project's folder.`);
@@ -92,7 +110,8 @@ export function resolveWorkspace(cwd: string, config: WorkerConfig, caperHome: s
   while (top !== "/" && !statEntry(join(top, ".git"))) top = dirname(top);
   const path = whyForbidden(top, config, caperHome) ? cwd : top;
   const cause = whyForbidden(path, config, caperHome);
-  if (cause) throw new Refusal(`The folder ${path} cannot be a workspace: ${cause}. Run the command from a project's folder.`);
+  if (cause)
+    throw new Refusal(`The folder ${path} cannot be a workspace: ${cause}. Run the command from a project's folder.`);
 
   const found = findGitFolder(path);
   const isOutside = found !== undefined && !isWithin(found.common, path);
@@ -100,5 +119,10 @@ export function resolveWorkspace(cwd: string, config: WorkerConfig, caperHome: s
   const mounted = readMounts()
     .map(({ target }) => target)
     .filter((target) => target !== path && isWithin(target, path) && statEntry(target)?.isDirectory());
-  return { path, identity: identityOf(path) ?? "", git, folders: [path, ...mounted, ...(git && isOutside ? [git.common] : [])] };
+  return {
+    path,
+    identity: identityOf(path) ?? "",
+    git,
+    folders: [path, ...mounted, ...(git && isOutside ? [git.common] : [])],
+  };
 }

@@ -15,7 +15,9 @@ export function readMounts(): Mount[] {
   const mounts = new Map<string, Mount>();
   for (const line of fromBytes(readFileSync(MOUNT_TABLE)).trim().split("\n")) {
     const fields = line.split(" ");
-    const target = (fields[4] ?? "").replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+    const target = (fields[4] ?? "").replace(/\\([0-7]{3})/g, (_, code) =>
+      String.fromCharCode(Number.parseInt(code, 8)),
+    );
     const type = fields[fields.indexOf("-", 6) + 1] ?? "";
     mounts.set(target, { target, type, readOnly: fields[5]?.startsWith("ro") ?? false });
   }

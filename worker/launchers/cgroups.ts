@@ -12,9 +12,14 @@ interface Caps {
 /** Each place where a session's cgroup can be made, with the settings that it takes there. */
 function hierarchies({ memoryBytes, processes }: Caps): [folder: string, settings: Record<string, number>][] {
   // Version 2 gives no controllers to a child of a cgroup that has processes, so it goes at the top.
-  if (existsSync(join(MOUNT, "cgroup.controllers"))) return [[MOUNT, { "memory.max": memoryBytes, "pids.max": processes }]];
+  if (existsSync(join(MOUNT, "cgroup.controllers")))
+    return [[MOUNT, { "memory.max": memoryBytes, "pids.max": processes }]];
   const own = (controller: string): string =>
-    join(MOUNT, controller, new RegExp(`^\\d+:${controller}:(.*)$`, "m").exec(readFileSync("/proc/self/cgroup", "utf8"))?.[1] ?? "");
+    join(
+      MOUNT,
+      controller,
+      new RegExp(`^\\d+:${controller}:(.*)$`, "m").exec(readFileSync("/proc/self/cgroup", "utf8"))?.[1] ?? "",
+    );
   return [
     [own("memory"), { "memory.limit_in_bytes": memoryBytes }],
     [own("pids"), { "pids.max": processes }],
@@ -27,7 +32,8 @@ export function createCgroups(name: string, caps: Caps): string[] {
     return hierarchies(caps).map(([parent, settings]) => {
       const folder = join(parent, name);
       if (!existsSync(folder)) mkdirSync(folder);
-      for (const [file, value] of Object.entries(settings)) writeFileSync(join(folder, file), `${value}`, { flag: "r+" });
+      for (const [file, value] of Object.entries(settings))
+        writeFileSync(join(folder, file), `${value}`, { flag: "r+" });
       return join(folder, "cgroup.procs");
     });
   } catch {

@@ -30,5 +30,8 @@ export function bindTogether(state: string, folders: string[]): MountSettings[] 
   let shared = state;
   while (!isWithin(workspace, shared)) shared = dirname(shared);
   if (shared === "/" || mountOf(workspace) !== mountOf(state)) return bindEach([state, ...folders]);
-  return bindEach([shared, ...folders.filter((folder) => !isWithin(folder, shared) || mountOf(folder) !== mountOf(shared))]);
+  return bindEach([
+    shared,
+    ...folders.filter((folder) => !isWithin(folder, shared) || mountOf(folder) !== mountOf(shared)),
+  ]);
 }

@@ -36,11 +36,21 @@ async function startAttached({ docker }: Engine, options: ContainerCreateOptions
     OpenStdin: true,
     StdinOnce: true,
     // Its stdout carries commands' output, which must not end up in the engine's logs.
-    HostConfig: { ...options.HostConfig, AutoRemove: true, NetworkMode: "none", LogConfig: { Type: "none", Config: {} } },
+    HostConfig: {
+      ...options.HostConfig,
+      AutoRemove: true,
+      NetworkMode: "none",
+      LogConfig: { Type: "none", Config: {} },
+    },
   });
   try {
     // dockerode would also send the options as a body, which some engines pass on to stdin.
-    const request = { hijack: true, stdin: true, _query: { stream: true, stdin: true, stdout: true, stderr: true }, _body: {} };
+    const request = {
+      hijack: true,
+      stdin: true,
+      _query: { stream: true, stdin: true, stdout: true, stderr: true },
+      _body: {},
+    };
     const socket = (await container.attach(request)) as Duplex;
     const input = new PassThrough();
     let errors = "";
@@ -63,12 +73,19 @@ async function startAttached({ docker }: Engine, options: ContainerCreateOptions
 }
 
 function environmentOf(assignments: string[] | null | undefined): Record<string, string> {
-  const entries = (assignments ?? []).map((text) => [text.slice(0, text.indexOf("=")), text.slice(text.indexOf("=") + 1)]);
+  const entries = (assignments ?? []).map((text) => [
+    text.slice(0, text.indexOf("=")),
+    text.slice(text.indexOf("=") + 1),
+  ]);
   return { PATH: DEFAULT_PATH, ...Object.fromEntries(entries) };
 }
 
 /** Runs each supervisor in a container of its own. */
-export async function dockerLauncher(engine: Engine, home: string, onProgress: (message: string) => void): Promise<Launcher> {
+export async function dockerLauncher(
+  engine: Engine,
+  home: string,
+  onProgress: (message: string) => void,
+): Promise<Launcher> {
   const { docker } = engine;
   await ensureImage({ onProgress });
   const programs = programsFolder(home);
@@ -80,9 +97,15 @@ export async function dockerLauncher(engine: Engine, home: string, onProgress: (
   if (!existsSync(join(programs, HELPER))) {
     onProgress("compiling the sandbox helper in the image");
     const HostConfig = { Mounts: [programsMount], SecurityOpt: ["label=disable"] };
-    const { ended } = await startAttached(engine, { Cmd: ["sh", "-c", compileScript(HELPER)], WorkingDir: PROGRAMS, Labels, HostConfig });
+    const { ended } = await startAttached(engine, {
+      Cmd: ["sh", "-c", compileScript(HELPER)],
+      WorkingDir: PROGRAMS,
+      Labels,
+      HostConfig,
+    });
     const errors = await ended;
-    if (!existsSync(join(programs, HELPER))) throw new Error(`The sandbox helper did not compile. Run: caper image build\n${errors}`);
+    if (!existsSync(join(programs, HELPER)))
+      throw new Error(`The sandbox helper did not compile. Run: caper image build\n${errors}`);
   }
 
   async function launch({ key, state, folders, image, limits }: LaunchRequest): Promise<Launched> {

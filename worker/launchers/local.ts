@@ -19,14 +19,19 @@ const HOST_VARIABLE =
 async function compile(programs: string, onProgress: (message: string) => void): Promise<void> {
   if (existsSync(join(programs, HELPER))) return;
   onProgress("compiling the sandbox helper");
-  await promisify(execFile)("sh", ["-c", compileScript(HELPER)], { cwd: programs }).catch((error: { stderr: string }) => {
-    throw new Error(`The local runtime needs a C compiler. Run: sudo apt-get install gcc libc6-dev\n${error.stderr.trim()}`);
-  });
+  await promisify(execFile)("sh", ["-c", compileScript(HELPER)], { cwd: programs }).catch(
+    (error: { stderr: string }) => {
+      throw new Error(
+        `The local runtime needs a C compiler. Run: sudo apt-get install gcc libc6-dev\n${error.stderr.trim()}`,
+      );
+    },
+  );
 }
 
 /** Runs supervisors straight on Linux, over the machine's own files. */
 export async function localLauncher(home: string, onProgress: (message: string) => void): Promise<Launcher> {
-  if (process.platform !== "linux") throw new Error("The local runtime needs Linux. Start Docker, and Caper will use it.");
+  if (process.platform !== "linux")
+    throw new Error("The local runtime needs Linux. Start Docker, and Caper will use it.");
   const programs = programsFolder(home);
   await compile(programs, onProgress);
   const program = join(programs, HELPER);
@@ -36,7 +41,11 @@ export async function localLauncher(home: string, onProgress: (message: string) 
     mkdirSync(state, { recursive: true });
     const env = { PATH: SUPERVISOR_PATH, LANG: "C.UTF-8", NODE_ENV: "production" } as const;
     // In a group of its own, Ctrl-C reaches the worker alone, which then ends its supervisors in order.
-    const child = spawn(program, ["enter", process.execPath, join(programs, SUPERVISOR)], { env, cwd: "/", detached: true });
+    const child = spawn(program, ["enter", process.execPath, join(programs, SUPERVISOR)], {
+      env,
+      cwd: "/",
+      detached: true,
+    });
     let errors = "";
     child.stderr.on("data", (chunk: Buffer) => {
       errors = keepTail(errors, chunk);
@@ -48,7 +57,9 @@ export async function localLauncher(home: string, onProgress: (message: string) 
     });
     const joins = createCgroups(cgroupPrefix + key, sessionCaps(limits));
     await Promise.allSettled(joins.map((file) => writeFile(file, `${child.pid}`)));
-    const hostEnv = Object.entries(process.env).filter((entry): entry is [string, string] => HOST_VARIABLE.test(entry[0]));
+    const hostEnv = Object.entries(process.env).filter((entry): entry is [string, string] =>
+      HOST_VARIABLE.test(entry[0]),
+    );
     return {
       input: child.stdout,
       output: child.stdin,

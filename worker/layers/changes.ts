@@ -42,8 +42,21 @@ export function listChanges(
   const changes: ObservedChange[] = [];
   const staying = (node: Node | undefined): Node | undefined => (node && renamedAway.has(node.path) ? undefined : node);
 
-  function add(path: string, before: Node | undefined, after: Node | undefined, sameContent: boolean, from?: string): void {
-    changes.push({ path: below(target, path), area, before: describeNode(before), after: describeNode(after), sameContent, from });
+  function add(
+    path: string,
+    before: Node | undefined,
+    after: Node | undefined,
+    sameContent: boolean,
+    from?: string,
+  ): void {
+    changes.push({
+      path: below(target, path),
+      area,
+      before: describeNode(before),
+      after: describeNode(after),
+      sameContent,
+      from,
+    });
   }
 
   function addDeleted(path: string, node: Node | undefined): void {

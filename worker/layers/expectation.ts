@@ -35,7 +35,13 @@ export function changedSince(stats: BigIntStats, sinceNs: bigint): boolean {
   return stats.ctimeNs > sinceNs && stats.ctimeNs < BigInt(Date.now() + 60_000) * 1_000_000n;
 }
 
-function isAsExpected(path: string, name: string, stats: BigIntStats, [stamp, digest]: Expected, sinceNs?: bigint): boolean {
+function isAsExpected(
+  path: string,
+  name: string,
+  stats: BigIntStats,
+  [stamp, digest]: Expected,
+  sinceNs?: bigint,
+): boolean {
   const untouched = sinceNs !== undefined && !changedSince(stats, sinceNs);
   if (stampOf(stats) === stamp && (untouched || stats.isDirectory())) return true;
   if (digest === undefined) return sinceNs === undefined && stampOf(stats) === stamp;

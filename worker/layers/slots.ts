@@ -40,7 +40,8 @@ export async function flushTrees(system: System, trees: string[], alongside: str
 
 export async function flushFolders(system: System, root: string, folders: Set<string>): Promise<void> {
   if (folders.size > FLUSH_EACH_LIMIT) system.call("syncfs", root);
-  else await flushAll([...folders].map((folder) => below(root, folder)).filter((path) => statEntry(path)?.isDirectory()));
+  else
+    await flushAll([...folders].map((folder) => below(root, folder)).filter((path) => statEntry(path)?.isDirectory()));
 }
 
 /** The kernel compares the two mounts before it looks for the name, so the probe touches nothing. */

@@ -29,7 +29,8 @@ export interface TransactionOptions {
   checkpoint(): void;
 }
 
-export type TransactionResult = { kind: "applied" } | { kind: "conflict"; paths: string[] } | { kind: "failed"; message: string };
+export type TransactionResult =
+  { kind: "applied" } | { kind: "conflict"; paths: string[] } | { kind: "failed"; message: string };
 
 type Move = [Site, Step];
 
@@ -85,7 +86,11 @@ export class Transaction {
       const sites = participants.map((participant) => this.stage(participant));
       checkpoint();
       const records = [...this.options.records, this.journal.draft(sites)];
-      await flushTrees(system, this.sitesFrom(sites).map(({ slots }) => slots), records);
+      await flushTrees(
+        system,
+        this.sitesFrom(sites).map(({ slots }) => slots),
+        records,
+      );
       checkpoint();
       await this.journal.mark(0, { flush: true });
       return undefined;
@@ -112,7 +117,14 @@ export class Transaction {
       const phases = phasesOf(plan, direction).map((steps) =>
         exchanges ? steps : steps.flatMap((step) => withoutExchange(step, direction)),
       );
-      return { target: plan.target, root, slots: staging ? below(root, `${staging}/slots`) : slots, ownSlots: slots, inodes, phases };
+      return {
+        target: plan.target,
+        root,
+        slots: staging ? below(root, `${staging}/slots`) : slots,
+        ownSlots: slots,
+        inodes,
+        phases,
+      };
     });
   }
 
@@ -134,7 +146,8 @@ export class Transaction {
     checkpoint();
     const copied = sites.filter(({ slots, ownSlots }) => slots !== ownSlots);
     if (this.journal.progress === "applied") {
-      for (const { slots, ownSlots } of direction === "commit" ? copied : []) await copySlotsOut(system, slots, ownSlots);
+      for (const { slots, ownSlots } of direction === "commit" ? copied : [])
+        await copySlotsOut(system, slots, ownSlots);
       await this.journal.mark("done", { flush: copied.length > 0 });
     }
     checkpoint();

@@ -9,7 +9,11 @@ const RECORD_BYTES = 64 * 1024;
 const DROP_BATCH = 500;
 
 /** The commits that are too old for undo, or do not fit its budget. The newest are kept first. */
-export function pastUndo(records: CommittedRecord[], { days, budgetMiB }: WorkerConfig["undo"], now: number): CommittedRecord[] {
+export function pastUndo(
+  records: CommittedRecord[],
+  { days, budgetMiB }: WorkerConfig["undo"],
+  now: number,
+): CommittedRecord[] {
   let left = budgetMiB * MIB;
   return records
     .toSorted((one, other) => other.at - one.at)
@@ -24,14 +28,15 @@ export function pastUndo(records: CommittedRecord[], { days, budgetMiB }: Worker
 async function trimUndo(config: WorkerConfig, store: Store, pool: Pool): Promise<void> {
   const expired = pastUndo(store.allCommitted(), config.undo, Date.now());
   for (const key of new Set(expired.map((record) => record.key))) {
-    await pool.useStore(key, async (link) => {
+    await pool.withStore(key, async (link) => {
       const ids = expired.flatMap(({ id, key: owner }) => (owner === key && !store.pendingKey(id) ? [id] : []));
       // Pending again, so that a crash here leaves layers that the next reconciliation deletes.
       for (const id of ids) {
         store.addPending(id, key);
         store.removeCommitted(id);
       }
-      for (let from = 0; from < ids.length; from += DROP_BATCH) await link.call("drop", { ids: ids.slice(from, from + DROP_BATCH) });
+      for (let from = 0; from < ids.length; from += DROP_BATCH)
+        await link.call("drop", { ids: ids.slice(from, from + DROP_BATCH) });
       for (const id of ids) store.removePending(id);
     });
   }
@@ -40,12 +45,13 @@ async function trimUndo(config: WorkerConfig, store: Store, pool: Pool): Promise
 async function endSessions(config: WorkerConfig, store: Store, pool: Pool): Promise<void> {
   const cutoff = Date.now() - config.sessionHours * HOUR_MS;
   const undoable = new Set(store.allCommitted().map(({ key }) => key));
-  const isBusy = (key: string): boolean => pool.isOpen(key) || store.pendingIds().some((id) => store.pendingKey(id) === key);
+  const isBusy = (key: string): boolean =>
+    pool.isOpen(key) || store.pendingIds().some((id) => store.pendingKey(id) === key);
   store.forgetSessionsBefore(cutoff);
   for (const { key, usedAt } of store.sandboxes()) {
     const keepsUndo = undoable.has(key);
     if ((usedAt === undefined ? keepsUndo : usedAt > cutoff) || isBusy(key)) continue;
-    await pool.useStore(key, async (link) => {
+    await pool.withStore(key, async (link) => {
       if (isBusy(key)) return;
       await link.call("wipe", { commands: !keepsUndo });
       store.markUsed(key, false);

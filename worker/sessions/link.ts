@@ -29,7 +29,10 @@ export class Link {
 
   async close(): Promise<void> {
     this.launched.output.end();
-    const inTime = await Promise.race([this.launched.ended.then(() => true), sleep(CLOSE_GRACE_MS, false, { ref: false })]);
+    const inTime = await Promise.race([
+      this.launched.ended.then(() => true),
+      sleep(CLOSE_GRACE_MS, false, { ref: false }),
+    ]);
     if (!inTime) await this.launched.kill();
     await this.launched.ended;
   }

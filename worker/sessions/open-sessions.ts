@@ -24,12 +24,24 @@ export interface OpenSessions {
 }
 
 /** All of a worker but its talk with the app. */
-export async function openSessions({ runtime, serve, stopping, onProgress, ...options }: OpenOptions): Promise<OpenSessions> {
+export async function openSessions({
+  runtime,
+  serve,
+  stopping,
+  onProgress,
+  ...options
+}: OpenOptions): Promise<OpenSessions> {
   mkdirSync(options.home, { recursive: true, mode: 0o700 });
   const home = realpathSync(options.home);
   const config = loadConfig(home);
   const store = new Store(home);
   const launcher = await chooseLauncher(runtime, home, onProgress);
   const pool = new Pool({ home, config, launcher, store, serve });
-  return { config, launcher, store, pool, sessions: new Sessions({ home, config, runtime: launcher.runtime, store, pool, stopping }) };
+  return {
+    config,
+    launcher,
+    store,
+    pool,
+    sessions: new Sessions({ home, config, runtime: launcher.runtime, store, pool, stopping }),
+  };
 }

@@ -42,7 +42,7 @@ export class Pool {
   }
 
   /** For deleting layers, which needs the supervisor's rights but neither the workspace nor the image. */
-  async useStore(key: string, work: (link: Link) => Promise<void>): Promise<void> {
+  async withStore(key: string, work: (link: Link) => Promise<void>): Promise<void> {
     if (this.isOpen(key)) return this.use(key, work);
     const link = await this.start(key, { open: false });
     await work(link).finally(() => link.close());

@@ -4,7 +4,7 @@ import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-
 import { settingsFor, type WorkerConfig } from "@/worker/config";
 import { isWithin } from "@/worker/files/paths";
 import type { Runtime } from "@/worker/launchers/launcher";
-import { describe, warn } from "@/worker/log";
+import { messageOf, warn } from "@/worker/log";
 import type { CarriedState, Fault, Settlement } from "@/worker/supervisor/protocol";
 import { identityOf, Refusal, resolveFolder, resolveWorkspace, type Workspace } from "@/worker/workspace";
 import type { Link } from "./link";
@@ -49,7 +49,9 @@ export class Sessions {
       const workspace = this.workspaceFor(calledFrom, cwd);
       const { image } = settingsFor(config, workspace.path);
       if (image && runtime === "local") {
-        throw new Refusal(`worker.json names the image ${image} for ${workspace.path}, which needs Docker. Start Docker, or remove the setting.`);
+        throw new Refusal(
+          `worker.json names the image ${image} for ${workspace.path}, which needs Docker. Start Docker, or remove the setting.`,
+        );
       }
       const key = await store.addSandbox({ sessionId, runtime, workspace, image });
       store.addPending(id, key);
@@ -58,7 +60,18 @@ export class Sessions {
         if (run.ending) throw new Error("it was stopped before it started");
         run.link = link;
         const env = carried === undefined ? undefined : (carried?.env ?? {});
-        return link.call("run", { id, command, task, cwd, calledFrom, git: workspace.git, env, timeoutMs, stdinBase64, background });
+        return link.call("run", {
+          id,
+          command,
+          task,
+          cwd,
+          calledFrom,
+          git: workspace.git,
+          env,
+          timeoutMs,
+          stdinBase64,
+          background,
+        });
       });
     } finally {
       this.runs.delete(id);
@@ -92,7 +105,7 @@ export class Sessions {
       if (shell && sessionId) this.carry(sessionId, shell);
       store.addCommitted(id, key, undoBytes ?? 0);
     } catch (error) {
-      warn(`${id} is committed, but cannot be undone: ${describe(error)}`);
+      warn(`${id} is committed, but cannot be undone: ${messageOf(error)}`);
     }
     return outcome;
   }
@@ -102,11 +115,16 @@ export class Sessions {
     const key = store.committed(id)?.key ?? store.pendingKey(id);
     if (!key) {
       const { days, budgetMiB } = config.undo;
-      return { kind: "failed", message: `It is past what the worker keeps for undo: ${days} days, and ${budgetMiB} MiB in all.` };
+      return {
+        kind: "failed",
+        message: `It is past what the worker keeps for undo: ${days} days, and ${budgetMiB} MiB in all.`,
+      };
     }
     if (!store.pendingKey(id)) store.addPending(id, key);
     await store.flushPending();
-    const { outcome } = await this.settle(key, (link, first) => link.call("undo", { id, fault: first ? fault : undefined }));
+    const { outcome } = await this.settle(key, (link, first) =>
+      link.call("undo", { id, fault: first ? fault : undefined }),
+    );
     if (outcome.kind === "undone") store.removeCommitted(id);
     return outcome;
   }
@@ -115,7 +133,7 @@ export class Sessions {
   async release(id: string): Promise<void> {
     const { store, pool } = this.options;
     const key = store.pendingKey(id);
-    if (key && !store.committed(id)) await pool.useStore(key, (link) => link.call("drop", { ids: [id] }));
+    if (key && !store.committed(id)) await pool.withStore(key, (link) => link.call("drop", { ids: [id] }));
     store.removePending(id);
   }
 
@@ -157,14 +175,19 @@ export class Sessions {
 
   private settle(key: string, attempt: (link: Link, first: boolean) => Promise<Settlement>): Promise<Settlement> {
     const workspace = this.options.store.sandbox(key)?.workspace;
-    if (!workspace) return Promise.resolve({ outcome: { kind: "failed", message: "The worker no longer has this session." } });
+    if (!workspace)
+      return Promise.resolve({ outcome: { kind: "failed", message: "The worker no longer has this session." } });
     const settled = this.persist(key, workspace, attempt).finally(() => this.settling.delete(settled));
     this.settling.set(settled, workspace.folders);
     return settled;
   }
 
   /** An error leaves it unknown how far the commit got. Only another attempt can tell, so there is always another. */
-  private async persist(key: string, workspace: Workspace, attempt: (link: Link, first: boolean) => Promise<Settlement>): Promise<Settlement> {
+  private async persist(
+    key: string,
+    workspace: Workspace,
+    attempt: (link: Link, first: boolean) => Promise<Settlement>,
+  ): Promise<Settlement> {
     const { pool, stopping } = this.options;
     for (let tries = 0; ; tries++) {
       const gone = workspace.folders.filter((folder) => !identityOf(folder));
@@ -174,7 +197,7 @@ export class Sessions {
         return await pool.use(key, (link) => attempt(link, tries === 0));
       } catch (error) {
         stopping.throwIfAborted();
-        warn(`A commit to ${workspace.path} was interrupted, and will be finished: ${describe(error)}`);
+        warn(`A commit to ${workspace.path} was interrupted, and will be finished: ${messageOf(error)}`);
         await sleep(RETRY_DELAYS_MS[tries] ?? RETRY_DELAYS_MS.at(-1), undefined, { signal: stopping });
       }
     }

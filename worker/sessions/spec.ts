@@ -15,11 +15,21 @@ const MAX_SEEDED_BYTES = 4 * 1024 * 1024;
 const GUEST_HOME = "/home/caper";
 
 /** What of the machine a container's sandbox shows besides the workspace. The local runtime shows all of it. */
-export function shownPaths(config: WorkerConfig, { path }: Workspace, runtime: Runtime, caperHome: string): { folders: string[]; files: string[] } {
+export function shownPaths(
+  config: WorkerConfig,
+  { path }: Workspace,
+  runtime: Runtime,
+  caperHome: string,
+): { folders: string[]; files: string[] } {
   if (runtime === "local") return { folders: [], files: [] };
-  const wanted = [...HOME_FILES.map((name) => join(homedir(), name)), ...registrySettings().files, ...settingsFor(config, path).mounts];
+  const wanted = [
+    ...HOME_FILES.map((name) => join(homedir(), name)),
+    ...registrySettings().files,
+    ...settingsFor(config, path).mounts,
+  ];
   const paths = [...new Set(wanted)].filter(
-    (shown) => existsSync(shown) && ![caperHome, path, ...config.hide].some((folder) => isWithin(realpathSync(shown), folder)),
+    (shown) =>
+      existsSync(shown) && ![caperHome, path, ...config.hide].some((folder) => isWithin(realpathSync(shown), folder)),
   );
   const { mounts } = settingsFor(config, path);
   return {
@@ -45,25 +55,46 @@ function userFor({ path }: Workspace, { root }: Launched): { name: string; home:
   const { uid } = statSync(path);
   const home = existsSync(homedir()) ? realpathSync(homedir()) : homedir();
   if (process.getuid?.() !== 0 || uid === 0) return { name: ownName(), home: home === "/" ? GUEST_HOME : home };
-  const accounts = readFileSync("/etc/passwd", "utf8").split("\n").map((line) => line.split(":"));
+  const accounts = readFileSync("/etc/passwd", "utf8")
+    .split("\n")
+    .map((line) => line.split(":"));
   const [name = "caper", , , , , ownHome = GUEST_HOME] = accounts.find((fields) => fields[2] === `${uid}`) ?? [];
   const ownsHome = existsSync(home) && statSync(home).uid === uid;
   return { name, home: ownsHome ? home : root.kind === "host" && !existsSync(ownHome) ? GUEST_HOME : ownHome };
 }
 
 export function baseEnvironment(launched: Launched, user: { name: string; home: string }): Record<string, string> {
-  return { LANG: "C.UTF-8", TERM: "dumb", ...launched.env, HOME: user.home, USER: user.name, LOGNAME: user.name, SHELL: "/bin/bash" };
+  return {
+    LANG: "C.UTF-8",
+    TERM: "dumb",
+    ...launched.env,
+    HOME: user.home,
+    USER: user.name,
+    LOGNAME: user.name,
+    SHELL: "/bin/bash",
+  };
 }
 
 function configuredEnvironment(config: WorkerConfig, workspace: Workspace, { root }: Launched): Record<string, string> {
   // An image seldom has the machine's locale.
-  const locale = Object.keys(process.env).filter((name) => (root.kind === "host" ? LOCALE_VARIABLE.test(name) : /^(TZ|TERM)$/.test(name)));
-  const settings = { ...Object.fromEntries(locale.map((name) => [name, true as const])), ...settingsFor(config, workspace.path).env };
+  const locale = Object.keys(process.env).filter((name) =>
+    root.kind === "host" ? LOCALE_VARIABLE.test(name) : /^(TZ|TERM)$/.test(name),
+  );
+  const settings = {
+    ...Object.fromEntries(locale.map((name) => [name, true as const])),
+    ...settingsFor(config, workspace.path).env,
+  };
   const values = Object.entries(settings).map(([name, value]) => [name, value === true ? process.env[name] : value]);
   return { ...registrySettings().env, ...Object.fromEntries(values.filter(([, value]) => value !== undefined)) };
 }
 
-export function sandboxSpec(config: WorkerConfig, workspace: Workspace, launched: Launched, shown: ReturnType<typeof shownPaths>, caperHome: string): SandboxSpec {
+export function sandboxSpec(
+  config: WorkerConfig,
+  workspace: Workspace,
+  launched: Launched,
+  shown: ReturnType<typeof shownPaths>,
+  caperHome: string,
+): SandboxSpec {
   const user = userFor(workspace, launched);
   const folder = (target: string): { target: string; source: string } => ({ target, source: launched.locate(target) });
   return {

@@ -30,7 +30,11 @@ const MAX_GATE_READ_BYTES = 1024 * 1024;
 const PROCESS_MARGIN = 128;
 
 function toUpload({ report, stdout, stderr }: BuiltReport): ReportUpload {
-  return { report: JSON.stringify(report), stdoutBase64: stdout.toString("base64"), stderrBase64: stderr.toString("base64") };
+  return {
+    report: JSON.stringify(report),
+    stdoutBase64: stdout.toString("base64"),
+    stderrBase64: stderr.toString("base64"),
+  };
 }
 
 /** One command, from its mounts to its staged layer. */
@@ -54,7 +58,8 @@ export class CommandRun {
     mkdirSync(folder);
     mkdirSync(`${folder}/scratch`);
     this.snapshot = new Snapshot(system, volumes, folder);
-    const startable = request.cwd === request.calledFrom || this.snapshot.view().before(request.cwd)?.type === "directory";
+    const startable =
+      request.cwd === request.calledFrom || this.snapshot.view().before(request.cwd)?.type === "directory";
     this.cwd = startable ? request.cwd : request.calledFrom;
     this.execution = new Execution({
       program: system.program,
@@ -93,21 +98,22 @@ export class CommandRun {
 
   private async openGate(): Promise<Gate> {
     const { execution, snapshot, sandbox } = this;
-    this.gate = await openGate({
+    const host = {
       commandId: this.request.id,
       channel: sandbox.channel,
       workspace: sandbox.spec.workspace,
-      processChain: (id) => execution.trace.chain(id),
+      processChain: (id: string | undefined) => execution.trace.chain(id),
       snapshot: () => this.reportSoFar(),
       opened: () => execution.trace.opened,
       moves: () => execution.trace.moves,
-      readBefore: (path) => {
+      readBefore: (path: string) => {
         const entry = snapshot.view().before(path);
         return entry?.type === "file" && entry.size <= MAX_GATE_READ_BYTES ? readContent(entry.storedAt) : undefined;
       },
       sync: () => execution.whilePaused(() => {}),
       pauseTimeout: () => this.deadline?.pause() ?? (() => {}),
-    });
+    };
+    this.gate = await openGate(host);
     return this.gate;
   }
 
@@ -122,7 +128,17 @@ export class CommandRun {
       ["env", ...Object.entries(env).map(([name, value]) => `${name}=${value}`)],
       ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap],
       ["await", WORKER_HOST_ADDRESS],
-      ["exec", this.startedNs, +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
+      [
+        "exec",
+        this.startedNs,
+        +(input !== undefined),
+        this.cwd,
+        STATE_PATH,
+        this.sandbox.bash,
+        "bash",
+        "-c",
+        request.command,
+      ],
     ]);
     execution.giveInput(input);
     this.deadline = new Deadline(request.timeoutMs, () => execution.end("timeout"));
@@ -142,7 +158,8 @@ export class CommandRun {
       task: request.task,
       workspace: spec.workspace,
       home: spec.user.home,
-      git: request.git ?? (view.before(ownGit)?.type === "directory" ? { directory: ownGit, common: ownGit } : undefined),
+      git:
+        request.git ?? (view.before(ownGit)?.type === "directory" ? { directory: ownGit, common: ownGit } : undefined),
       cwd: this.cwd,
       finalCwd: shell?.cwd ?? this.cwd,
       ending,
@@ -184,7 +201,13 @@ export class CommandRun {
       }
       // Reporting may take a tenth of the job's time at most.
       const rest = Math.max(PROGRESS_INTERVAL_MS, (performance.now() - began) * 10);
-      const ended = await Promise.race([sleep(rest, false), execution.finished.then(() => true, () => true)]);
+      const ended = await Promise.race([
+        sleep(rest, false),
+        execution.finished.then(
+          () => true,
+          () => true,
+        ),
+      ]);
       if (ended) return;
       execution.refresh();
     }

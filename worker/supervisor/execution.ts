@@ -46,14 +46,19 @@ export class Execution {
     this.child = spawn(options.program, ["run"], { stdio: ["pipe", "pipe", "pipe", "pipe"] });
     this.control = this.child.stdio[3] as Duplex;
     for (const stream of [this.control, this.child.stdin]) stream?.on("error", () => {});
-    this.control.on("data", frameReader((kind, id, payload) => this.receive(String.fromCharCode(kind), id, payload)));
+    this.control.on(
+      "data",
+      frameReader((kind, id, payload) => this.receive(String.fromCharCode(kind), id, payload)),
+    );
     const exited = new Promise<void>((resolve, reject) => {
       this.onExit = resolve;
       this.child.on("error", reject);
       this.control.on("close", () => reject(new Error(this.failure ?? "its observer ended before it did")));
     });
     const streams = [this.capture(this.child.stdout, this.stdout), this.capture(this.child.stderr, this.stderr)];
-    this.finished = Promise.all([exited, ...streams]).then(() => {}).finally(() => this.cleanUp());
+    this.finished = Promise.all([exited, ...streams])
+      .then(() => {})
+      .finally(() => this.cleanUp());
     this.finished.catch(() => {});
   }
 

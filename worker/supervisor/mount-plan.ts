@@ -34,7 +34,10 @@ function overlay(volume: Volume, context: MountContext, root: string): Field[][]
   ];
 
   const base = volume.kind === "real" ? `${view}/source` : `${view}/scaffold:${view}/source`;
-  const lowers = [...(volume.kind === "session" ? [`session/${volume.name}`] : []), volume.holdsState ? `${view}/joined` : base];
+  const lowers = [
+    ...(volume.kind === "session" ? [`session/${volume.name}`] : []),
+    volume.holdsState ? `${view}/joined` : base,
+  ];
   // Without `volatile`, unmounting would flush the whole disk. A layer is flushed when it is held or committed.
   const writable = volume.kind === "read-only" ? "" : `,upperdir=${own}/upper,workdir=${own}/work,volatile`;
   return [

@@ -35,6 +35,10 @@ export class OutputCapture {
     const headEnd = Math.max(head.lastIndexOf(NEWLINE) + 1, head.length - CUT_SLACK_BYTES);
     const tailStart = Math.min(tail.indexOf(NEWLINE) + 1 || Number.POSITIVE_INFINITY, CUT_SLACK_BYTES);
     const dropped = this.bytes - headEnd - (tail.length - tailStart);
-    return Buffer.concat([head.subarray(0, headEnd), Buffer.from(`\n[caper: ${dropped} bytes cut]\n`), tail.subarray(tailStart)]);
+    return Buffer.concat([
+      head.subarray(0, headEnd),
+      Buffer.from(`\n[caper: ${dropped} bytes cut]\n`),
+      tail.subarray(tailStart),
+    ]);
   }
 }

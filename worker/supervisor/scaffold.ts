@@ -1,4 +1,14 @@
-import { type BigIntStats, chmodSync, constants, copyFileSync, lchownSync, mkdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  type BigIntStats,
+  chmodSync,
+  constants,
+  copyFileSync,
+  lchownSync,
+  mkdirSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { errorCode, linkTarget, permissions, statEntry } from "@/worker/files/entries";
 import { below, parentOf } from "@/worker/files/paths";
 import { toBytes } from "@/worker/files/raw-path";
@@ -78,7 +88,10 @@ export class Scaffold {
 
   /** Stands in for the source's own entries: its links, its small files, and a mount point for each folder. */
   rebuild(): void {
-    for (const name of new Set([...listReadable(this.source), ...(this.source === "/" ? SPECIAL_FOLDERS.map((path) => path.slice(1)) : [])])) {
+    for (const name of new Set([
+      ...listReadable(this.source),
+      ...(this.source === "/" ? SPECIAL_FOLDERS.map((path) => path.slice(1)) : []),
+    ])) {
       const [original, copy] = [below(this.source, name), toBytes(below(this.top, name))];
       const stats = statEntry(original);
       if (!stats || stats.isDirectory()) this.addFolder(name);

@@ -45,7 +45,9 @@ export function seedRoot(locate: Locate, { root, user, files }: SandboxSpec, own
   if (root.kind === "image" || !statEntry(user.home)) {
     const others = (text: string): string[] => text.split("\n").filter((line) => line.split(":")[2] !== `${owner.uid}`);
     const name = owner.uid === 0 ? "root" : user.name;
-    rewrite("/etc/passwd", (text) => [`${name}:x:${owner.uid}:${owner.gid}::${user.home}:/bin/bash`, ...others(text)].join("\n"));
+    rewrite("/etc/passwd", (text) =>
+      [`${name}:x:${owner.uid}:${owner.gid}::${user.home}:/bin/bash`, ...others(text)].join("\n"),
+    );
     addHomeFolder(user.home);
   }
   for (const { path, base64, mode } of files) {

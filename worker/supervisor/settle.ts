@@ -2,8 +2,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Outcome } from "@/lib/domain/worker-protocol";
 import { toDisplay } from "@/worker/files/raw-path";
-import { mergeIntoSession, unmergeFromSession } from "@/worker/layers/session-layer";
 import { Journal } from "@/worker/layers/journal";
+import { mergeIntoSession, unmergeFromSession } from "@/worker/layers/session-layer";
 import { fillSlots, flushTrees } from "@/worker/layers/slots";
 import { topNode } from "@/worker/layers/stack";
 import type { Direction } from "@/worker/layers/steps";
@@ -65,7 +65,13 @@ export class Settler {
     if (result.kind !== "applied") return this.refusal(result);
     this.forEachSessionVolume((volume, layer) => {
       const base = topNode(volume.lowers.slice(1));
-      mergeIntoSession(this.sandbox.system, this.own(volume.target, "upper"), layer, base, this.own(volume.target, "kept"));
+      mergeIntoSession(
+        this.sandbox.system,
+        this.own(volume.target, "upper"),
+        layer,
+        base,
+        this.own(volume.target, "kept"),
+      );
     });
     const undoBytes = staged.plans.reduce((sum, plan) => sum + plan.displacedBytes, 0);
     return { outcome: { kind: "committed" }, shell: staged.shell, undoBytes };
@@ -77,7 +83,9 @@ export class Settler {
     }
     const result = await this.transact("undo", fault);
     if (result.kind !== "applied") return this.refusal(result);
-    this.forEachSessionVolume((volume, layer) => unmergeFromSession(this.sandbox.system, layer, this.own(volume.target, "kept")));
+    this.forEachSessionVolume((volume, layer) =>
+      unmergeFromSession(this.sandbox.system, layer, this.own(volume.target, "kept")),
+    );
     return { outcome: { kind: "undone" } };
   }
 
@@ -97,7 +105,9 @@ export class Settler {
   }
 
   private refusal(result: Exclude<TransactionResult, { kind: "applied" }>): Settlement {
-    return result.kind === "conflict" ? { outcome: conflict(result.paths) } : failed(`Nothing was changed: ${toDisplay(result.message)}`);
+    return result.kind === "conflict"
+      ? { outcome: conflict(result.paths) }
+      : failed(`Nothing was changed: ${toDisplay(result.message)}`);
   }
 
   private forEachSessionVolume(change: (volume: Volume, layer: string) => void): void {

@@ -28,9 +28,13 @@ export function applyVariables(base: Record<string, string>, changes: ShellState
 
 /** The shell's last folder, and how its exported variables differ from those that it started with. */
 export function parseShellState(dump: Buffer | undefined, started: Record<string, string>): ShellState | undefined {
-  const [cwd, ...assignments] = fromBytes(dump ?? Buffer.of()).split("\0").slice(0, -1);
+  const [cwd, ...assignments] = fromBytes(dump ?? Buffer.of())
+    .split("\0")
+    .slice(0, -1);
   if (!cwd?.startsWith("/")) return undefined;
-  const ended = new Map(assignments.map((text) => [text.slice(0, text.indexOf("=")), text.slice(text.indexOf("=") + 1)]));
+  const ended = new Map(
+    assignments.map((text) => [text.slice(0, text.indexOf("=")), text.slice(text.indexOf("=") + 1)]),
+  );
   const names = [...new Set([...Object.keys(started), ...ended.keys()])];
   const changed = names.filter(
     (name) => /^[A-Za-z_]\w*$/.test(name) && !OWN_VARIABLES.has(name) && ended.get(name) !== started[name],

@@ -86,7 +86,12 @@ export class Snapshot {
         const node: Node = { path: below(found.node.path, name), storedAt, stats, folders: [] };
         const redirects = hasRedirects(volume, this.system.privileged);
         found = stats.isDirectory()
-          ? { node, upper: storedAt, lower: continuedFolder(this.system, storedAt, { top, parent: found.lower, before: lower, redirects }).folder }
+          ? {
+              node,
+              upper: storedAt,
+              lower: continuedFolder(this.system, storedAt, { top, parent: found.lower, before: lower, redirects })
+                .folder,
+            }
           : { node };
       }
     }

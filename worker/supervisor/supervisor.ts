@@ -9,7 +9,9 @@ import type { Fault, RunRequest, SandboxSpec, Settlement, StoreSpec } from "./pr
 import { openSandbox, type Sandbox } from "./sandbox";
 import { Settler } from "./settle";
 
-const LAYER_GONE: Settlement = { outcome: { kind: "failed", message: "The worker no longer has this command's layer." } };
+const LAYER_GONE: Settlement = {
+  outcome: { kind: "failed", message: "The worker no longer has this command's layer." },
+};
 
 /** Runs and settles the commands of one session in one workspace. */
 export class Supervisor {

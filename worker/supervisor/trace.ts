@@ -93,6 +93,7 @@ export class Trace {
 
   private move(kind: "rename" | "link", text: string, tid: number): void {
     const [from = "", to = ""] = text.split("\0");
-    if (this.hasRoom(this.moves.length, MAX_PATHS, "renames")) this.moves.push({ kind, from, to, process: this.programOf(tid)?.id });
+    if (this.hasRoom(this.moves.length, MAX_PATHS, "renames"))
+      this.moves.push({ kind, from, to, process: this.programOf(tid)?.id });
   }
 }

@@ -77,7 +77,10 @@ export function prepareVolumes(system: System, state: string, view: string, spec
   });
 
   function locate(path: string): [Scaffold, string] | undefined {
-    const holder = innermost(volumes.filter(({ target }) => target !== path), path);
+    const holder = innermost(
+      volumes.filter(({ target }) => target !== path),
+      path,
+    );
     const scaffold = scaffolds.find(({ target }) => target === holder?.target)?.scaffold;
     return holder && scaffold && [scaffold, relativeTo(holder.target, path)];
   }

@@ -40,7 +40,12 @@ function measureProcesses(initPid: number, limit: number): { tasks: number; memo
  * Calls `onBreach` when a command passes its limit on memory, processes or disk. It works without cgroups, so it is
  * the same everywhere; where the launcher has them, they cap what can happen between two looks. Returns its stop.
  */
-export function startWatchdog(initPid: number, folder: string, limits: Limits, onBreach: (ending: Ending) => void): () => void {
+export function startWatchdog(
+  initPid: number,
+  folder: string,
+  limits: Limits,
+  onBreach: (ending: Ending) => void,
+): () => void {
   const freeAtStart = freeBytes(folder);
   const allowed = Math.min(limits.diskBytes, Math.max(freeAtStart - DISK_RESERVE_BYTES, freeAtStart * 0.9));
   let measured = { free: freeAtStart, used: 0 };

@@ -1,0 +1,123 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { read, SETUPS, startRig } from "./rig";
+
+describe.each(SETUPS)("$runtime as $user", (setup) => {
+  let rig;
+  let project;
+  const inProject = ({ path }) => path.slice(project.length + 1);
+
+  beforeAll(async () => {
+    rig = await startRig(setup);
+    project = rig.repository({
+      "kept.txt": "one\n",
+      "old.txt": "some content that moves\n",
+      "gone.txt": "gone\n",
+      "tool.sh": "echo tool\n",
+      "scripts/inner.sh": "#!/bin/sh\nrm gone.txt\n",
+    });
+    rig.write(project, { ".env": "API_KEY=fixture0value0that0is0long0enough\n" });
+  });
+
+  test("true and git status report no changes", async () => {
+    rig.native("touch kept.txt", project);
+    for (const command of ["true", "git status", ": >> kept.txt"]) {
+      const { report, exitCode } = await rig.try(command, project);
+      expect({ exitCode, files: report.files, folds: report.folds, gaps: report.gaps }).toEqual({
+        exitCode: 0,
+        files: [],
+        folds: [],
+        gaps: [],
+      });
+    }
+  });
+
+  test("each kind of change is reported, and none reaches the folder before a commit", async () => {
+    const command =
+      "echo two >> kept.txt; echo new > new.txt; mv old.txt moved.txt; chmod +x tool.sh; ln -s kept.txt link; rm gone.txt";
+    const staged = await rig.stage(command, project);
+    expect(Object.fromEntries(staged.report.files.map((file) => [inProject(file), file.kind]))).toEqual({
+      "kept.txt": "modified",
+      "new.txt": "created",
+      "moved.txt": "renamed",
+      "tool.sh": "mode",
+      link: "linked",
+      "gone.txt": "deleted",
+    });
+    expect(staged.report.files.find((file) => inProject(file) === "kept.txt").diff).toContain("+two");
+    expect(rig.native("git status --porcelain", project)).toBe("?? .env\n");
+    await rig.rollBack(staged);
+    expect(rig.native("git status --porcelain", project)).toBe("?? .env\n");
+  });
+
+  test("a change names the process that made it, and the processes above that", async () => {
+    const { report } = await rig.try("sh -c './scripts/inner.sh; true'", project);
+    const chain = [];
+    for (let id = report.files[0].process; id; id = chain.at(-1).parent)
+      chain.push(report.processes.find((entry) => entry.id === id));
+    expect(chain.map(({ args }) => args[0])).toEqual(["rm", "./scripts/inner.sh", "sh", "bash"]);
+    expect(chain[0].args).toEqual(["rm", "gone.txt"]);
+  });
+
+  test.each(["cat .env", "cd scripts && head ../.env", "ln -s .env alias && sh -c 'cat alias'", "x=$(< .env)"])(
+    "the secret file's read is seen in: %s",
+    async (command) => {
+      const { report } = await rig.try(`{ ${command}; } > /dev/null`, project);
+      expect(report.secrets.filter(({ kind }) => kind === "read")).toMatchObject([
+        { source: join(project, ".env"), process: expect.any(String) },
+      ]);
+    },
+  );
+
+  test("a connection that ignores the proxy fails at once and is reported", async () => {
+    // The sandbox has no route, so the documentation address below is never put on a wire.
+    const { report, exitCode, stdout } = await rig.try(
+      "ls /sys/class/net | grep -x lo && [ $(wc -l < /proc/net/route) -le 1 ] && echo > /dev/tcp/192.0.2.1/80",
+      project,
+    );
+    expect([stdout, exitCode]).toEqual(["lo\n", 1]);
+    expect(report.network).toMatchObject([{ host: "192.0.2.1", port: 80, outcome: "blocked", bytesSent: 0 }]);
+  });
+
+  test("output, exit codes and bash's own messages are those of bash", async () => {
+    const { stdout, stderr, exitCode } = await rig.try("echo $0; echo err > /dev/stderr; no-such-program", project);
+    expect({ stdout, stderr, exitCode }).toEqual({
+      stdout: "bash\n",
+      stderr: "err\nbash: line 1: no-such-program: command not found\n",
+      exitCode: 127,
+    });
+    expect((await rig.try("kill -9 $$", project)).exitCode).toBe(137);
+  });
+
+  test("a commit outside the workspace lasts for the session and never reaches the host", async () => {
+    const session = { session: "outside" };
+    const first = await rig.run(
+      "echo added >> ~/.bashrc; mkdir -p ~/tools/a; echo 1 > ~/tools/a/one; echo 2 > ~/tools/two",
+      project,
+      session,
+    );
+    expect(first.report.files.every(({ area }) => area === "outside")).toBe(true);
+    await rig.try("rm -r ~/tools", project, session);
+    await rig.run(
+      'rm ~/tools/two ~/.gitconfig; node -e \'fs.renameSync(process.env.HOME + "/tools/a", process.env.HOME + "/tools/b")\'',
+      project,
+      session,
+    );
+    const seen = await rig.try(
+      "tail -1 ~/.bashrc; ls ~/tools; cat ~/tools/b/one; test ! -e ~/.gitconfig",
+      project,
+      session,
+    );
+    expect([seen.stdout, seen.exitCode]).toEqual(["added\nb\n1\n", 0]);
+    expect((await rig.try("test -e ~/tools", project, { session: "another" })).exitCode).toBe(1);
+    expect([read(rig.userHome, ".bashrc"), existsSync(join(rig.userHome, "tools"))]).toEqual(["# Fixture\n", false]);
+  });
+
+  test("a command is never started twice under one id", async () => {
+    const staged = await rig.stage("echo x >> counter", project);
+    await expect(rig.stage("echo x >> counter", project, { id: staged.id })).rejects.toThrow(/EEXIST/);
+    expect(await rig.commit({ ...staged, hash: "another report" })).toMatchObject({ kind: "failed" });
+    expect(existsSync(join(project, "counter"))).toBe(false);
+  });
+});

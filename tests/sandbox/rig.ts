@@ -1,0 +1,201 @@
+import { execFileSync, spawn } from "node:child_process";
+import { createHash, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { dirname, join } from "node:path";
+import { build as bundle } from "esbuild";
+import { reportSchema } from "@/lib/domain/report";
+import { installRoot } from "@/lib/host/install-root";
+import { build } from "@/tests/support/build";
+import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
+import { testEngine } from "@/tests/support/engine";
+import { writeFiles } from "@/tests/support/workspace";
+import { Channel } from "@/worker/channel/channel";
+
+const ORDINARY_UID = 54321;
+export const IS_ROOT = process.getuid() === 0;
+
+/** Both launchers, as root and as an ordinary user. Someone who is not root can only be themselves. */
+export const SETUPS = ["local", "docker"].flatMap((runtime) =>
+  (IS_ROOT ? ["root", "user"] : ["user"]).map((user) => ({ runtime, user })),
+);
+
+let installed;
+
+/** A copy of the worker that any user can read. */
+async function install() {
+  await build("supervisor");
+  const folder = tempFolder("rig-install");
+  chmodSync(folder, 0o755);
+  for (const path of ["bin/caper", "dist/supervisor.cjs", "worker/native"]) {
+    cpSync(join(installRoot(), path), join(folder, path), { recursive: true });
+  }
+  const require = 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);';
+  await bundle({
+    entryPoints: [join(installRoot(), "tests/sandbox/host.ts")],
+    outfile: join(folder, "host.mjs"),
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    mainFields: ["module", "main"],
+    external: ["*.node", "cpu-features"],
+    banner: { js: `${require} const __dirname = "/";` },
+    logLevel: "error",
+  });
+  cpSync(process.execPath, join(folder, "node"));
+  return folder;
+}
+
+/** The test engine's socket is its owner's alone, so the rig's user gets one of its own that leads there. */
+async function shareEngine(path) {
+  const engine = (await testEngine()).replace("unix://", "");
+  const server = createServer({ allowHalfOpen: true }, (client) => {
+    const upstream = connect({ path: engine, allowHalfOpen: true });
+    client.on("error", () => upstream.destroy()).pipe(upstream);
+    upstream.on("error", () => client.destroy()).pipe(client);
+  });
+  await once(server.listen(path), "listening");
+  onCleanUp(() => server.close());
+  return `unix://${path}`;
+}
+
+function unpack(id, upload) {
+  const report = reportSchema.parse(JSON.parse(upload.report));
+  const bytes = Buffer.from(upload.stdoutBase64, "base64");
+  const stderr = Buffer.from(upload.stderrBase64, "base64").toString();
+  const hash = createHash("sha256").update(upload.report).digest("hex");
+  return { id, hash, report, bytes, stdout: bytes.toString(), stderr, exitCode: report.exitCode };
+}
+
+/** A real worker's sandboxes, driven without the app, with a fixture HOME. */
+export class Rig {
+  progress = new Map();
+
+  constructor(setup, folder, installation) {
+    Object.assign(this, setup, { folder, installation });
+    this.userHome = join(folder, "home");
+    this.home = join(this.userHome, ".caper");
+    this.ids = IS_ROOT && setup.user === "user" ? { uid: ORDINARY_UID, gid: ORDINARY_UID } : {};
+    this.uid = this.ids.uid ?? process.getuid();
+    const PATH = `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`;
+    this.env = {
+      PATH,
+      LANG: "C.UTF-8",
+      HOME: this.userHome,
+      CAPER_TOKEN: "fixture-token",
+      DATABASE_URL: "fixture-url",
+    };
+  }
+
+  async start() {
+    const program = [join(this.installation, "node"), [join(this.installation, "host.mjs")]];
+    this.child = spawn(...program, { env: this.env, cwd: "/", stdio: ["pipe", "pipe", "inherit"], ...this.ids });
+    this.channel = new Channel(this.child.stdout, this.child.stdin, "worker");
+    this.channel.handle("progress", ({ id, upload }) => void this.progress.set(id, unpack(id, upload)));
+    await this.channel.call("open", { home: this.home, runtime: this.runtime });
+  }
+
+  async stop(signal) {
+    if (this.child.exitCode !== null || this.child.signalCode !== null) return;
+    if (signal) this.child.kill(signal);
+    else this.child.stdin.end();
+    await once(this.child, "exit");
+  }
+
+  async restart(config) {
+    await this.stop();
+    if (config) this.write(this.home, { "worker.json": JSON.stringify(config) });
+    await this.start();
+  }
+
+  own(path) {
+    if (this.ids.uid) execFileSync("chown", ["-R", "-h", `${this.ids.uid}:${this.ids.gid}`, path]);
+  }
+
+  write(folder, files) {
+    writeFiles(folder, files);
+    this.own(folder);
+  }
+
+  /** Runs a command outside Caper, as the rig's user. */
+  native(command, cwd) {
+    return execFileSync("bash", ["-c", command], { cwd, env: this.env, encoding: "utf8", stdio: "pipe", ...this.ids });
+  }
+
+  workspace(files = {}, parent = this.folder) {
+    const path = mkdtempSync(join(parent, "project-"));
+    chmodSync(path, 0o755);
+    this.write(path, files);
+    return path;
+  }
+
+  repository(files = { "README.md": "# Fixture\n" }) {
+    const path = this.workspace(files);
+    this.native("git init -q -b main && git add -A && git commit -qm Start", path);
+    return path;
+  }
+
+  call(method, ...args) {
+    return this.channel.call("sessions", [method, ...args]);
+  }
+
+  /** Runs a command and leaves its changes staged. */
+  async stage(command, cwd, { id = randomUUID(), session, stdin, ...options } = {}) {
+    const instruction = { kind: "run", id, command, cwd, task: null, timeoutMs: 120_000, background: false };
+    const context = { sessionId: session ?? "default", carryState: !!session, stdinBase64: stdin?.toString("base64") };
+    return unpack(id, await this.call("run", { ...instruction, ...context, ...options }));
+  }
+
+  async commit({ id, hash }, fault) {
+    const outcome = await this.call("commit", id, hash, ...(fault ? [fault] : []));
+    await this.call("release", id);
+    return outcome;
+  }
+
+  rollBack({ id }) {
+    return this.call("release", id);
+  }
+
+  async undo({ id }, fault) {
+    const outcome = await this.call("undo", id, ...(fault ? [fault] : []));
+    await this.call("release", id);
+    return outcome;
+  }
+
+  /** Runs and commits a command that must succeed. */
+  async run(command, cwd, options) {
+    const staged = await this.stage(command, cwd, options);
+    if (staged.exitCode !== 0)
+      throw new Error(`${command} exited ${staged.exitCode}: ${staged.stderr}${staged.stdout}`);
+    const outcome = await this.commit(staged);
+    if (outcome.kind !== "committed") throw new Error(`${command} did not commit: ${JSON.stringify(outcome)}`);
+    return staged;
+  }
+
+  /** Runs a command and throws its changes away. */
+  async try(command, cwd, options) {
+    const staged = await this.stage(command, cwd, options);
+    await this.rollBack(staged);
+    return staged;
+  }
+}
+
+export async function startRig(setup, config) {
+  installed ??= install();
+  const folder = tempFolder("rig");
+  const rig = new Rig(setup, folder, await installed);
+  mkdirSync(rig.home, { recursive: true });
+  const identity = '[user]\nname = Developer\nemail = developer@example.test\n[protocol "file"]\nallow = always\n';
+  writeFiles(rig.userHome, { ".gitconfig": identity, ".bashrc": "# Fixture\n" });
+  if (config) writeFiles(rig.home, { "worker.json": JSON.stringify(config) });
+  if (setup.runtime === "docker") rig.env.DOCKER_HOST = await shareEngine(join(folder, "docker.sock"));
+  rig.own(folder);
+  await rig.start();
+  onCleanUp(() => rig.stop());
+  return rig;
+}
+
+export function read(...path) {
+  return readFileSync(join(...path), "utf8");
+}
