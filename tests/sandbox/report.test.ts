@@ -70,14 +70,11 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     },
   );
 
-  test("a connection that ignores the proxy fails at once and is reported", async () => {
-    // The sandbox has no route, so the documentation address below is never put on a wire.
-    const { report, exitCode, stdout } = await rig.try(
-      "ls /sys/class/net | grep -x lo && [ $(wc -l < /proc/net/route) -le 1 ] && echo > /dev/tcp/192.0.2.1/80",
-      project,
-    );
-    expect([stdout, exitCode]).toEqual(["lo\n", 1]);
-    expect(report.network).toMatchObject([{ host: "192.0.2.1", port: 80, outcome: "blocked", bytesSent: 0 }]);
+  test("there is no route out, and an attempt at the gate is reported", async () => {
+    const command = "ls /sys/class/net | grep -x lo; tail -n +2 /proc/net/route; curl -fs http://example.invalid/";
+    const { report, exitCode, stdout } = await rig.try(command, project);
+    expect([stdout, exitCode]).toEqual(["lo\n", 22]);
+    expect(report.network).toMatchObject([{ host: "example.invalid", port: 80, outcome: "denied", bytesSent: 0 }]);
   });
 
   test("output, exit codes and bash's own messages are those of bash", async () => {
