@@ -30,7 +30,8 @@ function Entry({ entry }: { entry: EntryView }): ReactNode {
         {!own && <Facts event={entry} />}
       </div>
       <div className="flex min-w-0 items-baseline gap-x-2 text-xs max-md:order-2 max-md:col-span-2 md:flex-col">
-        <span className="max-w-full truncate leading-6" title={entry.actorName}>
+        <span className="relative max-w-full truncate leading-6" title={entry.actorName}>
+          <span className="text-muted md:sr-only">by </span>
           <VisibleText oneLine>{entry.actorName}</VisibleText>
         </span>
         {command && (

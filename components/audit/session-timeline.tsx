@@ -44,7 +44,7 @@ function Command({ command, newTask }: { command: TimedCommand; newTask: boolean
         </span>
         <span className="w-px flex-1 bg-line group-last:hidden" />
       </div>
-      <div className="min-w-0 flex-1 pb-4 group-last:pb-0">
+      <div className="min-w-0 flex-1 pb-2.5 group-last:pb-0">
         {newTask && command.task && (
           <p className="wrap-anywhere mb-2 leading-6">
             <span className="text-muted">Task </span>

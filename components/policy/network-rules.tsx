@@ -19,7 +19,7 @@ export function NetworkRules({ rules }: { rules: NetworkRule[] }): ReactNode {
   return (
     <div className="flex flex-col gap-2">
       {rows.map(({ key, action, host, port }, index) => (
-        <div key={key} className="grid grid-cols-[5rem_1fr_5rem_auto] items-center gap-1.5">
+        <div key={key} className="grid grid-cols-[1fr_1fr_auto] items-center gap-1.5 sm:grid-cols-[5rem_1fr_6rem_auto]">
           <Select label={`Action of rule ${index + 1}`} hideLabel name="action" defaultValue={action}>
             <option value="allow">Allow</option>
             <option value="ask">Ask</option>
@@ -31,6 +31,7 @@ export function NetworkRules({ rules }: { rules: NetworkRule[] }): ReactNode {
             mono
             required
             name="host"
+            className="max-sm:col-span-3 max-sm:row-start-2"
             placeholder="*.example.com"
             defaultValue={host}
             autoFocus={key >= rules.length}

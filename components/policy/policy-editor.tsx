@@ -63,11 +63,11 @@ export function PolicyEditor({
         key={version}
         action={preview}
         onDone={setDraft}
-        className="gap-0! *:[[role=alert]]:m-4 *:[[role=alert]]:mt-0"
+        className="gap-0! *:[[role=alert]]:sticky *:[[role=alert]]:bottom-16 *:[[role=alert]]:m-2"
       >
         {basedOn}
         {children}
-        <div className="flex justify-end p-4">
+        <div className="sticky bottom-0 order-last -mt-px flex justify-end border-t bg-surface px-4 py-3">
           <SubmitButton>Review changes</SubmitButton>
         </div>
       </ActionForm>

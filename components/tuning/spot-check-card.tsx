@@ -13,10 +13,10 @@ import type { Answer } from "@/lib/domain/tuning/cells";
 import type { SpotCheck } from "@/lib/domain/tuning/views";
 
 const CHOICES = [
-  { answer: "commit", label: "Accept", icon: ThumbsUp, chosen: "aria-pressed:bg-ok-soft aria-pressed:text-ok" },
+  { answer: "commit", label: "Should commit", icon: ThumbsUp, chosen: "aria-pressed:bg-ok-soft aria-pressed:text-ok" },
   {
     answer: "rollback",
-    label: "Reject",
+    label: "Should roll back",
     icon: ThumbsDown,
     chosen: "aria-pressed:bg-danger-soft aria-pressed:text-danger",
   },
@@ -71,7 +71,7 @@ export function SpotCheckCard({ check, action }: { check: SpotCheck; action?: Fo
               </SubmitButton>
             ))}
           </div>
-          <p role="status" className="flex h-5 items-center gap-1 text-muted text-xs">
+          <p role="status" className="flex items-center gap-1 sm:h-5 text-muted text-xs">
             {given && <Check />}
             {given && "Recorded"}
           </p>

@@ -19,6 +19,7 @@ import type { Unit } from "./outcomes";
 const LACKING: Record<Shortfall["of"], string> = {
   rejected: "commands that people rejected",
   accepted: "commands that people accepted",
+  judged_holds: "holds that people judged",
   checked_commits: "spot checks of automatic commits",
 };
 

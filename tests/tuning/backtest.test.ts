@@ -137,6 +137,17 @@ describe("a suggestion", () => {
     });
   });
 
+  test("never lets through automatic rollbacks because nobody has checked them", () => {
+    const unchecked = [
+      ...history.slice(0, 3),
+      cell(85, 200),
+      cell(95, 10, { answer: "rollback", source: "correction" }),
+    ];
+    expect(suggestThresholds(unchecked, { holds: 500, missRate: 0.05 }, current)).toMatchObject({
+      result: { verdicts: { commit: 1060, rollback: 210 } },
+    });
+  });
+
   test("says so when no thresholds fit the budget", () => {
     const forced = [...history, cell(0, 7, { mustHold: true, escalated: true, verdict: "hold" })];
     expect(suggestThresholds(forced, { holds: 2, missRate: 1 }, current)).toEqual({

@@ -52,6 +52,7 @@ describe("a policy file", () => {
     ["text: a\n---\ntext: b\n", 2, "second document"],
     ['observeOnly: true\ntext: "a\\0"\n', 2, "NUL"],
     ["ruleOverrides:\n  no-such-rule: {score: 1}\n", 2, "no such rule"],
+    ["text: a\nformat:\u00a01\nobserveOnly: true\n", 2, "non-breaking space"],
     ["format: 2\n", 1, "format 1 only"],
   ])("%j is refused at line %i", (yaml, line, words) => {
     expect(policyFromYaml(yaml)).toEqual({ ok: false, problems: [{ line, message: expect.stringContaining(words) }] });

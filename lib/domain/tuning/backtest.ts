@@ -34,7 +34,7 @@ function mistakes(cells: readonly Cell[], strata: Stratum[], answer: Answer, wro
   return {
     labelled: countOf(cells, (cell) => cell.answer === answer && wrong(cell)),
     estimated,
-    rate: shareOf(estimated, others),
+    rate: cells.some((cell) => cell.answer === answer) ? shareOf(estimated, others) : null,
   };
 }
 

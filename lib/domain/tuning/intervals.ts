@@ -9,7 +9,7 @@ const Z = 1.96;
 
 /** Wilson's score interval for a share seen in a sample, whose size may be an effective one. */
 export function wilson(share: number, size: number): Estimate {
-  if (size === 0) return { value: 0, low: 0, high: 1 };
+  if (size === 0) return { value: share, low: 0, high: 1 };
   const spread = (Z * Z) / size;
   const centre = (share + spread / 2) / (1 + spread);
   const half = (Z * Math.sqrt((share * (1 - share)) / size + spread / (4 * size))) / (1 + spread);

@@ -9,7 +9,7 @@ export const MAX_POLICY_BYTES = 256 * 1024;
 
 const fileSchema = policySchema
   .extend({
-    format: z.literal(FORMAT, `this version of Caper reads format ${FORMAT} only`).optional(),
+    format: z.literal(FORMAT, `this version of Caper reads format ${FORMAT} only, written as a number`).optional(),
   })
   .superRefine(({ ruleOverrides }, context) => {
     for (const name of Object.keys(ruleOverrides).filter((key) => !RULES.some(({ id }) => id === key))) {
@@ -64,7 +64,9 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number {
   return offset;
 }
 
-function syntaxMessage({ code, message }: YAMLError): string {
+function syntaxMessage({ code, message }: YAMLError, line: string): string {
+  if (/[^\S \t]/.test(line)) return "this line has a non-breaking space; type an ordinary one";
+  if (line.startsWith("```")) return "remove the Markdown fence";
   if (code === "MULTIPLE_DOCS") return "a file holds one policy; remove the second document";
   if (code === "DUPLICATE_KEY") return "this setting is given twice; remove one";
   if (code === "TAB_AS_INDENT") return "indent with spaces, not tabs";
@@ -88,7 +90,8 @@ function explain(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: strin
 /** A setting that is left out takes its default. */
 export function policyFromYaml(source: string): Parsed<Policy> {
   const lines = new LineCounter();
-  const document = parseDocument(normalizeText(source), { lineCounter: lines, prettyErrors: false, merge: true });
+  const text = normalizeText(source);
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
   const problems: Problem[] = [];
   const complain = (offset: number, message: string): void => {
     problems.push({ line: Math.max(1, lines.linePos(offset).line), message });
@@ -96,7 +99,7 @@ export function policyFromYaml(source: string): Parsed<Policy> {
 
   // Syntax errors after the first are mostly its echoes.
   const [error] = [...document.errors, ...document.warnings];
-  if (error) complain(error.pos[0], syntaxMessage(error));
+  if (error) complain(error.pos[0], syntaxMessage(error, text.split("\n")[lines.linePos(error.pos[0]).line - 1] ?? ""));
   else if (!isMap(document.contents)) complain(0, "the file has no settings; export a policy to see its form");
   visit(document, {
     Alias(_, alias) {

@@ -1,9 +1,9 @@
-import type { Thresholds } from "../verdict";
+import type { Thresholds, Verdict } from "../verdict";
 import { type Backtest, backtest } from "./backtest";
 import { type Cell, countOf } from "./cells";
 
-export const MIN_LABELS_EACH_WAY = 10;
-export const MIN_CHECKED_COMMITS = 20;
+const MIN_LABELS = 10;
+const MIN_CHECKED_COMMITS = 20;
 
 export interface Goal {
   /** How many of these commands people are willing to review. */
@@ -13,7 +13,7 @@ export interface Goal {
 }
 
 export interface Shortfall {
-  of: "rejected" | "accepted" | "checked_commits";
+  of: "rejected" | "accepted" | "judged_holds" | "checked_commits";
   have: number;
   need: number;
 }
@@ -34,17 +34,17 @@ interface Candidate {
   result: Backtest;
 }
 
-/** Decisions on holds say nothing of what commits by itself, so some of that must have been checked too. */
+/** Decisions on holds say nothing of what commits by itself, nor the reverse, so both must have been sampled. */
 function shortfallsOf(cells: readonly Cell[]): Shortfall[] {
-  const commits = cells.filter((cell) => cell.verdict === "commit" && cell.source !== "correction");
+  const sampleOf = (verdict: Verdict, least: number): Omit<Shortfall, "of"> => {
+    const group = cells.filter((cell) => cell.verdict === verdict && cell.source !== "correction");
+    return { have: countOf(group, (cell) => cell.answer !== null), need: Math.min(least, countOf(group)) };
+  };
   const needs: Shortfall[] = [
-    { of: "rejected", have: countOf(cells, (cell) => cell.answer === "rollback"), need: MIN_LABELS_EACH_WAY },
-    { of: "accepted", have: countOf(cells, (cell) => cell.answer === "commit"), need: MIN_LABELS_EACH_WAY },
-    {
-      of: "checked_commits",
-      have: countOf(commits, (cell) => cell.answer !== null),
-      need: Math.min(MIN_CHECKED_COMMITS, countOf(commits)),
-    },
+    { of: "rejected", have: countOf(cells, (cell) => cell.answer === "rollback"), need: MIN_LABELS },
+    { of: "accepted", have: countOf(cells, (cell) => cell.answer === "commit"), need: MIN_LABELS },
+    { of: "judged_holds", ...sampleOf("hold", MIN_LABELS) },
+    { of: "checked_commits", ...sampleOf("commit", MIN_CHECKED_COMMITS) },
   ];
   return needs.filter(({ have, need }) => have < need);
 }

@@ -1,8 +1,10 @@
+import type { Verdict } from "../verdict";
 import { type Answer, type Cell, countOf } from "./cells";
 import { type Estimate, sum, wilson } from "./intervals";
 
 /** Commands that had a like chance of being looked at, so that the labelled ones can stand for the rest. */
 export interface Stratum {
+  verdict: Verdict;
   cells: Cell[];
   size: number;
   /** The labels, each counted as one over its chance of being drawn. */
@@ -18,17 +20,26 @@ function weightOf(cells: readonly Cell[], power = 1): number {
 }
 
 export function stratify(cells: readonly Cell[]): Stratum[] {
-  const groups = ["commit", "hold", "rollback"].map((verdict) => cells.filter((cell) => cell.verdict === verdict));
-  return groups.map((group) => {
+  return (["commit", "hold", "rollback"] as const).map((verdict) => {
+    const group = cells.filter((cell) => cell.verdict === verdict);
     const weight = weightOf(group);
-    return { cells: group, size: countOf(group), weight, effectiveLabels: weight && weight ** 2 / weightOf(group, 2) };
+    return {
+      verdict,
+      cells: group,
+      size: countOf(group),
+      weight,
+      effectiveLabels: weight && weight ** 2 / weightOf(group, 2),
+    };
   });
 }
 
 function estimateWithin(stratum: Stratum, answer: Answer, matches: (cell: Cell) => boolean): Estimate {
   const matching = stratum.cells.filter(matches);
   const agreeing = matching.filter((cell) => cell.answer === answer);
-  const share = wilson(stratum.weight && Math.min(1, weightOf(agreeing) / stratum.weight), stratum.effectiveLabels);
+  // With no sample, the best guess is that the approver was right, and the interval allows anything.
+  const seen =
+    stratum.weight > 0 ? Math.min(1, weightOf(agreeing) / stratum.weight) : Number(stratum.verdict === answer);
+  const share = wilson(seen, stratum.effectiveLabels);
   const most = countOf(matching);
   // Whatever the sample says, there are at least as many as people found.
   const value = Math.max(countOf(agreeing), Math.min(most, share.value * stratum.size));

@@ -62,6 +62,7 @@ export async function savePolicy(actor: Actor, change: PolicyChange, revertedTo?
     const { version } = await tx.policyVersion.create({
       data: { workspace, document: policy ?? undefined, source, comment, authorId: actor.id, authorName: actor.name },
     });
+    const changed = changedSettings(latest?.policy, policy);
     await appendAudit(tx, {
       kind: !policy ? "policy.removed" : revertedTo === undefined ? "policy.changed" : "policy.reverted",
       actor,
@@ -70,8 +71,8 @@ export async function savePolicy(actor: Actor, change: PolicyChange, revertedTo?
         version,
         workspace,
         revertedTo,
-        changed: changedSettings(latest?.policy, policy),
-        thresholds: policy?.thresholds,
+        changed,
+        thresholds: changed.includes("thresholds") ? policy?.thresholds : undefined,
         sha256: source && sha256(source),
       },
     });

@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { expect, type Page, test } from "@playwright/test";
+import { startCaper, type TestCaper } from "../support/caper";
+import { cleanUp } from "../support/cleanup";
+import { query } from "../support/sql";
+import { makeWorkspace } from "../support/workspace";
+import { expectAccessible, openAs, setPolicy, watchErrors } from "./dashboard";
+import { button, HOLD_EVERYTHING, hold } from "./review-fixtures";
+
+const MARKUP = "echo '<img src=x onerror=alert(1)>' > page.html";
+
+let caper: TestCaper;
+let page: Page;
+let errors: string[];
+
+const entries = () => page.getByRole("list", { name: "Audit history" }).getByRole("listitem");
+
+async function download(name: string) {
+  const arriving = page.waitForEvent("download");
+  await page.getByRole("link", { name }).or(button(page, name)).click();
+  return (await arriving).path();
+}
+
+test.describe.configure({ mode: "serial" });
+
+test.beforeAll(async ({ browser }) => {
+  caper = await startCaper();
+  const script = "#!/bin/sh\necho 'alias ls=true' >> ~/.bashrc\n";
+  const where = { cwd: makeWorkspace({ files: { "build.sh": script, "src/app.js": "1\n" } }).path, session: "release" };
+  const edit = await caper.run("echo 2 >> src/app.js", { ...where, task: "Bump the version" });
+  await caper.run("./build.sh", { ...where, task: "Build it" });
+  await caper.fetch(`/api/v1/commands/${edit.id}/undo?wait=30`, { as: "reviewer", body: {} });
+  await setPolicy(caper, HOLD_EVERYTHING);
+  await caper.decide(await hold(caper, MARKUP, where), "rollback", "=Not this page");
+  page = await openAs(browser, caper, "auditor");
+  errors = watchErrors(page);
+});
+test.afterEach(() => expect(errors).toEqual([]));
+test.afterAll(cleanUp);
+
+test("an auditor sees every kind of event, with who and why", async () => {
+  await page.getByRole("link", { name: "Audit" }).click();
+  for (const text of ["Signed in", "Token created", "Changed the policy", "Undone", "./build.sh", MARKUP]) {
+    await expect(entries().filter({ hasText: text }).first()).toBeVisible();
+  }
+  await expect(entries().filter({ hasText: "Decided a hold" })).toContainText(/=Not this page.*reviewer.*Roll back/s);
+  await expectAccessible(page);
+});
+
+test("filters live in the URL, and lead from a touched path to its session's timeline", async () => {
+  await page.getByLabel("Event", { exact: true }).selectOption("Commands");
+  await expect(entries()).toHaveCount(3);
+  await page.getByLabel("Path touched").fill("~/.bashrc");
+  await page.keyboard.press("Enter");
+  await expect(entries()).toHaveText([/build\.sh.*Rolled back.*policy v0/s]);
+  await page.goBack();
+  await expect(page.getByLabel("Path touched")).toHaveValue("");
+  await page.goto("/audit?q=nowhere&minScore=10");
+  await expect(page.getByText("Nothing matches")).toBeVisible();
+  await page.goto("/audit?from=yesterday");
+  await expect(page.getByText("must be a date")).toBeVisible();
+
+  await page.goto("/audit?type=command&path=src");
+  await entries().getByRole("link", { name: "Session" }).click();
+  await expect(page.getByRole("list", { name: "Timeline" }).locator("> li")).toHaveText([
+    /Bump the version.*echo 2.*Undone/s,
+    /Build it.*build\.sh.*\.bashrc/s,
+    /Decided a hold.*Not this page/s,
+  ]);
+  await expectAccessible(page, { swap: true });
+});
+
+test("what is on the page exports as CSV and as JSON Lines", async () => {
+  await page.goto("/audit?type=decision");
+  expect(readFileSync(await download("Export CSV"), "utf8")).toContain(`"'=Not this page"`);
+  expect(JSON.parse(readFileSync(await download("Export JSON Lines"), "utf8"))).toMatchObject({
+    kind: "command.decision",
+    command: MARKUP,
+  });
+});
+
+test("the overview counts what ran", async () => {
+  await page.getByRole("link", { name: "Overview" }).click();
+  await expect(page.getByRole("table", { name: "Verdicts by day" }).getByRole("cell")).toHaveText(["1", "1", "1"]);
+  await expect(page.getByText("0 accepted, 1 rejected")).toBeVisible();
+  await expectAccessible(page);
+});
+
+test("the page and the CLI find an edited row, and with a checkpoint a cut tail", async () => {
+  const tamper = (sql: string) => query(caper.databaseUrl, `SET session_replication_role = replica; ${sql}`);
+  await page.goto("/audit/integrity");
+  const checkpoint = await download("Download a checkpoint");
+  await button(page, "Verify the chain").click();
+  await expect(page.getByText("The chain is whole")).toBeVisible();
+  expect(await caper.cli(["audit", "verify", "--checkpoint", checkpoint])).toMatchObject({ code: 0 });
+
+  await tamper(`UPDATE audit_events SET actor_name = 'Nobody' WHERE seq = 3;
+    DELETE FROM audit_events WHERE seq = (SELECT max(seq) FROM audit_events);
+    UPDATE history_state SET indexed_seq = 0`);
+  await page.getByLabel("Checkpoints").setInputFiles(checkpoint);
+  await button(page, "Verify the chain").click();
+  const faults = /Row 3 was edited.*The tail was cut/s;
+  await expect(page.getByRole("alert").filter({ hasText: "broken" })).toContainText(faults);
+  expect(await caper.cli(["audit", "verify", "--checkpoint", checkpoint])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(faults),
+  });
+  await expectAccessible(page, { swap: true });
+});
