@@ -15,9 +15,15 @@ export function openFolder(label: string): string {
 }
 
 export async function npm(args: string[], cwd: string, env: Environment = {}): Promise<string> {
-  const own = Object.entries(process.env).filter(([name]) => !/^(npm_(?!config_.*(registry|proxy))|NODE_ENV$)/.test(name));
+  const own = Object.entries(process.env).filter(
+    ([name]) => !/^(npm_(?!config_.*(registry|proxy))|NODE_ENV$)/.test(name),
+  );
   const options = { cwd, env: { ...Object.fromEntries(own), ...env }, input: "" };
-  const { code, stdout, stderr } = await startProcess("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], options).done;
+  const { code, stdout, stderr } = await startProcess(
+    "npm",
+    [...args, "--no-audit", "--no-fund", "--prefer-offline"],
+    options,
+  ).done;
   expect(code, stderr).toBe(0);
   return stdout;
 }

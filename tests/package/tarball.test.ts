@@ -51,10 +51,17 @@ test("on Node 24, with Docker and no C compiler, it starts and runs a first comm
 });
 
 test("its client is typed for a strict TypeScript project", async () => {
-  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", types: ["node"], typeRoots: [inRoot("node_modules/@types")] };
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: "nodenext",
+    types: ["node"],
+    typeRoots: [inRoot("node_modules/@types")],
+  };
   writeFiles(project, {
     "tsconfig.json": JSON.stringify({ compilerOptions, files: ["use.ts"] }),
-    "use.ts": 'import { CaperClient } from "caper";\nconst wrong: number = (await new CaperClient().run("ls")).state;\n',
+    "use.ts":
+      'import { CaperClient } from "caper";\nconst wrong: number = (await new CaperClient().run("ls")).state;\n',
   });
   const { stdout } = await startProcess(inRoot("node_modules/.bin/tsc"), [], { cwd: project }).done;
   expect(stdout.match(/error TS\d+.*/g)).toEqual([expect.stringMatching(/not assignable to type 'number'/)]);

@@ -1,0 +1,31 @@
+import { parseArgs } from "node:util";
+import { caperHome } from "@/lib/host/home";
+import { resolveConnection } from "@/sdk/connection";
+import { startWorker } from "@/worker/worker";
+import { tell } from "../terminal";
+import { stopWithParent } from "../up/parent";
+import { chosenRuntime, prepareRuntime } from "../up/runtime";
+import { stopRequested } from "../up/signals";
+
+export async function main(args: string[]): Promise<number> {
+  parseArgs({ args });
+  stopWithParent();
+  const runtime = chosenRuntime();
+  const given = process.env.CAPER_WORKER_TOKEN || process.env.CAPER_TOKEN;
+  if (!given) {
+    throw new Error(
+      "Set CAPER_WORKER_TOKEN to a worker token, from the dashboard or `caper token create --role worker`.",
+    );
+  }
+  const { url, token } = resolveConnection({ token: given });
+  delete process.env.CAPER_WORKER_TOKEN;
+  delete process.env.CAPER_TOKEN;
+  await prepareRuntime(runtime);
+  const worker = await startWorker({ home: caperHome(), url, token, runtime, onProgress: tell });
+  const stop = stopRequested();
+  if (process.connected) process.send?.(worker.runtime);
+  else tell(`the worker is ready for ${url}, on the ${worker.runtime} runtime`);
+  await Promise.race([stop, worker.finished]);
+  await worker.stop();
+  return 0;
+}
