@@ -85,9 +85,10 @@ function Results({ page, filter }: { page: EntryPage; filter: Record<string, str
 
 export default async function AuditPage({ searchParams }: { searchParams: Promise<SearchParams> }): Promise<ReactNode> {
   await requirePermission("read");
-  const { before, after, ...filter } = givenValues(Object.entries(await searchParams));
+  const asked = givenValues(Object.entries(await searchParams));
+  const filter = Object.fromEntries(Object.entries(asked).filter(([name]) => name in auditFilterSchema.shape));
   const indexed = await indexHistory();
-  const place = { before: rowSchema.parse(before), after: rowSchema.parse(after) };
+  const place = { before: rowSchema.parse(asked.before), after: rowSchema.parse(asked.after) };
   const [choices, found] = await Promise.all([
     filterChoices(),
     attempt(async () => pageOfEntries(parseOrRefuse(auditFilterSchema, filter), place)),

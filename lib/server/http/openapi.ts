@@ -11,6 +11,8 @@ import {
   waitQuerySchema,
 } from "@/lib/domain/command";
 import { type Permission, rolesWith } from "@/lib/domain/roles";
+import { policySchema } from "@/lib/domain/policy";
+import { exportQuerySchema, policyChangeQuerySchema, policyQuerySchema, setQuerySchema } from "../history/queries";
 import { settings } from "../settings";
 import { VERSION } from "../status";
 
@@ -29,17 +31,23 @@ const ANSWERS = {
   CommandList: commandListSchema,
   CommandReport: commandReportSchema,
   Status: statusSchema,
+  Policy: z.object({ version: z.int(), workspace: z.string(), policy: policySchema }),
+  PolicyVersion: z.object({ version: z.int(), workspace: z.string() }),
+  LabelledSet: z.object({ id: z.string(), commands: z.int() }),
   Problem: problemSchema,
 };
 const BODIES = { Submission: submissionSchema, Decision: decisionSchema };
 
+/** A file, where a body or an answer is not JSON. */
+type MediaType = `application/${"yaml" | "x-ndjson"}`;
+
 interface Operation {
-  route: `${"get" | "post"} /${string}`;
+  route: `${"get" | "post" | "put" | "delete"} /${string}`;
   summary: string;
   permission: Permission;
   query?: z.ZodObject;
-  body?: keyof typeof BODIES;
-  answer: keyof typeof ANSWERS;
+  body?: keyof typeof BODIES | MediaType;
+  answer: keyof typeof ANSWERS | MediaType;
 }
 
 function action(name: string, permission: Permission, summary: string): Operation {
@@ -85,9 +93,15 @@ const OPERATIONS: Record<string, Operation> = {
     permission: "status",
     answer: "Status",
   },
+  getPolicy: { route: "get /policy", summary: "Read the policy that covers a folder, or export it as YAML", permission: "read", query: policyQuerySchema, answer: "Policy" },
+  importPolicy: { route: "put /policy", summary: "Save a new version of a policy", permission: "editPolicy", query: policyChangeQuerySchema, body: "application/yaml", answer: "PolicyVersion" },
+  removePolicy: { route: "delete /policy", summary: "End a workspace's own policy", permission: "editPolicy", query: policyChangeQuerySchema, answer: "PolicyVersion" },
+  exportAudit: { route: "get /audit/export", summary: "Stream the audit history as JSON Lines or CSV", permission: "read", query: exportQuerySchema, answer: "application/x-ndjson" },
+  loadLabelledSet: { route: "post /labelled-sets", summary: "Load the output of `caper eval --json`", permission: "label", query: setQuerySchema, body: "application/x-ndjson", answer: "LabelledSet" },
 };
 
 function content(type: string, name: string): object {
+  if (name.includes("/")) return { [name]: {} };
   return { [type]: { schema: { $ref: `#/components/schemas/${name}` } } };
 }
 

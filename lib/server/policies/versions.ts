@@ -12,7 +12,7 @@ export const scopeSchema = z
   .max(600)
   .refine((path) => path === "" || path.startsWith("/"), "workspace must be an absolute path")
   .refine((path) => !/[\0\p{Cs}]/u.test(path), "workspace holds a NUL or a broken character")
-  .transform((path) => path && posix.normalize(path).replace(/\/$/, ""));
+  .overwrite((path) => path && posix.normalize(path).replace(/\/$/, ""));
 
 export interface Version {
   /** 0 is the built-in default. */

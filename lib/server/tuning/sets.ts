@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { maskText } from "@/lib/domain/secrets";
 import { parseEvaluationResults } from "@/lib/domain/tuning/evaluation-results";
 import type { LabelledSet } from "@/lib/generated/prisma/client";
@@ -8,8 +7,6 @@ import { storableText } from "../db/sql";
 import { readText, valueOrRefuse } from "../history/uploads";
 import { newId } from "../ids";
 import { Problem } from "../problem";
-
-export const setNameSchema = z.string("is needed").trim().min(1, "is needed").max(100).transform(storableText);
 
 export async function loadSet(actor: Actor, name: string, file: Uint8Array): Promise<{ id: string; commands: number }> {
   const { commands, leftOut } = valueOrRefuse(parseEvaluationResults(readText(file)));

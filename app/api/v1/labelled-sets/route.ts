@@ -1,10 +1,10 @@
-import { z } from "zod";
+import { setQuerySchema } from "@/lib/server/history/queries";
 import { MAX_EVALUATION_BYTES } from "@/lib/domain/tuning/evaluation-results";
 import { readBytes, readQuery } from "@/lib/server/http/body";
 import { route } from "@/lib/server/http/route";
-import { loadSet, setNameSchema } from "@/lib/server/tuning/sets";
+import { loadSet } from "@/lib/server/tuning/sets";
 
 export const POST = route("label", async ({ request, caller }) => {
-  const { name } = readQuery(request, z.object({ name: setNameSchema }));
+  const { name } = readQuery(request, setQuerySchema);
   return loadSet(caller.actor, name, await readBytes(request, MAX_EVALUATION_BYTES));
 });

@@ -1,20 +1,13 @@
-import { z } from "zod";
+import { policyChangeQuerySchema, policyQuerySchema } from "@/lib/server/history/queries";
 import { MAX_POLICY_BYTES } from "@/lib/domain/tuning/policy-yaml";
 import { readText } from "@/lib/server/history/uploads";
 import { readBytes, readQuery } from "@/lib/server/http/body";
 import { route } from "@/lib/server/http/route";
 import { savePolicy } from "@/lib/server/policies/save";
-import { activeVersions, governing, scopeSchema } from "@/lib/server/policies/versions";
-
-const readSchema = z.object({ workspace: scopeSchema.default(""), format: z.enum(["json", "yaml"]).default("json") });
-const changeSchema = z.strictObject({
-  workspace: scopeSchema.default(""),
-  comment: z.string().optional(),
-  basedOn: z.coerce.number().int().optional(),
-});
+import { activeVersions, governing } from "@/lib/server/policies/versions";
 
 export const GET = route("read", async ({ request }) => {
-  const asked = readQuery(request, readSchema);
+  const asked = readQuery(request, policyQuerySchema);
   const { version, workspace, policy, yaml } = governing(await activeVersions(), asked.workspace);
   if (asked.format === "json") return { version, workspace, policy };
   return new Response(yaml, {
@@ -27,12 +20,12 @@ export const GET = route("read", async ({ request }) => {
 });
 
 export const PUT = route("editPolicy", async ({ request, caller }) => {
-  const change = readQuery(request, changeSchema);
+  const change = readQuery(request, policyChangeQuerySchema);
   const yaml = readText(await readBytes(request, MAX_POLICY_BYTES));
   return { version: await savePolicy(caller.actor, { ...change, yaml }), workspace: change.workspace };
 });
 
 export const DELETE = route("editPolicy", async ({ request, caller }) => {
-  const change = readQuery(request, changeSchema);
+  const change = readQuery(request, policyChangeQuerySchema);
   return { version: await savePolicy(caller.actor, { ...change, yaml: null }), workspace: change.workspace };
 });

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { auditFilterSchema } from "@/lib/domain/tuning/audit-filter";
+import { exportQuerySchema } from "@/lib/server/history/queries";
 import { isoDay } from "@/lib/domain/tuning/days";
 import { exportAudit, toStream } from "@/lib/server/history/export";
 import { readQuery } from "@/lib/server/http/body";
@@ -8,8 +7,8 @@ import { route } from "@/lib/server/http/route";
 const TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" };
 
 export const GET = route("read", async ({ request }) => {
-  const { format } = readQuery(request, z.object({ format: z.enum(["jsonl", "csv"]).default("jsonl") }));
-  return new Response(toStream(exportAudit(readQuery(request, auditFilterSchema), format)), {
+  const { format, ...filter } = readQuery(request, exportQuerySchema);
+  return new Response(toStream(exportAudit(filter, format)), {
     headers: {
       "content-type": `${TYPES[format]}; charset=utf-8`,
       "content-disposition": `attachment; filename="caper-audit-${isoDay(new Date())}.${format}"`,
