@@ -14,6 +14,8 @@ export const policyChangeQuerySchema = z.strictObject({
   basedOn: z.coerce.number().int().optional().describe("Refuse with 409 unless this is still the latest version."),
 });
 
-export const exportQuerySchema = auditFilterSchema.safeExtend({ format: z.enum(["jsonl", "csv"]).default("jsonl") }).strict();
+export const exportQuerySchema = auditFilterSchema
+  .safeExtend({ format: z.enum(["jsonl", "csv"]).default("jsonl") })
+  .strict();
 
 export const setQuerySchema = z.object({ name: z.string("is needed").trim().min(1).max(100).overwrite(storableText) });

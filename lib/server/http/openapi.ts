@@ -10,8 +10,8 @@ import {
   submissionSchema,
   waitQuerySchema,
 } from "@/lib/domain/command";
-import { type Permission, rolesWith } from "@/lib/domain/roles";
 import { policySchema } from "@/lib/domain/policy";
+import { type Permission, rolesWith } from "@/lib/domain/roles";
 import { exportQuerySchema, policyChangeQuerySchema, policyQuerySchema, setQuerySchema } from "../history/queries";
 import { settings } from "../settings";
 import { VERSION } from "../status";
@@ -93,11 +93,43 @@ const OPERATIONS: Record<string, Operation> = {
     permission: "status",
     answer: "Status",
   },
-  getPolicy: { route: "get /policy", summary: "Read the policy that covers a folder, or export it as YAML", permission: "read", query: policyQuerySchema, answer: "Policy" },
-  importPolicy: { route: "put /policy", summary: "Save a new version of a policy", permission: "editPolicy", query: policyChangeQuerySchema, body: "application/yaml", answer: "PolicyVersion" },
-  removePolicy: { route: "delete /policy", summary: "End a workspace's own policy", permission: "editPolicy", query: policyChangeQuerySchema, answer: "PolicyVersion" },
-  exportAudit: { route: "get /audit/export", summary: "Stream the audit history as JSON Lines or CSV", permission: "read", query: exportQuerySchema, answer: "application/x-ndjson" },
-  loadLabelledSet: { route: "post /labelled-sets", summary: "Load the output of `caper eval --json`", permission: "label", query: setQuerySchema, body: "application/x-ndjson", answer: "LabelledSet" },
+  getPolicy: {
+    route: "get /policy",
+    summary: "Read the policy that covers a folder, or export it as YAML",
+    permission: "read",
+    query: policyQuerySchema,
+    answer: "Policy",
+  },
+  importPolicy: {
+    route: "put /policy",
+    summary: "Save a new version of a policy",
+    permission: "editPolicy",
+    query: policyChangeQuerySchema,
+    body: "application/yaml",
+    answer: "PolicyVersion",
+  },
+  removePolicy: {
+    route: "delete /policy",
+    summary: "End a workspace's own policy",
+    permission: "editPolicy",
+    query: policyChangeQuerySchema,
+    answer: "PolicyVersion",
+  },
+  exportAudit: {
+    route: "get /audit/export",
+    summary: "Stream the audit history as JSON Lines or CSV",
+    permission: "read",
+    query: exportQuerySchema,
+    answer: "application/x-ndjson",
+  },
+  loadLabelledSet: {
+    route: "post /labelled-sets",
+    summary: "Load the output of `caper eval --json`",
+    permission: "label",
+    query: setQuerySchema,
+    body: "application/x-ndjson",
+    answer: "LabelledSet",
+  },
 };
 
 function content(type: string, name: string): object {

@@ -1,5 +1,5 @@
-import { setQuerySchema } from "@/lib/server/history/queries";
 import { MAX_EVALUATION_BYTES } from "@/lib/domain/tuning/evaluation-results";
+import { setQuerySchema } from "@/lib/server/history/queries";
 import { readBytes, readQuery } from "@/lib/server/http/body";
 import { route } from "@/lib/server/http/route";
 import { loadSet } from "@/lib/server/tuning/sets";

@@ -1,5 +1,5 @@
-import { policyChangeQuerySchema, policyQuerySchema } from "@/lib/server/history/queries";
 import { MAX_POLICY_BYTES } from "@/lib/domain/tuning/policy-yaml";
+import { policyChangeQuerySchema, policyQuerySchema } from "@/lib/server/history/queries";
 import { readText } from "@/lib/server/history/uploads";
 import { readBytes, readQuery } from "@/lib/server/http/body";
 import { route } from "@/lib/server/http/route";

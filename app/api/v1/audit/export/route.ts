@@ -1,6 +1,6 @@
-import { exportQuerySchema } from "@/lib/server/history/queries";
 import { isoDay } from "@/lib/domain/tuning/days";
 import { exportAudit, toStream } from "@/lib/server/history/export";
+import { exportQuerySchema } from "@/lib/server/history/queries";
 import { readQuery } from "@/lib/server/http/body";
 import { route } from "@/lib/server/http/route";
 
