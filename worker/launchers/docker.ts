@@ -26,6 +26,22 @@ async function remove(container: Container): Promise<void> {
   });
 }
 
+/** dockerode's own attach also sends its options as a body, which the engine can pass on to stdin. */
+function attach({ id, modem }: Container): Promise<Duplex> {
+  const path = `/containers/${id}/attach?stream=1&stdin=1&stdout=1&stderr=1`;
+  const request = {
+    path,
+    method: "POST",
+    hijack: true,
+    isStream: true,
+    file: Buffer.alloc(0),
+    statusCodes: { 200: true },
+  };
+  return new Promise((resolve, reject) => {
+    modem.dial(request, (error: Error | null, socket: unknown) => (error ? reject(error) : resolve(socket as Duplex)));
+  });
+}
+
 /** The container ends, and is removed, when its stdin closes: so it never outlives the worker. */
 async function startAttached({ docker }: Engine, options: ContainerCreateOptions): Promise<Attached> {
   const container = await docker.createContainer({
@@ -44,14 +60,7 @@ async function startAttached({ docker }: Engine, options: ContainerCreateOptions
     },
   });
   try {
-    // dockerode would also send the options as a body, which some engines pass on to stdin.
-    const request = {
-      hijack: true,
-      stdin: true,
-      _query: { stream: true, stdin: true, stdout: true, stderr: true },
-      _body: {},
-    };
-    const socket = (await container.attach(request)) as Duplex;
+    const socket = await attach(container);
     const input = new PassThrough();
     let errors = "";
     socket.on(
