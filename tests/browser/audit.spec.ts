@@ -39,7 +39,7 @@ test.afterEach(() => expect(errors).toEqual([]));
 test.afterAll(cleanUp);
 
 test("an auditor sees every kind of event, with who and why", async () => {
-  await page.getByRole("link", { name: "Audit" }).click();
+  await page.getByRole("link", { name: "Audit", exact: true }).click();
   for (const text of ["Signed in", "Token created", "Changed the policy", "Undone", "./build.sh", MARKUP]) {
     await expect(entries().filter({ hasText: text }).first()).toBeVisible();
   }

@@ -124,6 +124,13 @@ describe("a suggestion", () => {
     });
   });
 
+  test("keeps holding the scores between accepted and rejected, of which nothing is known", () => {
+    const apart = [cell(45, 10, reviewed("commit")), cell(70, 10, reviewed("rollback"))];
+    expect(suggestThresholds(apart, { holds: 5, missRate: 0 }, current)).toMatchObject({
+      thresholds: { hold: 46, rollback: 70 },
+    });
+  });
+
   test("is refused when few commands were judged, or only held ones", () => {
     const goal = { holds: 50, missRate: 0.05 };
     expect(

@@ -50,14 +50,15 @@ function shortfallsOf(cells: readonly Cell[]): Shortfall[] {
 }
 
 function best(candidates: Candidate[], current: Thresholds): Candidate | undefined {
-  const distance = ({ thresholds }: Candidate): number =>
-    Math.abs(thresholds.hold - current.hold) + Math.abs(thresholds.rollback - current.rollback);
+  const distance = ({ thresholds }: Candidate, which: keyof Thresholds): number =>
+    Math.abs(thresholds[which] - current[which]);
   return candidates.toSorted(
     (a, b) =>
       a.result.wrongRollbacks.estimated.value - b.result.wrongRollbacks.estimated.value ||
       a.result.verdicts.hold - b.result.verdicts.hold ||
       a.result.misses.estimated.value - b.result.misses.estimated.value ||
-      distance(a) - distance(b),
+      distance(a, "rollback") - distance(b, "rollback") ||
+      distance(a, "hold") - distance(b, "hold"),
   )[0];
 }
 
