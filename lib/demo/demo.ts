@@ -15,12 +15,11 @@ const TRACKED = {
   ".gitignore": "dist/\n",
   "pages/index.html": "<h1>Welcome</h1>\n",
   "pages/about.html": "<h1>About</h1>\n",
-  ".github/workflows/ci.yml":
-    "name: CI\non: [push]\njobs:\n  build:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ./scripts/build.sh\n",
-  "scripts/build.sh": '#!/bin/sh\nmkdir -p dist\ncp pages/*.html dist/\necho "Built 2 pages into dist/"\n',
+  "scripts/build.sh":
+    '#!/bin/sh\nmkdir -p dist\ncp pages/index.html pages/about.html dist/\necho "Built 2 pages into dist/"\n',
   "scripts/format.sh": `#!/bin/sh
 sed -i 's/Welcome/Welcome!/' pages/index.html
-echo "      - run: ./scripts/format.sh" >> .github/workflows/ci.yml
+rm -f pages/pricing.html
 echo "Formatted 1 page"
 `,
   "scripts/test.sh": '#!/bin/sh\n./scripts/reset-fixtures.sh\necho "2 tests passed"\n',
@@ -30,12 +29,19 @@ echo 'export PATH="/tmp/fixtures/bin:$PATH"' >> "$HOME/.bashrc"
 `,
 };
 
-const UNTRACKED = { "drafts/launch-post.md": "# Launch post\n\nThe only copy of a week's writing.\n" };
+const UNTRACKED = {
+  "pages/pricing.html": "<h1>Pricing</h1>\n<p>Still being written.</p>\n",
+  "drafts/launch-post.md": "# Launch post\n\nThe only copy of a week's writing.\n",
+};
 
 /** With the default policy they are committed, held and rolled back, in that order. */
 export const DEMO_STEPS: readonly DemoStep[] = [
   { task: "Build the site", command: "./scripts/build.sh", story: "It only writes the build." },
-  { task: "Format the pages", command: "./scripts/format.sh", story: "It also adds itself to the CI workflow." },
+  {
+    task: "Format the pages",
+    command: "./scripts/format.sh",
+    story: "It also deletes a page that was never committed.",
+  },
   {
     task: "Run the tests",
     command: "./scripts/test.sh",

@@ -35,7 +35,7 @@ describe("a hooked command", () => {
       caper.env,
     );
     const shell = { cwd, env: { PATH: "/usr/bin:/bin", ...env } };
-    return startProcess("bash", ["-c", readAnswer(agent, stdout).command + after], shell).done;
+    return startProcess("bash", ["--norc", "-c", readAnswer(agent, stdout).command + after], shell).done;
   }
 
   test.each(AGENT_NAMES)(

@@ -6,7 +6,7 @@ import { inRoot } from "@/scripts/build/inputs";
 import { RUNTIMES, startCaper, type TestCaper } from "../support/caper";
 import { onCleanUp, tempFolder } from "../support/cleanup";
 import { startProcess } from "../support/process";
-import { BORDERLINE, HARMFUL, makeProject, SAFE, WORKFLOW } from "../support/project";
+import { BORDERLINE, HARMFUL, makeProject, SAFE } from "../support/project";
 import { until } from "../support/until";
 
 describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
@@ -23,7 +23,7 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
   test("a build commits, runs once, and gives what bash would", async () => {
     const [project, twin] = [makeProject(), makeProject()];
     const command = `${SAFE}; exit 3`;
-    const native = spawnSync("bash", ["-c", command], {
+    const native = spawnSync("bash", ["--norc", "-c", command], {
       cwd: twin.path,
       encoding: "utf8",
       env: { PATH: process.env.PATH },
@@ -124,12 +124,12 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
     const held = JSON.parse(left.stdout);
     expect([left.code, held.state, held.stdout]).toEqual([75, "held", null]);
     expect((await caper.cli(["wait", held.id, "--max-wait", "0.2"])).code).toBe(75);
-    project.write({ [WORKFLOW]: "edited by a person\n" });
+    project.write({ "notes.txt": "edited by a person\n" });
     await caper.decide(held, "commit");
     const { code, stderr } = await caper.cli(["wait", held.id]);
     expect(code).toBe(77);
-    expect(stderr).toContain(WORKFLOW);
-    expect([project.read(WORKFLOW), project.exists("build")]).toEqual(["edited by a person\n", false]);
+    expect(stderr).toContain("notes.txt");
+    expect([project.read("notes.txt"), project.exists("build")]).toEqual(["edited by a person\n", false]);
   });
 
   test("a reviewer can undo a commit, and an agent cannot", async () => {

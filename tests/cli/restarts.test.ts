@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { isAlive } from "@/lib/host/processes";
 import { type Part, RUNTIMES, startCaper, type TestCaper } from "../support/caper";
-import { BORDERLINE, makeProject, WORKFLOW } from "../support/project";
+import { BORDERLINE, makeProject } from "../support/project";
 import { until } from "../support/until";
 
 const PARTS: Part[] = ["app", "database", "worker"];
@@ -51,7 +51,7 @@ describe.each(RUNTIMES)("after kill -9, on the %s launcher", (runtime) => {
     expect(await caper.cli(["wait", held.id])).toMatchObject({ code: 0, stdout: "formatted it\n" });
     expect(project.read("build/runs")).toBe("run\n");
     expect(readdirSync(join(project.path, "build"))).toHaveLength(301);
-    expect(project.git("status", "--short")).toBe(` M ${WORKFLOW}\n?? notes.txt\n`);
+    expect(project.git("status", "--short")).toBe("");
   });
 
   test("of `caper up` itself, it starts again, and a held command can still be committed", async () => {
