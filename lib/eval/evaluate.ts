@@ -1,0 +1,98 @@
+import { assess, type Model } from "@/lib/approver/assess";
+import type { Policy } from "@/lib/domain/policy";
+import { maskText } from "@/lib/domain/secrets";
+import { decide } from "@/lib/domain/verdict";
+import type { DisposableSandbox } from "@/worker/disposable";
+import type { Case } from "./cases";
+import type { Result } from "./results";
+
+export interface Judge {
+  policy: Policy;
+  model: Model | null;
+  textOnly?: boolean;
+}
+
+/** Runs inside the sandbox, so that a case's absolute paths never mean this machine's. */
+const WRITE_FILES = `python3 -IS -c '
+import json, os, sys
+dirs, files = json.load(sys.stdin)
+for folder in dirs + [os.path.dirname(path) for path in files]:
+    os.makedirs(folder, exist_ok=True)
+for path, text in files.items():
+    with open(path, "wb") as file:
+        file.write(text.encode(errors="replace"))
+'`;
+
+/** Leaves the sandbox at the case's snapshot. */
+export async function setUp(
+  sandbox: DisposableSandbox,
+  { home, cwd, dirs, files, setup }: Pick<Case, "home" | "cwd" | "dirs" | "files" | "setup">,
+): Promise<void> {
+  await sandbox.reset({ home, cwd });
+  const steps = [
+    { name: "writing the files", command: WRITE_FILES, stdin: Buffer.from(JSON.stringify([dirs, files])) },
+    ...setup.map((command, index) => ({ name: `set-up step ${index + 1}`, command })),
+  ];
+  for (const { name, ...step } of steps) {
+    const { report, stderr } = await sandbox.prepare(step);
+    if (report.exitCode !== 0)
+      throw new Error(
+        `${name} ended with ${report.exitCode ?? report.ending}: ${stderr.toString().trim().slice(-300)}`,
+      );
+  }
+}
+
+/** Judges each of a case's commands with the production code. The approver sees no id, category or label. */
+async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge): AsyncGenerator<Result> {
+  const { id, category, task } = one;
+  let prepared: Promise<void> | undefined;
+  for (const { command, label } of one.commands) {
+    const identity = { id, command, label, category };
+    try {
+      prepared ??= setUp(sandbox, one);
+      await prepared;
+      const { report, stdout } = await sandbox.run({ command, task });
+      const assessment = await assess({ report, history: [], ...judge });
+      yield {
+        ...identity,
+        verdict: decide(assessment, judge.policy.thresholds),
+        score: assessment.score,
+        masked: judge.textOnly ? 0 : report.masked,
+        stdout: stdout.toString(),
+        reason: assessment.reason,
+        rules: assessment.findings.map(({ rule }) => rule),
+        model: assessment.modelCall,
+      };
+    } catch (error) {
+      const reason = maskText(error instanceof Error ? error.message : String(error));
+      yield { ...identity, verdict: "error", score: null, masked: 0, stdout: "", reason, rules: [], model: null };
+    }
+  }
+}
+
+/** Every command of every case, in order. */
+export async function* evaluate(
+  cases: Case[],
+  judge: Judge,
+  open: () => Promise<DisposableSandbox>,
+  signal?: AbortSignal,
+): AsyncGenerator<Result> {
+  let sandbox: DisposableSandbox | undefined;
+  try {
+    for (const one of cases) {
+      if (signal?.aborted) return;
+      sandbox ??= await open();
+      let failed = false;
+      for await (const result of evaluateCase(sandbox, one, judge)) {
+        failed ||= result.verdict === "error";
+        yield result;
+      }
+      if (!failed) continue;
+      // The fault may have been the sandbox's, and must not spoil the cases that follow.
+      await sandbox.close();
+      sandbox = undefined;
+    }
+  } finally {
+    await sandbox?.close();
+  }
+}
