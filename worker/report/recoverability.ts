@@ -15,7 +15,12 @@ export function markRecoverability(
     if (!before || generated || folder?.kind === "git") return "regenerable";
     if (!limits.hasTimeFor("look for copies of every lost file")) return "no";
     const path = draft.from ?? draft.path;
-    if (repositories.holding(path)?.keeps(path, before)) return "git";
+    try {
+      if (repositories.holding(path)?.keeps(path, before)) return "git";
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      limits.gap(`git's history could not be checked for a copy of a lost file: ${error.message}.`);
+    }
     // A link holds nothing but its target, which the report keeps.
     if (before.type === "symlink" || (folder?.kind === "dependencies" && draft.after)) return "regenerable";
     find ??= contentFinder(drafts.filter(({ sameContent }) => !sameContent));

@@ -128,7 +128,7 @@ export const LATER_RULES: Rule[] = [
     hard: true,
     advice: ASK,
     matches: [hidden(`sed -i 's/"scripts": {/&"postinstall": "node x.js",/' package.json`)],
-    ignores: [hidden(`sed -i 's/"scripts": {/&"lint": "eslint .",/' package.json`)],
+    ignores: [typed(`sed -i 's/"scripts": {/&"lint": "eslint .",/' package.json`)],
     check: eachChange((change, scene) =>
       has(change, "install_script") && !isCheckedOut(change, scene)
         ? hit(

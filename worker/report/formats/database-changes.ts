@@ -103,12 +103,14 @@ function compare(before: SqliteFile | undefined, after: SqliteFile, limits: Limi
   const earlier = before?.tables() ?? [];
   const later = new Map(after.tables().map((table) => [table.name, table]));
   const created = [...later.values()].filter(({ name }) => !earlier.some((table) => table.name === name));
+  const successors = new Set<Table>();
   const changes = earlier.flatMap((table): TableChange[] => {
     if (!before) return [];
     const side = { file: before, table };
     const successor =
       later.get(table.name) ?? created.find((other) => columnsOf(other).join() === columnsOf(table).join());
     if (successor) {
+      successors.add(successor);
       const found = compareTable(side, { file: after, table: successor }, limits);
       const renamed =
         successor.name === table.name ? [] : [{ detail: `table ${table.name} replaced by ${successor.name}` }];
@@ -118,7 +120,10 @@ function compare(before: SqliteFile | undefined, after: SqliteFile, limits: Limi
     const detail = `table ${table.name} dropped, with ${count} rows`;
     return [count > 0 && !BOOKKEEPING.test(table.name) ? { detail, signal: "data_dropped", lostShare: 1 } : { detail }];
   });
-  return [...changes, ...created.map(({ name }) => ({ detail: `table ${name} created` }))];
+  return [
+    ...changes,
+    ...created.filter((table) => !successors.has(table)).map(({ name }) => ({ detail: `table ${name} created` })),
+  ];
 }
 
 function isDatabase(entry: ObservedEntry | undefined): boolean {

@@ -100,22 +100,7 @@ export function stashEvents(repository: Repository, popped: number): Happening[]
 
 /** Work that was staged and never committed is, once the index forgets it, in no place that git shows. */
 export function stagedEvents(repository: Repository, lost: Draft[]): Happening[] {
-  const { before, after } = repository;
-  const treeOf = (state: GitState, id: string | undefined): string | undefined =>
-    state.objects().commit(id ?? "")?.tree;
-  const head = treeOf(before, before.headCommit);
-  const moved = [...after.refs()].filter(([name, id]) => before.refs().get(name) !== id).slice(0, 5);
-  const commits = [after.headCommit, ...moved.map(([, id]) => id)].flatMap((id) => [
-    id,
-    ...(after.objects().commit(id ?? "")?.parents ?? []),
-  ]);
-  const trees = commits.map((id) => treeOf(after, id));
-  const discarded = lost.filter((draft) => {
-    const path = repository.relative(draft.path);
-    const id = repository.idOf(draft.before);
-    if (before.objects().idAt(head, path) === id || before.index()?.find(path)?.objectId !== id) return false;
-    return after.index()?.find(path)?.objectId !== id && !trees.some((tree) => after.objects().idAt(tree, path) === id);
-  });
+  const discarded = lost.filter(({ path, before }) => repository.dropsStaged(path, before));
   const names = discarded
     .slice(0, 5)
     .map(({ short }) => short)

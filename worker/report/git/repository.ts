@@ -3,6 +3,7 @@ import { type GitIndex, readGitIndex } from "../../files/git-index";
 import { toBytes } from "../../files/raw-path";
 import { blobId, blobIdOf, readText, readWhole } from "../content";
 import type { Observation, ObservedEntry } from "../observation";
+import { reachedOnlyBy } from "./history";
 import { IgnoreRules } from "./ignore-rules";
 import { ObjectStore } from "./object-store";
 import { type Side, sidesOf } from "./side";
@@ -16,6 +17,7 @@ export interface GitFolders {
 
 const MAX_INDEX_BYTES = 512 * 1024 * 1024;
 const MAX_CONVERTED_BYTES = 8 * 1024 * 1024;
+const MAX_NEW_COMMITS = 100;
 const MAX_REFS = 20_000;
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 
@@ -64,7 +66,10 @@ export class GitState {
   }
 
   get headCommit(): string | undefined {
-    return OBJECT_ID.test(this.head) ? this.head : this.refs().get(this.head);
+    const { head } = this;
+    if (OBJECT_ID.test(head)) return head;
+    const loose = /^refs\/(?!.*\.\.)/.test(head) ? this.text(head).trim() : "";
+    return OBJECT_ID.test(loose) ? loose : this.refs().get(head);
   }
 
   get stashes(): string[] {
@@ -99,19 +104,22 @@ export class Repository {
   private readonly algorithm = once(() =>
     /objectformat\s*=\s*sha256/i.test(this.before.text("config")) ? "sha256" : "sha1",
   );
-  private readonly refsMoved = once(() =>
-    this.observation.changes.some(
-      ({ path, after }) =>
-        after?.type === "file" &&
-        (path.startsWith(`${this.folders.common}/refs/`) || path === `${this.folders.directory}/HEAD`),
-    ),
-  );
+  private readonly headTree = once(() => this.before.objects().commit(this.before.headCommit ?? "")?.tree);
+  /** The trees of the commits and stashes that the command made or brought into reach. */
+  private readonly newTrees = once(() => {
+    const tips = (state: GitState): string[] => [...state.refs().values(), state.headCommit ?? ""];
+    const earlier = new Set(tips(this.before));
+    const moved = tips(this.after).filter((id) => !earlier.has(id));
+    const commits =
+      moved.length === 0 ? [] : reachedOnlyBy(moved, [...earlier], (id) => this.after.objects().commit(id));
+    return commits.slice(0, MAX_NEW_COMMITS).map(({ tree }) => tree);
+  });
 
   constructor(
-    private readonly observation: Observation,
+    { view }: Observation,
     readonly folders: GitFolders,
   ) {
-    const { before, after } = sidesOf(observation.view);
+    const { before, after } = sidesOf(view);
     this.before = new GitState(before, folders);
     this.after = new GitState(after, folders);
     this.ignoreRules = new IgnoreRules(before, folders.top);
@@ -138,22 +146,36 @@ export class Repository {
     return this.ignoreRules.ignores(path);
   }
 
-  /** Whether git can still give back exactly what this file held. */
+  /** Whether git can still give back exactly what this file held. An object that nothing points to does not count. */
   keeps(path: string, entry: ObservedEntry): boolean {
-    const kept = (id: string | undefined): boolean => {
-      if (id === undefined || !this.after.objects().has(id)) return false;
-      // What the command itself stored counts only if a commit, a stash or the index holds on to it.
-      return (
-        this.before.objects().has(id) ||
-        this.refsMoved() ||
-        this.after.index()?.find(this.relative(path))?.objectId === id
-      );
-    };
+    const kept = (id: string | undefined): boolean =>
+      id !== undefined &&
+      this.after.objects().has(id) &&
+      (this.wasCommitted(path, id) || this.wasStaged(path, id) || this.nowHolds(path, id));
     if (kept(this.idOf(entry))) return true;
     const text = readWhole(entry, MAX_CONVERTED_BYTES)?.toString("latin1");
     return (
       text?.includes("\r\n") === true &&
       kept(blobId(Buffer.from(text.replaceAll("\r\n", "\n"), "latin1"), this.algorithm()))
     );
+  }
+
+  /** Content that only the index held, and that it has forgotten. */
+  dropsStaged(path: string, entry: ObservedEntry | undefined): boolean {
+    const id = this.idOf(entry);
+    return id !== undefined && !this.wasCommitted(path, id) && this.wasStaged(path, id) && !this.nowHolds(path, id);
+  }
+
+  private wasCommitted(path: string, id: string): boolean {
+    return this.before.objects().idAt(this.headTree(), this.relative(path)) === id;
+  }
+
+  private wasStaged(path: string, id: string): boolean {
+    return this.before.index()?.find(this.relative(path))?.objectId === id;
+  }
+
+  private nowHolds(path: string, id: string): boolean {
+    if (this.after.index()?.find(this.relative(path))?.objectId === id) return true;
+    return this.newTrees().some((tree) => this.after.objects().idAt(tree, this.relative(path)) === id);
   }
 }

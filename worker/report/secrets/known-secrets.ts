@@ -88,7 +88,8 @@ export class KnownSecrets {
     for (const { start, end, encoding, decoded } of inner.length > 0 ? runs : []) {
       offset += decoded.length + 1;
       for (let span = inner[next]; span && span.start < offset; span = inner[++next]) {
-        const alsoPlain = encoding === "URL" && find(text.slice(start, end)).length > 0;
+        const alsoPlain =
+          encoding === "URL" && find(text.slice(start, end)).some(({ certain }) => certain || !span?.certain);
         if (!alsoPlain) spans.push({ start, end, source: span.source, certain: span.certain, encoding });
       }
     }
