@@ -109,6 +109,7 @@ export class DisposableSandbox {
         task,
         cwd,
         calledFrom: cwd,
+        env: {},
         timeoutMs,
         stdinBase64: stdin?.toString("base64"),
         background: false,

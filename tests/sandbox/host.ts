@@ -14,6 +14,7 @@ channel.handle("open", async ({ home, runtime }) => {
     runtime,
     stopping: new AbortController().signal,
     serve: (supervisor) => {
+      void channel.call("started");
       serveGate(supervisor, { refuseAll: true });
       supervisor.handle(PROGRESS_METHOD, (progress) => channel.call(PROGRESS_METHOD, progress));
     },
@@ -25,6 +26,12 @@ channel.handle("open", async ({ home, runtime }) => {
   channel.handle("doctor", () => checkWorker({ home, runtime }));
   channel.handle("killSupervisor", (id) =>
     pool.use(store.pendingKey(id), (link) => link.launched.kill().then(() => link.channel.closed)),
+  );
+  channel.handle("dieWithSupervisor", (id) =>
+    pool.use(
+      store.pendingKey(id),
+      async (link) => void link.channel.closed.then(() => process.kill(process.pid, "SIGKILL")),
+    ),
   );
   void channel.closed.then(() => pool.closeAll()).then(() => process.exit(0));
 });

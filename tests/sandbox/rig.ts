@@ -71,6 +71,7 @@ function unpack(id, upload) {
 /** A real worker's sandboxes, driven without the app, with a fixture HOME. */
 export class Rig {
   progress = new Map();
+  supervisorsStarted = 0;
 
   constructor(setup, folder, installation) {
     Object.assign(this, setup, { folder, installation });
@@ -90,9 +91,13 @@ export class Rig {
 
   async start() {
     const program = [join(this.installation, "node"), [join(this.installation, "host.mjs")]];
-    this.child = spawn(...program, { env: this.env, cwd: "/", stdio: ["pipe", "pipe", "inherit"], ...this.ids });
+    this.child = spawn(...program, { env: this.env, cwd: "/", ...this.ids });
+    this.child.stderr.on("data", (chunk) => {
+      if (!chunk.includes('"level":"warn"')) process.stderr.write(chunk);
+    });
     this.channel = new Channel(this.child.stdout, this.child.stdin, "worker");
     this.channel.handle("progress", ({ id, upload }) => void this.progress.set(id, unpack(id, upload)));
+    this.channel.handle("started", () => void this.supervisorsStarted++);
     await this.channel.call("open", { home: this.home, runtime: this.runtime });
   }
 
@@ -153,6 +158,14 @@ export class Rig {
     return outcome;
   }
 
+  /** Crashes the supervisor at a step of the commit, and kills the worker before it can start another. */
+  async crashIn({ id, hash }, after) {
+    const exited = once(this.child, "exit");
+    await this.channel.call("dieWithSupervisor", id);
+    await this.call("commit", id, hash, { kind: "crash", after }).catch(() => {});
+    await exited;
+  }
+
   rollBack({ id }) {
     return this.call("release", id);
   }
@@ -181,19 +194,28 @@ export class Rig {
   }
 }
 
-export async function startRig(setup, config) {
+/** `home` puts CAPER_HOME somewhere else than in the fixture HOME. */
+export async function startRig(setup, { config, home } = {}) {
   installed ??= install();
   const folder = tempFolder("rig");
   const rig = new Rig(setup, folder, await installed);
-  mkdirSync(rig.home, { recursive: true });
+  rig.home = home ?? rig.home;
+  for (const path of [rig.home, rig.userHome]) mkdirSync(path, { recursive: true });
   const identity = '[user]\nname = Developer\nemail = developer@example.test\n[protocol "file"]\nallow = always\n';
   writeFiles(rig.userHome, { ".gitconfig": identity, ".bashrc": "# Fixture\n" });
   if (config) writeFiles(rig.home, { "worker.json": JSON.stringify(config) });
   if (setup.runtime === "docker") rig.env.DOCKER_HOST = await shareEngine(join(folder, "docker.sock"));
-  rig.own(folder);
+  for (const path of [folder, rig.home]) rig.own(path);
   await rig.start();
   onCleanUp(() => rig.stop());
   return rig;
+}
+
+/** A folder on another file system than the fixtures'. */
+export function folderInMemory() {
+  const folder = mkdtempSync("/dev/shm/caper-test-");
+  onCleanUp(() => execFileSync("sh", ["-c", 'chmod -R u+rwX "$0"; rm -rf "$0"', folder]));
+  return folder;
 }
 
 export function read(...path) {

@@ -12,7 +12,7 @@ export const DEFAULT_IMAGE = `${REPOSITORY}:${TAG}`;
 
 const ONLINE_BASE = "node:22-bookworm-slim";
 const PACKAGES = `bash bsdextrautils bzip2 ca-certificates cron curl file g++ gawk gcc gdb git jq less libc6-dev make
-  netbase openssh-client patch procps python-is-python3 python3 python3-pip python3-venv ripgrep rsync sqlite3 sudo tree
+  netbase openssh-client patch procps python-is-python3 python3 python3-pip python3-venv ripgrep rsync sqlite3 strace sudo tree
   unzip wget xz-utils zip`.split(/\s+/);
 
 /** Some builds of Node bring npm along, and conflict with the distribution's package of it. */

@@ -236,7 +236,8 @@ static _Noreturn void become_init(void) {
 int run(void) {
   wire_out = CONTROL;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  fcntl(CONTROL, F_SETFD, FD_CLOEXEC);
+  // Whatever started the worker may have left descriptors open, and each would be a way out.
+  if (syscall(SYS_close_range, CONTROL + 1, ~0u, 0) || fcntl(CONTROL, F_SETFD, FD_CLOEXEC)) fail("close descriptors");
   for (int stream = 0; stream < 3; stream++) start_copier(stream);
   if (unshare(CLONE_NEWPID)) fail("create a PID namespace");
   pid_t init = fork();

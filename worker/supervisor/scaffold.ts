@@ -15,6 +15,7 @@ import { toBytes } from "@/worker/files/raw-path";
 import type { System } from "@/worker/layers/system";
 import { listReadable, SPECIAL_FOLDERS } from "./host-folders";
 
+const ENTER = 0o011;
 const MAX_COPIED_BYTES = 1024n * 1024n;
 
 export interface Owner {
@@ -57,8 +58,9 @@ export class Scaffold {
     this.addFolder(parentOf(path), enterable);
     const present = statEntry(below(this.top, path));
     const original = statEntry(below(this.source, path));
-    if (!present) makeFolderLike(below(this.top, path), original?.isDirectory() ? original : undefined, +enterable);
-    else if (enterable) chmodSync(toBytes(below(this.top, path)), permissions(present) | 1);
+    if (!present)
+      makeFolderLike(below(this.top, path), original?.isDirectory() ? original : undefined, enterable ? ENTER : 0);
+    else if (enterable) chmodSync(toBytes(below(this.top, path)), permissions(present) | ENTER);
   }
 
   addOwnedFolder(path: string, owner: Owner): void {

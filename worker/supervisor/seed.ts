@@ -13,7 +13,12 @@ const ROOT: Owner = { uid: 0, gid: 0 };
 export type Locate = (path: string) => [Scaffold, string] | undefined;
 
 /** Adds what a root filesystem needs to work as a sandbox: a home, a user, names for loopback, and an empty `/run`. */
-export function seedRoot(locate: Locate, { root, user, files }: SandboxSpec, owner: Owner, privileged: boolean): void {
+export function seedRoot(
+  locate: Locate,
+  { root, user, files, workspace }: SandboxSpec,
+  owner: Owner,
+  privileged: boolean,
+): void {
   const source = root.kind === "image" ? root.source : "/";
 
   function at(path: string, change: (scaffold: Scaffold, inner: string) => void): void {
@@ -48,7 +53,7 @@ export function seedRoot(locate: Locate, { root, user, files }: SandboxSpec, own
     rewrite("/etc/passwd", (text) =>
       [`${name}:x:${owner.uid}:${owner.gid}::${user.home}:/bin/bash`, ...others(text)].join("\n"),
     );
-    addHomeFolder(user.home);
+    for (const folder of [user.home, dirname(workspace)]) addHomeFolder(folder);
   }
   for (const { path, base64, mode } of files) {
     addHomeFolder(dirname(path));

@@ -1,0 +1,149 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { beforeAll, describe, expect, test } from "vitest";
+import { folderInMemory, IS_ROOT, read, SETUPS, startRig } from "./rig";
+import { readTree } from "./tree";
+
+const SEED = Number(process.env.CAPER_TEST_SEED ?? 20_261_225);
+const RUNS = Number(process.env.CAPER_TEST_RUNS ?? 12);
+const OPERATE = readFileSync(new URL("operate.cjs", import.meta.url), "utf8");
+const COMMAND = `node -e '${OPERATE.replaceAll("'", "'\\''")}'`;
+
+const FOLDERS = ["-d", "a b"];
+const NAMES = [...FOLDERS, "new\nline", "\xff\xfe"];
+const path = fc
+  .tuple(fc.array(fc.constantFrom(...FOLDERS), { maxLength: 2 }), fc.constantFrom(...NAMES))
+  .map(([folders, name]) => [...folders, name].join("/"));
+const kinds =
+  "write append hole touch chmod mkdir remove remake toFile toLink symlink link fifo rename rename rename swap swap";
+const operations = fc.array(
+  fc.tuple(fc.constantFrom(...kinds.split(" ")), path, path, fc.integer({ min: 1, max: 999 })),
+  {
+    minLength: 1,
+    maxLength: 25,
+    size: "max",
+  },
+);
+
+/** Two levels of folders with files in each, an empty third level, and a dangling link. */
+const START = [
+  ...["", ...FOLDERS.flatMap((outer) => [`${outer}/`, ...FOLDERS.map((inner) => `${outer}/${inner}/`)])].flatMap(
+    (folder, index) => [
+      ...FOLDERS.map((name) => ["mkdir", folder + name, "", 0]),
+      ["write", `${folder}new\nline`, "", 1000 + index],
+      index % 3 === 1
+        ? ["symlink", `${folder}\xff\xfe`, "nowhere", 0]
+        : ["write", `${folder}\xff\xfe`, "", 2000 + index],
+    ],
+  ),
+];
+
+function operateNatively(rig, folder, list) {
+  const options = { cwd: folder, env: rig.env, input: JSON.stringify(list), encoding: "utf8", ...rig.ids };
+  return execFileSync(join(rig.installation, "node"), ["-e", OPERATE], options);
+}
+
+async function compareWithNative(rig, seed, numRuns) {
+  const [template, twin, project] = [rig.workspace(), rig.workspace(), rig.workspace()];
+  operateNatively(rig, template, START);
+  const initial = readTree(template);
+  const reset = (folder) =>
+    execFileSync("sh", [
+      "-c",
+      'chmod -R u+rwX "$1"; find "$1" -mindepth 1 -delete; cp -a "$0/." "$1"',
+      template,
+      folder,
+    ]);
+  await fc.assert(
+    fc.asyncProperty(operations, async (list) => {
+      for (const folder of [twin, project]) reset(folder);
+      const printed = operateNatively(rig, twin, list);
+      const stage = () => rig.stage(COMMAND, project, { stdin: Buffer.from(JSON.stringify(list)) });
+      await rig.rollBack(await stage());
+      expect(readTree(project)).toEqual(initial);
+
+      const staged = await stage();
+      expect(staged.stdout + staged.stderr).toBe(printed);
+      expect(await rig.commit(staged)).toEqual({ kind: "committed" });
+      expect(readTree(project)).toEqual(readTree(twin));
+      expect(await rig.undo(staged)).toEqual({ kind: "undone" });
+      expect(readTree(project)).toEqual(initial);
+    }),
+    { seed, numRuns },
+  );
+}
+
+describe.each(SETUPS)("$runtime as $user", (setup) => {
+  let rig;
+  beforeAll(async () => {
+    rig = await startRig(setup);
+  });
+
+  test("a commit leaves what bash would have, and a rollback or an undo what was there", {
+    timeout: RUNS * 20_000,
+  }, async () => {
+    await compareWithNative(rig, SEED + SETUPS.indexOf(setup), RUNS);
+  });
+
+  test("the same holds for a workspace on another file system than the layers", {
+    timeout: RUNS * 20_000,
+  }, async () => {
+    const apart = await startRig(setup, { home: folderInMemory() });
+    await compareWithNative(apart, SEED - 1 - SETUPS.indexOf(setup), Math.ceil(RUNS / 2));
+  });
+
+  test("times keep their nanoseconds, holes stay holes, and a 1 GB file arrives whole", async () => {
+    const project = rig.workspace();
+    const large = "head -c 1000000000 /dev/zero > large; echo end >> large";
+    const { stdout } = await rig.run(`echo x > small; truncate -s 4G sparse; ${large}; stat -c %.9Y small`, project);
+    expect(rig.native("stat -c %.9Y small", project)).toBe(stdout);
+    expect(statSync(join(project, "sparse"))).toMatchObject({ size: 2 ** 32, blocks: 0 });
+    expect([statSync(join(project, "large")).size, rig.native("tail -c 4 large", project)]).toEqual([
+      1_000_000_004,
+      "end\n",
+    ]);
+    rmSync(project, { recursive: true });
+  }, 180_000);
+
+  test("none of the overlay's attributes reach the workspace", async () => {
+    const project = rig.workspace({ "folder/file": "one\n" });
+    await rig.run("echo two >> folder/file; mv folder/file moved; rm -r folder; mkdir folder", project);
+    const list = "import os; print(os.listxattr('folder') + os.listxattr('moved'))";
+    expect(execFileSync("python3", ["-c", list], { cwd: project, encoding: "utf8" })).toBe("[]\n");
+  });
+
+  test("files belong to the workspace's owner", async () => {
+    const project = rig.workspace({ old: "one\n" });
+    const owner = IS_ROOT && setup.user === "root" ? 54322 : rig.uid;
+    execFileSync("chown", ["-R", `${owner}`, project]);
+    await rig.run("mkdir made; echo new > made/file; echo two >> old; echo x > ~/note", project);
+    expect(["made", "made/file", "old"].map((name) => statSync(join(project, name)).uid)).toEqual([
+      owner,
+      owner,
+      owner,
+    ]);
+  });
+
+  test("a commit never follows a link out of the workspace", async () => {
+    const [project, outside] = [rig.workspace({ "folder/file": "one\n" }), rig.workspace({ file: "one\n" })];
+    const staged = await rig.stage("echo two > folder/file; echo new > folder/new", project);
+    rmSync(join(project, "folder"), { recursive: true });
+    symlinkSync(outside, join(project, "folder"));
+    expect(await rig.commit(staged)).toMatchObject({ kind: "conflict" });
+
+    await rig.run("rm folder; mkdir folder; echo inside > folder/file", project);
+    expect([readdirSync(outside), read(outside, "file"), read(project, "folder/file")]).toEqual([
+      ["file"],
+      "one\n",
+      "inside\n",
+    ]);
+  });
+
+  test("the workspace's own mode is committed", async () => {
+    const project = rig.workspace();
+    await rig.run("chmod 750 .; touch made", project);
+    expect([statSync(project).mode & 0o777, existsSync(join(project, "made"))]).toEqual([0o750, true]);
+  });
+});
