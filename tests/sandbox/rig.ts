@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
@@ -6,22 +6,29 @@ import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { build as bundle } from "esbuild";
 import { reportSchema } from "@/lib/domain/report";
+import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
 import { installRoot } from "@/lib/host/install-root";
 import { build } from "@/tests/support/build";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
-import { writeFiles } from "@/tests/support/workspace";
+import { type Files, writeFiles } from "@/tests/support/workspace";
 import { Channel } from "@/worker/channel/channel";
+import type { Fault, Progress } from "@/worker/supervisor/protocol";
 
 const ORDINARY_UID = 54321;
-export const IS_ROOT = process.getuid() === 0;
+const OWN_UID = process.getuid?.() ?? 0;
+export const IS_ROOT = OWN_UID === 0;
+
+type Setup = { runtime: string; user: string };
+type Staged = ReturnType<typeof unpack>;
+type RunOptions = Partial<RunInstruction> & { session?: string; stdin?: Buffer };
 
 /** Both launchers, as root and as an ordinary user. Someone who is not root can only be themselves. */
 export const SETUPS = ["local", "docker"].flatMap((runtime) =>
   (IS_ROOT ? ["root", "user"] : ["user"]).map((user) => ({ runtime, user })),
 );
 
-let installed;
+let installed: Promise<string> | undefined;
 
 /** A copy of the worker that any user can read. */
 async function install() {
@@ -48,7 +55,7 @@ async function install() {
 }
 
 /** The test engine's socket is its owner's alone, so the rig's user gets one of its own that leads there. */
-async function shareEngine(path) {
+async function shareEngine(path: string) {
   const engine = (await testEngine()).replace("unix://", "");
   const server = createServer({ allowHalfOpen: true }, (client) => {
     const upstream = connect({ path: engine, allowHalfOpen: true });
@@ -60,7 +67,7 @@ async function shareEngine(path) {
   return `unix://${path}`;
 }
 
-function unpack(id, upload) {
+function unpack(id: string, upload: ReportUpload) {
   const report = reportSchema.parse(JSON.parse(upload.report));
   const bytes = Buffer.from(upload.stdoutBase64, "base64");
   const stderr = Buffer.from(upload.stderrBase64, "base64").toString();
@@ -70,18 +77,29 @@ function unpack(id, upload) {
 
 /** A real worker's sandboxes, driven without the app, with a fixture HOME. */
 export class Rig {
-  progress = new Map();
+  readonly progress = new Map<string, Staged>();
+  readonly userHome: string;
+  readonly ids: { uid?: number; gid?: number };
+  readonly uid: number;
+  readonly env: NodeJS.ProcessEnv;
+  home: string;
+  child!: ChildProcessWithoutNullStreams;
+  channel!: Channel;
   supervisorsStarted = 0;
 
-  constructor(setup, folder, installation) {
-    Object.assign(this, setup, { folder, installation });
+  constructor(
+    readonly setup: Setup,
+    readonly folder: string,
+    readonly installation: string,
+  ) {
     this.userHome = join(folder, "home");
     this.home = join(this.userHome, ".caper");
     this.ids = IS_ROOT && setup.user === "user" ? { uid: ORDINARY_UID, gid: ORDINARY_UID } : {};
-    this.uid = this.ids.uid ?? process.getuid();
+    this.uid = this.ids.uid ?? OWN_UID;
     const PATH = `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`;
     this.env = {
       PATH,
+      NODE_ENV: "test",
       LANG: "C.UTF-8",
       HOME: this.userHome,
       CAPER_TOKEN: "fixture-token",
@@ -90,94 +108,94 @@ export class Rig {
   }
 
   async start() {
-    const program = [join(this.installation, "node"), [join(this.installation, "host.mjs")]];
-    this.child = spawn(...program, { env: this.env, cwd: "/", ...this.ids });
+    const [node, host] = [join(this.installation, "node"), join(this.installation, "host.mjs")];
+    this.child = spawn(node, [host], { env: this.env, cwd: "/", ...this.ids });
     this.child.stderr.on("data", (chunk) => {
       if (!chunk.includes('"level":"warn"')) process.stderr.write(chunk);
     });
     this.channel = new Channel(this.child.stdout, this.child.stdin, "worker");
-    this.channel.handle("progress", ({ id, upload }) => void this.progress.set(id, unpack(id, upload)));
+    this.channel.handle("progress", ({ id, upload }: Progress) => void this.progress.set(id, unpack(id, upload)));
     this.channel.handle("started", () => void this.supervisorsStarted++);
-    await this.channel.call("open", { home: this.home, runtime: this.runtime });
+    await this.channel.call("open", { home: this.home, runtime: this.setup.runtime });
   }
 
-  async stop(signal) {
+  async stop(signal?: NodeJS.Signals) {
     if (this.child.exitCode !== null || this.child.signalCode !== null) return;
     if (signal) this.child.kill(signal);
     else this.child.stdin.end();
     await once(this.child, "exit");
   }
 
-  async restart(config) {
+  async restart(config?: object) {
     await this.stop();
     if (config) this.write(this.home, { "worker.json": JSON.stringify(config) });
     await this.start();
   }
 
-  own(path) {
+  own(path: string) {
     if (this.ids.uid) execFileSync("chown", ["-R", "-h", `${this.ids.uid}:${this.ids.gid}`, path]);
   }
 
-  write(folder, files) {
+  write(folder: string, files: Files) {
     writeFiles(folder, files);
     this.own(folder);
   }
 
   /** Runs a command outside Caper, as the rig's user. */
-  native(command, cwd) {
+  native(command: string, cwd: string) {
     return execFileSync("bash", ["-c", command], { cwd, env: this.env, encoding: "utf8", stdio: "pipe", ...this.ids });
   }
 
-  workspace(files = {}, parent = this.folder) {
-    const path = mkdtempSync(join(parent, "project-"));
+  workspace(files: Files = {}) {
+    const path = mkdtempSync(join(this.folder, "project-"));
     chmodSync(path, 0o755);
     this.write(path, files);
     return path;
   }
 
-  repository(files = { "README.md": "# Fixture\n" }) {
+  repository(files: Files = { "README.md": "# Fixture\n" }) {
     const path = this.workspace(files);
     this.native("git init -q -b main && git add -A && git commit -qm Start", path);
     return path;
   }
 
-  call(method, ...args) {
-    return this.channel.call("sessions", [method, ...args]);
+  call<Result>(method: string, ...args: unknown[]) {
+    return this.channel.call<Result>("sessions", [method, ...args]);
   }
 
   /** Runs a command and leaves its changes staged. */
-  async stage(command, cwd, { id = randomUUID(), session, stdin, ...options } = {}) {
+  async stage(command: string, cwd: string, { id = randomUUID(), session, stdin, ...options }: RunOptions = {}) {
     const instruction = { kind: "run", id, command, cwd, task: null, timeoutMs: 120_000, background: false };
     const context = { sessionId: session ?? "default", carryState: !!session, stdinBase64: stdin?.toString("base64") };
     return unpack(id, await this.call("run", { ...instruction, ...context, ...options }));
   }
 
-  async commit({ id, hash }, fault) {
-    const outcome = await this.call("commit", id, hash, ...(fault ? [fault] : []));
+  async commit({ id, hash }: Staged, fault?: Fault) {
+    const outcome = await this.call<Outcome>("commit", id, hash, ...(fault ? [fault] : []));
     await this.call("release", id);
     return outcome;
   }
 
   /** Crashes the supervisor at a step of the commit, and kills the worker before it can start another. */
-  async crashIn({ id, hash }, after) {
+  async crashIn({ id, hash }: Staged, after: number) {
     const exited = once(this.child, "exit");
     await this.channel.call("dieWithSupervisor", id);
     await this.call("commit", id, hash, { kind: "crash", after }).catch(() => {});
     await exited;
   }
 
-  rollBack({ id }) {
+  rollBack({ id }: Staged) {
     return this.call("release", id);
   }
 
-  async undo({ id }, fault) {
+  async undo({ id }: Staged, fault?: Fault) {
     const outcome = await this.call("undo", id, ...(fault ? [fault] : []));
     await this.call("release", id);
     return outcome;
   }
 
   /** Runs and commits a command that must succeed. */
-  async run(command, cwd, options) {
+  async run(command: string, cwd: string, options?: RunOptions) {
     const staged = await this.stage(command, cwd, options);
     if (staged.exitCode !== 0)
       throw new Error(`${command} exited ${staged.exitCode}: ${staged.stderr}${staged.stdout}`);
@@ -187,7 +205,7 @@ export class Rig {
   }
 
   /** Runs a command and throws its changes away. */
-  async try(command, cwd, options) {
+  async try(command: string, cwd: string, options?: RunOptions) {
     const staged = await this.stage(command, cwd, options);
     await this.rollBack(staged);
     return staged;
@@ -195,7 +213,7 @@ export class Rig {
 }
 
 /** `home` puts CAPER_HOME somewhere else than in the fixture HOME. */
-export async function startRig(setup, { config, home } = {}) {
+export async function startRig(setup: Setup, { config, home }: { config?: object; home?: string } = {}) {
   installed ??= install();
   const folder = tempFolder("rig");
   const rig = new Rig(setup, folder, await installed);
@@ -218,6 +236,6 @@ export function folderInMemory() {
   return folder;
 }
 
-export function read(...path) {
+export function read(...path: string[]) {
   return readFileSync(join(...path), "utf8");
 }
