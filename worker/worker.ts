@@ -21,6 +21,7 @@ import { proveSandbox } from "./trial";
 const POLL_SECONDS = 20;
 const POLL_TIMEOUT_MS = (POLL_SECONDS + 10) * 1000;
 const STOP_GRACE_MS = 10_000;
+const RECOVERY_WAIT_MS = 30_000;
 const FAREWELL_MS = 2000;
 const RECONCILE_BATCH = 10_000;
 
@@ -101,7 +102,7 @@ export async function startWorker({ home, url, token, runtime, onProgress }: Wor
     for (const id of ids) if (!pending.has(id) && !dispatcher.isActive(id)) await sessions.release(id);
   }
 
-  async function maintain(recovered: Promise<unknown>): Promise<void> {
+  async function maintain(recovered: Promise<void>): Promise<void> {
     await recovered;
     while (!polling.signal.aborted) {
       for (const chore of [reconcile, (): Promise<void> => keepHouse(config, store, pool)]) {
@@ -125,8 +126,11 @@ export async function startWorker({ home, url, token, runtime, onProgress }: Wor
   await launcher.reapOrphans();
   removeOtherPrograms(home);
   await proveSandbox(launcher, home, { remember: true });
+  const recovered = sessions.recover();
+  // So that a healthy Caper seldom has a commit half applied, without one stuck workspace holding up the others.
+  await Promise.race([recovered, sleep(RECOVERY_WAIT_MS, undefined, { ref: false })]);
   await register();
-  void maintain(Promise.allSettled(store.pendingIds().map((id) => sessions.recover(id))));
+  void maintain(recovered);
   return {
     runtime: launcher.runtime,
     finished: poll().catch((error: unknown) => stop().then(() => Promise.reject(error))),

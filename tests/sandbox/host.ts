@@ -20,7 +20,7 @@ channel.handle("open", async ({ home, runtime }) => {
     },
   });
   await launcher.reapOrphans();
-  await Promise.all(store.pendingIds().map((id) => sessions.recover(id)));
+  await sessions.recover();
   channel.handle("sessions", ([method, ...args]) => sessions[method](...args));
   channel.handle("keepHouse", () => keepHouse(config, store, pool));
   channel.handle("doctor", () => checkWorker({ home, runtime }));

@@ -26,6 +26,7 @@ export interface PoolOptions {
 /** The running supervisors. One is started when it is needed, also after a crash, and closed when idle. */
 export class Pool {
   private readonly entries = new Map<string, Entry>();
+  private readonly chores = new Map<string, Promise<void>>();
   private closed = false;
 
   constructor(private readonly options: PoolOptions) {}
@@ -44,8 +45,12 @@ export class Pool {
   /** For deleting layers, which needs the supervisor's rights but neither the workspace nor the image. */
   async withStore(key: string, work: (link: Link) => Promise<void>): Promise<void> {
     if (this.isOpen(key)) return this.use(key, work);
-    const link = await this.start(key, { open: false });
-    await work(link).finally(() => link.close());
+    const chore = this.afterChores(key).then(async () => {
+      const link = await this.start(key, { open: false });
+      await work(link).finally(() => link.close());
+    });
+    this.chores.set(key, chore);
+    await chore.finally(() => this.chores.get(key) === chore && this.chores.delete(key));
   }
 
   isOpen(key: string): boolean {
@@ -84,8 +89,17 @@ export class Pool {
     }
   }
 
+  /** One supervisor at a time has a sandbox's layers. */
+  private async afterChores(key: string): Promise<void> {
+    await this.chores.get(key)?.catch(() => {});
+  }
+
   private add(key: string): Entry {
-    const entry = { link: this.start(key, { open: true }), users: 0, usedAt: Date.now() };
+    const entry = {
+      link: this.afterChores(key).then(() => this.start(key, { open: true })),
+      users: 0,
+      usedAt: Date.now(),
+    };
     const forget = (): boolean => this.entries.get(key) === entry && this.entries.delete(key);
     entry.link.then((link) => link.channel.closed).then(forget, forget);
     this.entries.set(key, entry);

@@ -96,7 +96,7 @@ export class Sessions {
     if (store.committed(id)) return { kind: "committed" };
     const key = store.pendingKey(id);
     if (!key) return { kind: "failed", message: "The worker no longer has this command's layer." };
-    const { outcome, shell, undoBytes } = await this.settle(key, (link, first) =>
+    const { outcome, shell, undoBytes } = await this.settle(id, key, (link, first) =>
       link.call("commit", { id, reportHash, fault: first ? fault : undefined }),
     );
     if (outcome.kind !== "committed") return outcome;
@@ -121,8 +121,7 @@ export class Sessions {
       };
     }
     if (!store.pendingKey(id)) store.addPending(id, key);
-    await store.flushPending();
-    const { outcome } = await this.settle(key, (link, first) =>
+    const { outcome } = await this.settle(id, key, (link, first) =>
       link.call("undo", { id, fault: first ? fault : undefined }),
     );
     if (outcome.kind === "undone") store.removeCommitted(id);
@@ -137,11 +136,15 @@ export class Sessions {
     store.removePending(id);
   }
 
-  /** Finishes a commit or undo that a crash cut short. Commands in that workspace wait for it. */
-  async recover(id: string): Promise<void> {
-    const key = this.options.store.pendingKey(id);
-    const nothingToDo: Settlement = { outcome: { kind: "rolled_back" } };
-    if (key) await this.settle(key, async (link) => (await link.call("recover", { id })) ?? nothingToDo);
+  /** Finishes the commits and undos that a crash cut short. Commands in those workspaces wait for it. */
+  async recover(): Promise<void> {
+    const { store } = this.options;
+    const neverBegan: Settlement = { outcome: { kind: "rolled_back" } };
+    const recoveries = store.settlingIds().map((id) => {
+      const key = store.pendingKey(id);
+      return key && this.settle(id, key, async (link) => (await link.call("recover", { id })) ?? neverBegan);
+    });
+    await Promise.allSettled(recoveries);
   }
 
   /** After `cd` into another repository, that one is the workspace, or its changes would stay in the session. */
@@ -173,10 +176,15 @@ export class Sessions {
     if (!finished) throw new Error("an earlier commit to this workspace has not finished; see the worker's log");
   }
 
-  private settle(key: string, attempt: (link: Link, first: boolean) => Promise<Settlement>): Promise<Settlement> {
+  private settle(
+    id: string,
+    key: string,
+    attempt: (link: Link, first: boolean) => Promise<Settlement>,
+  ): Promise<Settlement> {
     const workspace = this.options.store.sandbox(key)?.workspace;
     if (!workspace)
       return Promise.resolve({ outcome: { kind: "failed", message: "The worker no longer has this session." } });
+    this.options.store.markSettling(id);
     const settled = this.persist(key, workspace, attempt).finally(() => this.settling.delete(settled));
     this.settling.set(settled, workspace.folders);
     return settled;

@@ -62,7 +62,7 @@ export class Store {
 
   constructor(home: string) {
     this.folder = join(home, "worker");
-    for (const name of ["sandboxes", "sessions", "pending", "committed"]) {
+    for (const name of ["sandboxes", "sessions", "pending", "settling", "committed"]) {
       mkdirSync(this.path(name), { recursive: true, mode: 0o700 });
     }
   }
@@ -129,7 +129,20 @@ export class Store {
   }
 
   removePending(id: string): void {
-    rmSync(this.path("pending", id), { force: true });
+    for (const kind of ["settling", "pending"]) rmSync(this.path(kind, id), { force: true });
+  }
+
+  /** Notes that a commit or undo may have begun, for the next worker to look at first. */
+  markSettling(id: string): void {
+    try {
+      symlinkSync(id, this.path("settling", id));
+    } catch {
+      // Marked already, or the disk is full. The app repeats its instruction either way.
+    }
+  }
+
+  settlingIds(): string[] {
+    return readdirSync(this.path("settling"));
   }
 
   addCommitted(id: string, key: string, bytes: number): void {
