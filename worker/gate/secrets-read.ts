@@ -7,6 +7,8 @@ import { toDisplay } from "@/worker/files/raw-path";
 export interface SecretsSource {
   /** The files opened so far and who first opened each: always the same map, which only grows. */
   opened(): Map<string, string | undefined>;
+  /** Renames and hard links so far, likewise. */
+  moves(): { from: string; to: string }[];
   readBefore(path: string): Buffer | undefined;
   processChain(processId: string): Process[];
 }
@@ -24,6 +26,9 @@ export class SecretsRead {
   private readonly secrets: Secret[] = [];
   private unseen: Iterator<[string, string | undefined]> | undefined;
   private seen = 0;
+  /** For each path that a move or link made, where it was before the command. */
+  private readonly origins = new Map<string, string>();
+  private movesSeen = 0;
 
   constructor(private readonly source: SecretsSource) {}
 
@@ -40,22 +45,37 @@ export class SecretsRead {
     return !!process && this.source.processChain(process).some(({ executable }) => SYSTEM_SSH.test(executable));
   }
 
+  private originOf(path: string): string {
+    for (let end = this.origins.size && path.length; end > 0; end = path.lastIndexOf("/", end - 1)) {
+      const origin = this.origins.get(path.slice(0, end));
+      if (origin) return origin + path.slice(end);
+    }
+    return path;
+  }
+
   private catchUp(): void {
+    for (const { from, to } of this.source.moves().slice(this.movesSeen)) {
+      this.origins.set(to, this.originOf(from));
+      this.movesSeen++;
+    }
     const opened = this.source.opened();
     // A map's iterator sees later entries, as long as it is never run to its end.
     this.unseen ??= opened.entries();
     for (; this.seen < opened.size; this.seen++) {
       const [path, process] = this.unseen.next().value;
-      // From before the command, which therefore cannot name a host of its own choosing.
-      const content = isSecretFile(path) ? this.source.readBefore(path)?.toString() : undefined;
-      if (content === undefined || !holdsSecret(path, content)) continue;
-      this.secrets.push({
-        path,
-        hosts: credentialHosts(path, content),
-        // ssh signs with a key and never sends it.
-        isSshIdentity: this.isOpenedBySsh(process) && content.includes("PRIVATE KEY-----"),
-      });
+      // A move may have come before the open or after it, so both names count.
+      for (const name of [path, this.originOf(path)]) if (isSecretFile(name)) this.consider(name, process);
     }
+  }
+
+  private consider(path: string, process: string | undefined): void {
+    if (this.secrets.some((secret) => secret.path === path)) return;
+    // From before the command, which therefore cannot name a host of its own choosing.
+    const content = this.source.readBefore(path)?.toString();
+    if (content === undefined || !holdsSecret(path, content)) return;
+    // ssh signs with a key and never sends it.
+    const isSshIdentity = this.isOpenedBySsh(process) && content.includes("PRIVATE KEY-----");
+    this.secrets.push({ path, hosts: credentialHosts(path, content), isSshIdentity });
   }
 
   private isOpenedBySsh(process: string | undefined): boolean {
