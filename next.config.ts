@@ -10,6 +10,8 @@ const config: NextConfig = {
   typescript: { ignoreBuildErrors: true },
   serverExternalPackages: ["graphile-worker", "prom-client"],
   outputFileTracingExcludes: { "*": ["node_modules/sharp/**", "node_modules/@img/**", "node_modules/typescript/**"] },
+  // Pages load when they are first asked for, so that a start-up does not keep the first commands waiting.
+  experimental: { preloadEntriesOnStart: false },
   turbopack: { rules: { "*.md": { type: "text" } } },
 };
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { approverModel } from "./commands/model";
 import { wakeAllListeners } from "./db/notifications";
+import { type LaneRoutes, openExpressLane } from "./http/express-lane";
 import { startBackgroundWork } from "./jobs/background";
 import { lifecycle } from "./lifecycle";
 import { log } from "./log";
@@ -27,10 +28,11 @@ async function shutDown(stopBackgroundWork: () => Promise<void>): Promise<void> 
 }
 
 /** Runs once in each replica, before its first request. A bad setting stops it here. */
-export function startServer(): void {
+export function startServer(laneRoutes: LaneRoutes): void {
   try {
     deriveKey("seal");
     approverModel();
+    openExpressLane(laneRoutes);
     const stop = startBackgroundWork();
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => shutDown(stop));
   } catch (err) {

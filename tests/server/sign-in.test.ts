@@ -93,7 +93,8 @@ describe("passwords", () => {
     );
     expect(statuses.sort()).toEqual([...Array(10).fill(401), 429, 429]);
     await expect(signInWithPassword(person)).rejects.toThrow("Too many attempts");
-    expect(await db.auditEvent.count({ where: { kind: "user.sign_in_failed" } })).toBe(10);
+    const { id: actorId } = await db.user.findUniqueOrThrow({ where: { email: person.email } });
+    expect(await db.auditEvent.count({ where: { kind: "user.sign_in_failed", actorId } })).toBe(10);
   });
 
   test("changing one needs the current one, and signs the person out elsewhere", async () => {
@@ -105,6 +106,16 @@ describe("passwords", () => {
     await expect(setPassword(viewer, { password: "another password" })).rejects.toThrow("current password");
     expect([await roleOf(here), await roleOf(elsewhere)]).toEqual(["reviewer", null]);
     expect((await post("/api/auth/sign-in/email", { email, password: PASSWORD })).status).toBe(200);
+  });
+
+  test("a lost one can be replaced after signing in with a link", async () => {
+    const person = await invited();
+    await acceptInvitation(person);
+    const viewer = await viewerFor(new Headers({ cookie: await cookieFor(app.url, person.email) }));
+    if (!viewer) throw new Error("Not signed in.");
+    await setPassword(viewer, { password: "another password" });
+    expect((await post("/api/auth/sign-in/email", person)).status).toBe(401);
+    expect((await post("/api/auth/sign-in/email", { ...person, password: "another password" })).status).toBe(200);
   });
 });
 

@@ -2,7 +2,7 @@ import type { BetterAuthPlugin } from "better-auth";
 import { createAuthEndpoint } from "better-auth/api";
 import { setSessionCookie } from "better-auth/cookies";
 import { z } from "zod";
-import { redeemSignInLink } from "../team/sign-in-link";
+import { allowPasswordReset, redeemSignInLink } from "../team/sign-in-link";
 
 /** Signs in with a link from `createSignInLink`. */
 export const linkPlugin = {
@@ -16,7 +16,9 @@ export const linkPlugin = {
         const userId = await redeemSignInLink(ctx.query.token);
         const user = userId ? await internalAdapter.findUserById(userId) : null;
         if (!user) throw ctx.redirect("/sign-in?error=link_expired");
-        await setSessionCookie(ctx, { user, session: await internalAdapter.createSession(user.id) });
+        const session = await internalAdapter.createSession(user.id);
+        await allowPasswordReset(session.id);
+        await setSessionCookie(ctx, { user, session });
         throw ctx.redirect("/");
       },
     ),

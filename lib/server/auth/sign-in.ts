@@ -9,6 +9,7 @@ import { newId } from "../ids";
 import { Problem, parseOrRefuse } from "../problem";
 import { findInvitation, recordJoining } from "../team/invitations";
 import { emailSchema, nameSchema, passwordSchema } from "../team/person";
+import { endPasswordReset, mayResetPassword } from "../team/sign-in-link";
 import { forgetAttempts, mayTryPassword } from "./attempts";
 import { auth, OIDC_PROVIDER } from "./better-auth";
 import { getViewer, type Viewer } from "./viewer";
@@ -91,11 +92,13 @@ export async function updateAccount(viewer: Viewer, form: { name: string; email:
   });
 }
 
-async function passwordHash({ userId }: Viewer): Promise<string | null> {
+async function passwordHash({ userId, browserSessionId }: Viewer): Promise<string | null> {
+  if (await mayResetPassword(browserSessionId)) return null;
   const account = await db.account.findFirst({ where: { userId, providerId: PASSWORD_PROVIDER } });
   return account?.password ?? null;
 }
 
+/** Whether `setPassword` asks for a current one. Just after signing in with a link, it does not. */
 export async function hasPassword(viewer: Viewer): Promise<boolean> {
   return (await passwordHash(viewer)) !== null;
 }
@@ -120,6 +123,7 @@ export async function setPassword(viewer: Viewer, form: { password: string; curr
       update: { password },
     });
     await tx.browserSession.deleteMany({ where: { userId, id: { not: browserSessionId } } });
+    await endPasswordReset(tx, browserSessionId);
     await appendAudit(tx, { kind: "user.password_changed", actor });
   });
 }

@@ -1,11 +1,12 @@
 import type { User } from "@/lib/generated/prisma/client";
 import { appendAudit, CONSOLE } from "../audit/append";
-import { db } from "../db";
+import { db, type Transaction } from "../db";
 import { query, sql } from "../db/sql";
 import { newId, newSecret, sha256 } from "../ids";
 import { findActivePerson } from "./person";
 
 const LIFETIME_MS = 60 * 60_000;
+const RESET_MS = 15 * 60_000;
 const FIRST_ADMIN = { name: "Admin", email: "admin@caper.invalid", role: "admin", emailVerified: true } as const;
 
 const identifierOf = (secret: string): string => `sign-in-link:${sha256(secret)}`;
@@ -51,4 +52,21 @@ export async function redeemSignInLink(secret: string): Promise<string | undefin
     sql`DELETE FROM verifications WHERE identifier = ${identifierOf(secret)} AND expires_at > now() RETURNING value`,
   );
   return link?.value;
+}
+
+const resetOf = (browserSessionId: string): string => `password-reset:${browserSessionId}`;
+
+/** A link is also the way back from a lost password, so for a while its session may set one without the old one. */
+export async function allowPasswordReset(browserSessionId: string): Promise<void> {
+  const expiresAt = new Date(Date.now() + RESET_MS);
+  await db.verification.create({ data: { id: newId(), identifier: resetOf(browserSessionId), value: "", expiresAt } });
+}
+
+export async function mayResetPassword(browserSessionId: string): Promise<boolean> {
+  const where = { identifier: resetOf(browserSessionId), expiresAt: { gt: new Date() } };
+  return (await db.verification.count({ where })) > 0;
+}
+
+export async function endPasswordReset(tx: Transaction, browserSessionId: string): Promise<void> {
+  await tx.verification.deleteMany({ where: { identifier: resetOf(browserSessionId) } });
 }
