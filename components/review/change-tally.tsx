@@ -5,11 +5,11 @@ import type { ChangeCounts } from "@/lib/domain/review/summary";
 
 const PARTS = [
   { name: "created", sign: "+", colour: "text-ok" },
-  { name: "changed", sign: "~", colour: "text-warn" },
+  { name: "changed", sign: "±", colour: "text-warn" },
   { name: "deleted", sign: "−", colour: "text-danger" },
 ] as const;
 
-/** `+3 created ~1 changed −0 deleted`. `terse` leaves out the words and the zeros. */
+/** `+3 created ±1 changed −0 deleted`. `terse` leaves out the words and the zeros. */
 export function ChangeTally({ counts, terse }: { counts: ChangeCounts; terse?: boolean }): ReactNode {
   return PARTS.filter(({ name }) => !terse || counts[name] > 0).map(({ name, sign, colour }) => (
     <span key={name} className={clsx("relative whitespace-nowrap", counts[name] === 0 && "text-muted")}>

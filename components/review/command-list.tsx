@@ -20,7 +20,7 @@ export function CommandList({ rows }: { rows: CommandRow[] }): ReactNode {
               <VisibleText oneLine>{row.command}</VisibleText>
             </code>
             <span className="max-w-56 truncate text-muted text-xs max-md:hidden">
-              <VisibleText oneLine>{`${row.submitter} · ${row.place}`}</VisibleText>
+              <VisibleText oneLine>{`${row.place} · ${row.submitter}`}</VisibleText>
             </span>
             <span className="flex shrink-0 justify-end sm:w-26">
               <StateBadge state={row.state} />

@@ -1,12 +1,9 @@
-import { ChevronRight, Download, Radio, Undo2 } from "lucide-react";
+import { ChevronRight, Undo2 } from "lucide-react";
 import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
 import type { ActionResult } from "@/components/ui/action-form";
-import { Badge } from "@/components/ui/badge";
-import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { ConfirmButton } from "@/components/ui/confirm-button";
-import { RelativeTime } from "@/components/ui/relative-time";
 import { StateBadge } from "@/components/ui/state-badge";
 import type { CommandView } from "@/lib/domain/review/command-view";
 import { excerpt } from "@/lib/domain/review/excerpt";
@@ -17,12 +14,14 @@ import { Evidence } from "./evidence/evidence";
 import { EvidenceProvider } from "./evidence/evidence-link";
 import { Facts } from "./facts";
 import { History } from "./history";
+import { LiveBadge } from "./live-badge";
 import { Looking } from "./looking";
 import { QueueStepper } from "./queue-stepper";
 import { ReviewFlow } from "./review-flow";
 import { ScoreGauge } from "./score-gauge";
 import { StatusNotices } from "./status-notices";
 import { Summary } from "./summary";
+import { Wait } from "./wait";
 
 interface CommandPageProps {
   view: CommandView;
@@ -57,31 +56,22 @@ function TopBar({ view }: { view: CommandView }): ReactNode {
   const { id, state, heldAt, deadlineAt } = view;
   return (
     <div className="top-0 z-20 flex min-h-12 flex-wrap items-center gap-x-3 gap-y-1 border-b bg-surface px-4 py-2 sm:px-8 lg:sticky">
-      <div className="flex items-center gap-1">
+      <div className="flex items-center gap-1 max-sm:contents">
         <Link href="/" prefetch={false} className="rounded py-0.5 text-muted hover:text-ink max-sm:hidden">
           Queue
         </Link>
         <ChevronRight className="size-3.5 text-muted max-sm:hidden" />
-        <h1 className="font-medium">
+        <h1 className="font-medium max-sm:sr-only">
           Command <code className="font-normal text-muted text-xs max-sm:hidden">{id.slice(-8)}</code>
         </h1>
       </div>
       <StateBadge state={state} />
-      {view.hold === "connection" && (
-        <Badge tone="accent">
-          <Radio />
-          Live connection
-        </Badge>
-      )}
-      {state === "held" && heldAt && deadlineAt && (
-        <p className="text-muted text-xs max-sm:order-last max-sm:w-full">
-          Waiting <RelativeTime date={heldAt} bare /> · expires <RelativeTime date={deadlineAt} />
-        </p>
-      )}
-      <div className="ml-auto flex min-w-0 items-center gap-4">
+      {view.hold === "connection" && <LiveBadge />}
+      <div className="flex min-w-0 flex-wrap items-center justify-between gap-x-4 empty:hidden max-sm:order-last max-sm:w-full sm:flex-1">
+        {state === "held" && heldAt && <Wait heldAt={heldAt} deadlineAt={deadlineAt} />}
         <Looking commandId={id} />
-        <QueueStepper commandId={id} />
       </div>
+      <QueueStepper commandId={id} />
     </div>
   );
 }
@@ -113,12 +103,6 @@ function Actions({ view, viewer, undo, cancel, feedback }: Omit<CommandPageProps
         </ConfirmButton>
       )}
       {feedback}
-      {view.report && (
-        <a href={`/commands/${view.id}/download?part=report`} download className={buttonClass({ size: "sm" })}>
-          <Download className="size-3.5" />
-          Report
-        </a>
-      )}
     </div>
   );
 }

@@ -133,7 +133,7 @@ export function DecisionBar({ id, label, hold, decide }: DecisionBarProps): Reac
               if ((key === "Escape" || key === "Enter") && !nativeEvent.isComposing) currentTarget.blur();
             }}
           />
-          <div className="flex flex-wrap gap-2 max-sm:w-full max-sm:*:h-10 max-sm:*:flex-1">
+          <div className="flex flex-wrap gap-2 max-sm:w-full max-sm:gap-1.5 max-sm:*:h-10 max-sm:*:flex-auto max-sm:*:px-2 max-sm:[&_svg]:hidden">
             <Button variant="danger" aria-keyshortcuts="r" disabled={!ready} onClick={rollBack}>
               {hold.connection ? <X /> : <RotateCcw />}
               {hold.connection ? "Deny and roll back" : "Roll back"}

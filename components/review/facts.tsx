@@ -63,6 +63,13 @@ export function Facts({ view }: { view: CommandView }): ReactNode {
       {assessment && (
         <Fact label="Policy">{view.policyVersion ? `Version ${view.policyVersion}` : "Built-in default"}</Fact>
       )}
+      {report && (
+        <Fact label="Report">
+          <a href={`/commands/${view.id}/download?part=report`} download className="link">
+            Download as JSON
+          </a>
+        </Fact>
+      )}
     </dl>
   );
 }

@@ -29,7 +29,7 @@ export function LiveConnection({ connection }: { connection: NonNullable<ReportV
       <ol aria-label="Process chain" className="flex flex-wrap gap-x-1.5 text-muted leading-6">
         {chain.map((link) => (
           <li key={link.id} className="flex min-w-0 gap-1.5 not-first:before:content-['→']">
-            <EvidenceLink {...link} />
+            <EvidenceLink {...link} quiet />
           </li>
         ))}
       </ol>

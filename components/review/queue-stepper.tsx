@@ -20,7 +20,7 @@ export function QueueStepper({ commandId }: { commandId: string }): ReactNode {
   useShortcut("j", goOn);
   if (heldCount === 0) return null;
   return (
-    <div className="flex shrink-0 items-center gap-1">
+    <div className="ml-auto flex shrink-0 items-center gap-1">
       <span className="mr-1 text-muted text-xs tabular-nums">
         {place >= 0 ? `${place + 1} of ${formatCount(heldCount)}` : `${formatCount(heldCount)} held`}
       </span>

@@ -24,7 +24,7 @@ export function ScoreGauge({ score, thresholds }: { score: number; thresholds: T
         >
           {score}
         </span>{" "}
-        <span className="text-muted">of 100 risk score</span>
+        <span className="text-muted">risk score</span>
       </p>
       <svg aria-hidden="true" className="mt-1 h-4 w-full overflow-visible">
         {bands.map(({ from, to, fill }) => (

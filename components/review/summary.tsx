@@ -1,6 +1,6 @@
 import clsx from "clsx";
+import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge } from "@/components/ui/badge";
 import { formatCount, plural } from "@/components/ui/format";
 import { Score } from "@/components/ui/score";
 import { ScrollRegion } from "@/components/ui/scroll-region";
@@ -27,8 +27,8 @@ function CommandText({ command }: { command: string }): ReactNode {
   const lines = command.split("\n").length;
   return (
     <>
-      <ScrollRegion label="Command" className="-my-0.5 max-h-28 rounded-md border bg-subtle">
-        <pre className="wrap-anywhere whitespace-pre-wrap px-2.5 py-1 font-medium">
+      <ScrollRegion label="Command" className="max-h-36 sm:-my-1 rounded-md border bg-subtle">
+        <pre className="wrap-anywhere whitespace-pre-wrap px-2.5 py-[3px] font-medium">
           <VisibleText>{command}</VisibleText>
         </pre>
       </ScrollRegion>
@@ -55,11 +55,7 @@ function Effects({ report }: { report: ReportView }): ReactNode {
       {others.map(
         ({ href, total, text }) =>
           total > 0 && (
-            <a
-              key={href}
-              href={href}
-              className="underline decoration-line-strong underline-offset-2 hover:decoration-ink"
-            >
+            <a key={href} href={href} className="quiet-link">
               {text}
             </a>
           ),
@@ -70,21 +66,31 @@ function Effects({ report }: { report: ReportView }): ReactNode {
 
 function FindingList({ findings, thresholds }: { findings: FindingRow[]; thresholds: Thresholds }): ReactNode {
   return (
-    <ul className="flex flex-col gap-1">
-      {findings.map(({ rule, score, hard, summary, links, moreLinks }) => (
-        <li key={`${rule} ${summary}`} className="flex gap-2.5">
-          <Score score={score} thresholds={thresholds} />
-          <div className="min-w-0">
-            <p>
-              <VisibleText oneLine>{summary}</VisibleText>
-            </p>
-            <p className="flex flex-wrap items-center gap-x-3 text-muted text-xs leading-6">
+    <ul className="flex flex-col gap-2">
+      {findings.map(({ rule, title, score, hard, summary, links, moreLinks }) => (
+        <li key={rule} className="flex gap-2.5">
+          <Score score={score} thresholds={score >= thresholds.hold ? thresholds : undefined} />
+          <div className="min-w-0 flex-1">
+            <p className="-mt-0.5 flex flex-wrap items-center gap-x-3 leading-6">
+              <span title={`The rule ${rule}`} className="font-medium">
+                {title}
+              </span>
               {links.map((link) => (
                 <EvidenceLink key={link.id} {...link} />
               ))}
-              {moreLinks > 0 && <span>and {formatCount(moreLinks)} more</span>}
-              <span className="font-mono">{rule}</span>
-              {hard && <Badge title="No model can lower this score">Hard finding</Badge>}
+              {moreLinks > 0 && <span className="text-muted text-xs">and {formatCount(moreLinks)} more</span>}
+              {hard && (
+                <span
+                  title="No model can lower this score"
+                  className="ml-auto flex items-center gap-1 text-muted text-xs max-sm:hidden"
+                >
+                  <Lock className="size-3" />
+                  Hard
+                </span>
+              )}
+            </p>
+            <p className="text-muted">
+              <VisibleText oneLine>{summary}</VisibleText>
             </p>
           </div>
         </li>
@@ -102,7 +108,9 @@ function Findings({ assessment, thresholds }: { assessment: AssessmentView; thre
       <FindingList findings={findings.slice(0, FIRST_FINDINGS)} thresholds={thresholds} />
       {rest.length > 0 && (
         <details>
-          <summary className="py-1 text-muted text-xs">{plural(rest.length, "more finding")}</summary>
+          <summary className="mt-1 py-1 text-muted text-xs hover:text-ink">
+            {plural(rest.length, "more finding")}
+          </summary>
           <FindingList findings={rest} thresholds={thresholds} />
         </details>
       )}
@@ -124,8 +132,14 @@ function Surprises({ surprises: { rows, total } }: Pick<ReportView, "surprises">
   );
 }
 
-function Losses({ losses: { rows, total } }: Pick<ReportView, "losses">): ReactNode {
-  if (total === 0) return <span className="text-muted">Nothing.</span>;
+function Losses({ losses: { rows, total }, live }: Pick<ReportView, "losses"> & { live: boolean }): ReactNode {
+  if (total === 0) {
+    return (
+      <span className="text-muted">
+        {live ? "Nothing yet. What you allow it to send cannot be taken back." : "Nothing."}
+      </span>
+    );
+  }
   return (
     <ul className="-my-0.5 leading-6">
       {rows.map(({ id, label, detail }) => (
@@ -174,7 +188,7 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
       )}
       {report && (
         <Row label="Not recoverable">
-          <Losses losses={report.losses} />
+          <Losses losses={report.losses} live={view.hold === "connection"} />
         </Row>
       )}
       {model?.reason && (

@@ -43,7 +43,7 @@ export function Navigation(): ReactNode {
           prefetch={false}
           aria-current={index === place ? "page" : undefined}
           className={clsx(
-            "flex h-8 shrink-0 items-center gap-2 rounded-md px-2.5 font-medium text-muted hover:bg-hover hover:text-ink",
+            "flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium sm:px-2.5 text-muted hover:bg-hover hover:text-ink",
             "aria-[current]:bg-hover aria-[current]:text-ink",
             startsGroup && "lg:mt-3",
           )}

@@ -22,7 +22,11 @@ export function Dialog({ open, onClose, title, description, wide, children }: Di
   useEffect(() => {
     if (!open) return dialog.current?.close();
     dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>("input:not([type=hidden]), textarea, select")?.focus();
+    dialog.current
+      ?.querySelector<HTMLElement>(
+        "input:not([type=hidden], [type=checkbox], [type=radio]), input:checked[type=radio], textarea, select",
+      )
+      ?.focus();
   }, [open]);
 
   return (

@@ -1,3 +1,4 @@
+import clsx from "clsx";
 import { Check, CircleDashed, CircleX, LoaderCircle, type LucideIcon, Pause, RotateCcw, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { State } from "@/lib/domain/states";
@@ -34,7 +35,9 @@ export const VERDICT_LOOK: Record<Verdict, Look> = {
 function LookBadge({ label, tone, icon: Icon }: Look): ReactNode {
   return (
     <Badge tone={tone}>
-      <Icon className={Icon === LoaderCircle ? "motion-safe:animate-spin" : undefined} />
+      <Icon
+        className={clsx(Icon === LoaderCircle && "motion-safe:animate-spin", Icon === Pause && "fill-current stroke-0")}
+      />
       {label}
     </Badge>
   );

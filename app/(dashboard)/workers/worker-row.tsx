@@ -40,7 +40,7 @@ export function WorkerRow({ worker, manages }: { worker: WorkerSummary; manages:
         </span>
       </Td>
       <Td className="whitespace-nowrap">
-        <VisibleText oneLine>{shared ? "Everyone" : (owner ?? "Tokens made on the server")}</VisibleText>
+        <VisibleText oneLine>{shared ? "Everyone" : (owner ?? "Admins and the server's tokens")}</VisibleText>
       </Td>
       <Td className="text-right tabular-nums">{worker.queued}</Td>
       <Td className="text-right tabular-nums">{worker.running}</Td>

@@ -54,7 +54,7 @@ function EventCard<Row extends { id: string; by?: Link }>({
                 </span>
                 {row.by && (
                   <span className="min-w-0">
-                    By <EvidenceLink {...row.by} />
+                    By <EvidenceLink {...row.by} quiet />
                   </span>
                 )}
               </p>

@@ -26,12 +26,15 @@ export function useEvidenceTarget(): Target {
   return use(TargetContext).target;
 }
 
-export function EvidenceLink({ id, label }: { id: string; label: string }): ReactNode {
+export function EvidenceLink({ id, label, quiet }: { id: string; label: string; quiet?: boolean }): ReactNode {
   const { setTarget } = use(TargetContext);
   return (
     <a
       href={`#${id}`}
-      className="link inline-block min-h-6 min-w-6 max-w-full truncate align-bottom font-mono text-xs leading-6"
+      className={clsx(
+        quiet ? "quiet-link" : "link",
+        "inline-block min-h-6 min-w-6 max-w-full truncate align-bottom font-mono text-xs leading-6",
+      )}
       onClick={(event) => {
         event.preventDefault();
         history.replaceState(null, "", `#${id}`);

@@ -86,7 +86,7 @@ function FileNotes({ file }: { file: FileRow }): ReactNode {
       <p>
         {file.process && file.processLabel && (
           <span className="mr-3">
-            By <EvidenceLink id={file.process} label={file.processLabel} />
+            By <EvidenceLink id={file.process} label={file.processLabel} quiet />
           </span>
         )}
         <VisibleText oneLine>{fileFacts(file).join(" · ")}</VisibleText>

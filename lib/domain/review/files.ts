@@ -60,6 +60,12 @@ export function rankFiles(report: Report, findings: Finding[]): FileRow[] {
   for (const { evidence, score } of findings) {
     for (const id of evidence) scores.set(id, Math.max(score, scores.get(id) ?? 0));
   }
+  // A finding about a copied secret cites the copying, and the file that now holds it is as risky.
+  for (const { id, destination } of report.secrets) {
+    const score = scores.get(id);
+    const file = score === undefined ? undefined : report.files.find(({ path }) => path === destination);
+    if (file && score) scores.set(file.id, Math.max(score, scores.get(file.id) ?? 0));
+  }
   const labels = processLabels(report.processes);
   return sceneOf(report, DEFAULT_POLICY)
     .changes.map(({ short, intent, mentioned: _, ...file }) => ({

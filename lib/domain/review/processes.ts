@@ -5,7 +5,7 @@ import { excerpt } from "./excerpt";
 
 const MAX_ROWS = 1000;
 const MAX_EFFECTS = 4;
-const MAX_LINE = 1000;
+const MAX_LINE = 400;
 
 export interface ProcessEffect {
   id: string;

@@ -1,4 +1,5 @@
 import type { Report } from "../report";
+import { RULES } from "../rules";
 import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
 import { excerpt } from "./excerpt";
@@ -13,6 +14,7 @@ export interface EvidenceLink {
 }
 
 export interface FindingRow extends Omit<Finding, "evidence"> {
+  title: string;
   links: EvidenceLink[];
   moreLinks: number;
 }
@@ -49,7 +51,8 @@ export function findingRows(findings: Finding[], labels: Map<string, string>): F
     .toSorted((a, b) => b.score - a.score)
     .map(({ evidence, ...finding }) => {
       const links = evidenceLinks(evidence, labels);
-      return { ...finding, links: links.slice(0, MAX_LINKS), moreLinks: Math.max(0, links.length - MAX_LINKS) };
+      const title = RULES.find(({ id }) => id === finding.rule)?.title ?? finding.rule;
+      return { ...finding, title, links: links.slice(0, MAX_LINKS), moreLinks: Math.max(0, links.length - MAX_LINKS) };
     });
 }
 
