@@ -140,7 +140,13 @@ export function CommandPage({ decide, ...props }: CommandPageProps): ReactNode {
         </div>
       </EvidenceProvider>
       {can(viewer.role, "decide") && (
-        <DecisionBar id={id} label={excerpt(view.command, 80)} hold={openHold(view, viewer.id)} decide={decide} />
+        <DecisionBar
+          id={id}
+          label={excerpt(view.command, 80)}
+          hold={openHold(view, viewer.id)}
+          decidedBy={view.cause ? undefined : view.decisions.at(-1)?.name}
+          decide={decide}
+        />
       )}
     </ReviewFlow>
   );

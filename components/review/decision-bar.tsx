@@ -15,6 +15,7 @@ import { VisibleText } from "@/components/ui/visible-text";
 import type { Decision } from "@/lib/domain/command";
 import type { DecisionOutcome } from "@/lib/domain/review/command-view";
 import { nextHold } from "@/lib/domain/review/live";
+import { HoldEnded } from "./hold-ended";
 import { useReviewFlow } from "./review-flow";
 
 /** A second press that was meant for the last report must not decide this one. */
@@ -43,6 +44,7 @@ interface DecisionBarProps {
   label: string;
   /** Null once the command is no longer held. The bar stays mounted, so that it can still say who was first. */
   hold: OpenHold | null;
+  decidedBy: string | undefined;
   decide: (id: string, decision: Decision) => Promise<ActionResult<DecisionOutcome>>;
 }
 
@@ -57,13 +59,14 @@ function useArmed(reportHash: string | undefined): boolean {
   return reportHash !== undefined && armedFor === reportHash;
 }
 
-export function DecisionBar({ id, label, hold, decide }: DecisionBarProps): ReactNode {
+export function DecisionBar({ id, label, hold, decidedBy, decide }: DecisionBarProps): ReactNode {
   const router = useRouter();
   const toast = useToast();
   const { snapshot, viewerId } = useLive();
   const { leaving, open } = useReviewFlow();
   const commentField = useRef<HTMLInputElement>(null);
   const [comment, setComment] = useState("");
+  const [wasHeld, setWasHeld] = useState(hold !== null);
   const [refusal, setRefusal] = useState<string>();
   const [pending, startTransition] = useTransition();
   const ready = useArmed(hold?.reportHash) && !pending && !leaving;
@@ -94,7 +97,8 @@ export function DecisionBar({ id, label, hold, decide }: DecisionBarProps): Reac
   useShortcut("r", rollBack, ready);
   useShortcut("m", () => commentField.current?.focus(), hold !== null);
 
-  if (!hold && !refusal) return null;
+  if (hold && !wasHeld) setWasHeld(true);
+  if (!wasHeld) return null;
   const remark = hold?.commitBarred ?? hold?.note;
   return (
     <section
@@ -111,6 +115,7 @@ export function DecisionBar({ id, label, hold, decide }: DecisionBarProps): Reac
           <VisibleText oneLine>{remark}</VisibleText>
         </p>
       )}
+      {!hold && <HoldEnded commandId={id} decidedBy={decidedBy} />}
       {hold && (
         <div className="flex flex-wrap items-center gap-2">
           <p

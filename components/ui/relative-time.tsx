@@ -23,7 +23,7 @@ function describe(date: Date, bare: boolean): string {
   const elapsed = Date.now() - date.getTime();
   const span = formatSpan(Math.abs(elapsed));
   if (bare) return span;
-  if (Math.abs(elapsed) < 5000) return "just now";
+  if (elapsed > -2000 && elapsed < 5000) return "just now";
   return elapsed > 0 ? `${span} ago` : `in ${span}`;
 }
 
