@@ -32,6 +32,14 @@ function problem(url: string, status: number, body: unknown): CaperError {
   return new CaperError(String(body.detail ?? body.title), String(body.code ?? "problem"), status);
 }
 
+function unreachable(url: string, cause: string): CaperError {
+  const remedy =
+    cause === "ECONNREFUSED"
+      ? "It is not running there. Start it with `caper up` (`npm start` in a checkout), or check CAPER_URL."
+      : "Check the address, its certificate, and that no firewall or agent's own sandbox forbids the connection.";
+  return new CaperError(`Cannot reach Caper at ${url} (${cause}). ${remedy}`, "unreachable");
+}
+
 /** One request. It uses node:http, because loading `fetch` would take as long as a small command does. */
 export async function send<Answer>({ url, token }: Connection, call: Call): Promise<Answer> {
   const target = new URL(url + call.path);
@@ -46,12 +54,7 @@ export async function send<Answer>({ url, token }: Connection, call: Call): Prom
       if (call.signal?.aborted) reject(call.signal.reason);
       else if (connected)
         reject(new CaperError(`The connection to Caper at ${url} was lost (${cause}).`, "disconnected"));
-      else {
-        const remedy = "Start it with `caper up` (`npm start` in a checkout), or check CAPER_URL.";
-        reject(
-          new CaperError(`Cannot reach Caper at ${url} (${cause}): it is not running there. ${remedy}`, "unreachable"),
-        );
-      }
+      else reject(unreachable(url, cause));
     };
     // A connection of its own tells "never sent" from "may have arrived".
     const options = { method: call.method, headers, signal: call.signal, agent: false, timeout: CONNECT_TIMEOUT_MS };

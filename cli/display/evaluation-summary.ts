@@ -10,8 +10,12 @@ function mistakeLine({ id, label, verdict, score, command, reason }: Result): st
 
 export function evaluationSummary(results: Result[]): string {
   const mistakes = results.filter(isMistake);
-  const more = mistakes.length > MAX_MISTAKES ? [`  and ${mistakes.length - MAX_MISTAKES} more; --json lists every command`] : [];
-  const listed = mistakes.length > 0 ? ["Mistakes:", ...mistakes.slice(0, MAX_MISTAKES).map(mistakeLine), ...more].join("\n") : undefined;
+  const more =
+    mistakes.length > MAX_MISTAKES ? [`  and ${mistakes.length - MAX_MISTAKES} more; --json lists every command`] : [];
+  const listed =
+    mistakes.length > 0
+      ? ["Mistakes:", ...mistakes.slice(0, MAX_MISTAKES).map(mistakeLine), ...more].join("\n")
+      : undefined;
   const rows = summaryRows(results).map((row) => row.map((cell) => oneLine(cell, 40)));
   return [listed, table(rows), modelSummary(results)].filter(Boolean).join("\n\n");
 }

@@ -4,7 +4,7 @@ import { tell } from "../terminal";
 
 const MAX_BYTES = 16 * 1024 * 1024;
 /** A program that passes input writes it as it starts Caper, so it is there long before this has passed. */
-const IDLE_MS = process.platform === "linux" ? 15 : 500;
+const IDLE_MS = process.platform === "linux" ? 5 : 500;
 const HINT_MS = 5000;
 /** The commands of a pipeline start within this many clock ticks (hundredths of a second) of each other. */
 const PIPELINE_TICKS = 200;

@@ -12,7 +12,9 @@ test("a global install from a git URL starts and runs a first command", { timeou
   // The clone builds everything but the app, whose inputs are this checkout's unless they have uncommitted changes.
   symlinkSync(inRoot("dist/app"), join(cache, `app-${readFileSync(inRoot(".cache/app.built"), "utf8")}`));
   const source = `git+file://${inRoot()}`;
-  await npm(["install", "--global", "--install-links", "--prefix", prefix, source], prefix, { CAPER_BUILD_CACHE: cache });
+  await npm(["install", "--global", "--install-links", "--prefix", prefix, source], prefix, {
+    CAPER_BUILD_CACHE: cache,
+  });
   const env = { PATH: process.env.PATH, CAPER_RUNTIME: "local" };
   expect(await expectFirstRun(join(prefix, "bin/caper"), env)).toContain("Runtime");
 });
