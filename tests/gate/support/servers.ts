@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
+import { type AddressInfo, connect, type Server, type Socket } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { onCleanUp } from "@/tests/support/cleanup";
+
+export interface Seen {
+  port: number;
+  /** How a command reaches it. */
+  url: string;
+  connections(): number;
+  bytes(): number;
+}
+
+/** Counts at the level of TCP, so that "nothing arrived" means nothing. */
+export async function listen(server: Server, address = "127.0.0.1"): Promise<Seen> {
+  const sockets: Socket[] = [];
+  server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
+  await once(server.listen(0, address), "listening");
+  onCleanUp(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  const { port } = server.address() as AddressInfo;
+  return {
+    port,
+    url: `http://host.caper.internal:${port}`,
+    connections: () => sockets.length,
+    bytes: () => sockets.reduce((sum, socket) => sum + socket.bytesRead, 0),
+  };
+}
+
+export interface Received {
+  method: string;
+  url: string;
+  headers: IncomingMessage["headers"];
+  body: Buffer;
+}
+
+export type Handler = (received: Received, response: ServerResponse) => void;
+
+export async function startHttp(
+  handle: Handler = (_, response) => response.end("hello\n"),
+): Promise<Seen & { requests: Received[] }> {
+  const requests: Received[] = [];
+  const server = createServer(async (incoming, response) => {
+    const { method = "", url = "", headers } = incoming;
+    const received = { method, url, headers, body: await buffer(incoming).catch(() => Buffer.alloc(0)) };
+    requests.push(received);
+    handle(received, response);
+  });
+  return { ...(await listen(server)), requests };
+}
+
+/** A corporate proxy that needs a password. Whatever name it is given, it goes to that port on loopback. */
+export async function startUpstreamProxy(): Promise<{ env: Record<string, string>; requests: string[] }> {
+  const requests: string[] = [];
+  const isSignedIn = ({ method, url, headers }: IncomingMessage): boolean => {
+    requests.push(`${method} ${url}`);
+    return headers["proxy-authorization"] === `Basic ${btoa("staff:p@ss")}`;
+  };
+  const server = createServer((incoming, response) => {
+    if (!isSignedIn(incoming)) return void response.writeHead(407).end();
+    const { port, pathname } = new URL(incoming.url ?? "");
+    const onward = request({ host: "127.0.0.1", port, path: pathname, method: incoming.method }, (answer) =>
+      answer.pipe(response),
+    );
+    incoming.pipe(onward.on("error", () => response.destroy()));
+  }).on("connect", (incoming, socket) => {
+    if (!isSignedIn(incoming)) return void socket.end("HTTP/1.1 407 Sign in\r\n\r\n");
+    const onward = connect(Number(incoming.url?.split(":")[1]), "127.0.0.1").on("error", () => socket.destroy());
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.pipe(onward).pipe(socket);
+  });
+  const url = `http://staff:p%40ss@127.0.0.1:${(await listen(server)).port}`;
+  return { env: { HTTP_PROXY: url, HTTPS_PROXY: url }, requests };
+}
