@@ -118,6 +118,7 @@ test("evaluation results load as a set of their own, and a bad line is named", a
   await page.getByLabel("Results file").setInputFiles(file("bad.jsonl", `${line("safe", 1)}\nnot JSON`));
   await button(page, "Load set").click();
   await expect(page.getByText("Line 2")).toBeVisible();
+  expect(errors.splice(0)).toEqual([expect.stringContaining("400")]);
   await expectAccessible(page);
   await page
     .getByLabel("Results file")

@@ -1,6 +1,6 @@
 import { decide } from "../decide";
 import type { Thresholds, Verdict } from "../verdict";
-import { type Answer, type Cell, countOf } from "./cells";
+import { type Answer, type Cell, countOf, SCORES } from "./cells";
 import { type Estimate, shareOf } from "./intervals";
 import { estimateCount, type Stratum, stratify } from "./weighting";
 
@@ -57,7 +57,7 @@ export function backtest(cells: readonly Cell[], thresholds: Thresholds): Backte
 
 /** Every score and pair of flags that gets this verdict, so that a query finds exactly what the backtest counted. */
 export function casesWithVerdict(verdict: Verdict, thresholds: Thresholds): Scored[] {
-  return Array.from({ length: 101 }, (_, score) => score)
+  return Array.from({ length: SCORES }, (_, score) => score)
     .flatMap((score) => [false, true].map((mustHold) => ({ score, mustHold })))
     .flatMap((partial) => [false, true].map((escalated) => ({ ...partial, escalated })))
     .filter((scored) => replay(scored, thresholds) === verdict);

@@ -1,5 +1,8 @@
 import type { Verdict } from "../verdict";
 
+/** How many scores there are: 0 to 100. */
+export const SCORES = 101;
+
 /** What a person says should have happened. */
 export type Answer = "commit" | "rollback";
 
@@ -35,7 +38,7 @@ export interface ScoreBar {
 }
 
 export function histogram(cells: readonly Cell[]): ScoreBar[] {
-  const bars = Array.from({ length: 101 }, (_, score) => ({ score, accepted: 0, rejected: 0, unlabelled: 0 }));
+  const bars = Array.from({ length: SCORES }, (_, score) => ({ score, accepted: 0, rejected: 0, unlabelled: 0 }));
   for (const { score, answer, count } of cells) {
     const bar = bars[score];
     if (bar) bar[answer === null ? "unlabelled" : answer === "commit" ? "accepted" : "rejected"] += count;

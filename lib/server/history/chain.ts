@@ -18,10 +18,11 @@ export async function readEvents(clauses: Sql, tx?: Transaction): Promise<AuditE
 
 /** The whole chain as it is now, a batch at a time. */
 export async function* readChain(): AsyncGenerator<AuditEvent[]> {
-  const { _min: first, _max: last } = await db.auditEvent.aggregate({ _min: { seq: true }, _max: { seq: true } });
-  let next = first.seq;
+  const [ends] = await db.$queryRaw<{ first: bigint | null; last: bigint | null }[]>`
+    SELECT min(seq) AS first, max(seq) AS last FROM audit_events`;
+  let next = ends?.first ?? null;
   while (next !== null) {
-    const events = await readEvents(sql`WHERE seq BETWEEN ${next} AND ${last.seq} ORDER BY seq LIMIT ${BATCH}`);
+    const events = await readEvents(sql`WHERE seq BETWEEN ${next} AND ${ends?.last} ORDER BY seq LIMIT ${BATCH}`);
     yield events;
     const end = events[BATCH - 1];
     next = end ? end.seq + 1n : null;

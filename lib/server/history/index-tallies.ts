@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { SCORES } from "@/lib/domain/tuning/cells";
 import { bucketOf } from "@/lib/domain/tuning/durations";
 import { asAnswer, labelOf } from "@/lib/domain/tuning/sampling";
 import type { Transaction } from "../db";
@@ -43,6 +44,32 @@ function measuresOf({ rules, model, modelScore, latencyMs, inputTokens, outputTo
   ];
 }
 
+function tallyChanges(added: ScoredRow[], removed: ScoredRow[]): object[] {
+  const changes = new Map<string, { count: number; by_score: number[] }>();
+  const move = (row: ScoredRow, step: number): void => {
+    const { day, must_hold, escalated, verdict, sample_rate, score } = row;
+    const kind = {
+      day,
+      must_hold,
+      escalated,
+      verdict,
+      sample_rate,
+      answer: row.answer ?? "",
+      source: row.source ?? "",
+    };
+    for (const workspace of new Set([row.workspace, ALL_WORKSPACES])) {
+      const key = JSON.stringify([workspace, kind]);
+      const change = changes.get(key) ?? { workspace, ...kind, count: 0, by_score: Array<number>(SCORES).fill(0) };
+      change.count += step;
+      change.by_score[score] = (change.by_score[score] ?? 0) + step;
+      changes.set(key, change);
+    }
+  };
+  for (const row of added) move(row, 1);
+  for (const row of removed) move(row, -1);
+  return [...changes.values()];
+}
+
 /** Moves each command from where it was counted to where it now belongs. */
 export async function indexTallies(tx: Transaction, commands: IndexedCommand[]): Promise<void> {
   const rates = new Map<number, number>();
@@ -68,14 +95,11 @@ export async function indexTallies(tx: Transaction, commands: IndexedCommand[]):
   if (added.length === 0) return;
 
   await tx.scoredCommand.deleteMany({ where: { commandId: { in: removed.map((row) => row.command_id) } } });
+  await tx.$executeRaw`INSERT INTO scored_commands SELECT * FROM ${asRows("scored_commands", added)}`;
   await tx.$executeRaw`
-    WITH added AS (INSERT INTO scored_commands SELECT * FROM ${asRows("scored_commands", added)} RETURNING *),
-      moves AS (SELECT *, 1 AS step FROM added UNION ALL SELECT *, -1 FROM ${asRows("scored_commands", removed)})
-    INSERT INTO score_tallies AS tally
-    SELECT place, day, score, must_hold, escalated, verdict, coalesce(answer::text, ''), coalesce(source, ''),
-      sample_rate, sum(step)
-    FROM moves, unnest(ARRAY[workspace, ${ALL_WORKSPACES}::text]) AS place GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9
-    ON CONFLICT ON CONSTRAINT score_tallies_pkey DO UPDATE SET count = tally.count + excluded.count`;
+    INSERT INTO score_tallies AS tally SELECT * FROM ${asRows("score_tallies", tallyChanges(added, removed))}
+    ON CONFLICT ON CONSTRAINT score_tallies_pkey DO UPDATE SET count = tally.count + excluded.count,
+      by_score = ARRAY(SELECT was + change FROM unnest(tally.by_score, excluded.by_score) AS pair(was, change))`;
   await tx.$executeRaw`
     INSERT INTO metric_tallies AS tally
     SELECT day, metric, key, sum(value) FROM ${asRows("metric_tallies", metrics)} GROUP BY 1, 2, 3

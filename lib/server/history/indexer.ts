@@ -1,5 +1,5 @@
 import { db, type Transaction } from "../db";
-import { sql } from "../db/sql";
+import { query, sql } from "../db/sql";
 import { singleton } from "../singleton";
 import { readEvents } from "./chain";
 import { indexEntries } from "./index-entries";
@@ -23,8 +23,11 @@ async function indexBatch(tx: Transaction): Promise<void> {
   await tx.historyState.updateMany({ data: { indexedSeq: last.seq } });
 }
 
-async function hasIndexed(seq: bigint): Promise<boolean> {
-  return (await db.historyState.count({ where: { indexedSeq: { gte: seq } } })) > 0;
+// Prisma's own `_max` would read the whole table.
+async function progress(): Promise<{ indexed: bigint; last: bigint }> {
+  const [row] = await query<{ indexed: string; last: string | null }>(sql`
+    SELECT indexed_seq AS indexed, (SELECT max(seq) FROM audit_events) AS last FROM history_state`);
+  return { indexed: BigInt(row?.indexed ?? 0), last: BigInt(row?.last ?? 0) };
 }
 
 /**
@@ -33,14 +36,16 @@ async function hasIndexed(seq: bigint): Promise<boolean> {
  */
 export async function indexHistory(budgetMs: number = PAGE_BUDGET_MS): Promise<boolean> {
   const deadline = Date.now() + budgetMs;
-  const { _max: head } = await db.auditEvent.aggregate({ _max: { seq: true } });
-  while (!(await hasIndexed(head.seq ?? 0n))) {
+  let { indexed, last } = await progress();
+  const goal = last;
+  while (indexed < goal && indexed < last) {
     if (Date.now() > deadline) return false;
     const state = current();
     state.batch ??= db.$transaction(indexBatch, { timeout: 600_000 }).finally(() => {
       state.batch = undefined;
     });
     await state.batch;
+    ({ indexed, last } = await progress());
   }
   return true;
 }

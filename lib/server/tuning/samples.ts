@@ -2,11 +2,11 @@ import { z } from "zod";
 import { excerpt } from "@/lib/domain/review/excerpt";
 import { casesWithVerdict } from "@/lib/domain/tuning/backtest";
 import type { Answer, Cell } from "@/lib/domain/tuning/cells";
-import { DAY_MS, dayOf, firstOfLast, isoDay } from "@/lib/domain/tuning/days";
+import { firstOfLast, isoDay } from "@/lib/domain/tuning/days";
 import type { Match, MatchPage } from "@/lib/domain/tuning/views";
 import { thresholdsSchema, verdictSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
-import { empty, type Sql, sql, storableText } from "../db/sql";
+import { empty, query as prepared, type Sql, sql, storableText } from "../db/sql";
 import { ALL_WORKSPACES } from "../history/keys";
 import { activeVersions, governing, scopeSchema } from "../policies/versions";
 
@@ -26,22 +26,42 @@ async function workspacesOf(scope: string): Promise<{ only: string[] } | { excep
   return scope === "" ? { except: paths.filter((path) => !isGoverned(path)) } : { only: paths.filter(isGoverned) };
 }
 
-/** Reads tallies, whose number depends on the days and the scores but not on the commands. */
+interface Tally {
+  /** The commands' kind, as JSON text. */
+  kind: string;
+  workspace: string;
+  daysAgo: number;
+  byScore: number[];
+}
+
+/** Reads tallies, whose number depends on the days but not on the commands. Also says how many days they span. */
 export async function historyCells({ workspace, days }: HistoryScope): Promise<{ cells: Cell[]; days: number }> {
   const covered = await workspacesOf(workspace);
-  const [added, removed] = "only" in covered ? [covered.only, []] : [[ALL_WORKSPACES], covered.except];
-  const rows = await db.$queryRaw<(Cell & { firstDay: Date })[]>`
-    SELECT * FROM (
-      SELECT score, must_hold AS "mustHold", escalated, verdict, nullif(answer, '') AS answer,
-        nullif(source, '') AS source, sample_rate AS "sampleRate", min(day) AS "firstDay",
-        sum(CASE WHEN workspace = ANY(${removed}::text[]) THEN -count ELSE count END)::int AS count
-      FROM score_tallies
-      WHERE workspace = ANY(${[...added, ...removed]}::text[]) AND day >= ${isoDay(firstOfLast(days))}::date
-      GROUP BY score, must_hold, escalated, verdict, score_tallies.answer, score_tallies.source, sample_rate
-    ) cells WHERE count > 0`;
-  const today = dayOf(new Date()).getTime();
-  const firstDay = Math.min(today, ...rows.map((row) => row.firstDay.getTime()));
-  return { cells: rows.map(({ firstDay: _, ...cell }) => cell), days: 1 + (today - firstDay) / DAY_MS };
+  const [added, removed]: [string[], string[]] =
+    "only" in covered ? [covered.only, []] : [[ALL_WORKSPACES], covered.except];
+  const tallies = await prepared<Tally>(sql`
+    SELECT workspace, current_date - day AS "daysAgo", to_json(by_score) AS "byScore",
+      json_build_object('mustHold', must_hold, 'escalated', escalated, 'verdict', verdict,
+        'answer', nullif(answer, ''), 'source', nullif(source, ''), 'sampleRate', sample_rate)::text AS kind
+    FROM score_tallies WHERE workspace = ANY(${[...added, ...removed]}::text[]) AND day > current_date - ${days}::int`);
+  const byKind = new Map<string, number[]>();
+  const byDay = new Map<number, number>();
+  for (const { kind, workspace: place, daysAgo, byScore } of tallies) {
+    const sign = removed.includes(place) ? -1 : 1;
+    const before = byKind.get(kind);
+    byKind.set(
+      kind,
+      byScore.map((count, score) => (before?.[score] ?? 0) + sign * count),
+    );
+    byDay.set(
+      daysAgo,
+      byScore.reduce((sum, count) => sum + sign * count, byDay.get(daysAgo) ?? 0),
+    );
+  }
+  const cells = [...byKind].flatMap(([kind, counts]) =>
+    counts.flatMap((count, score): Cell[] => (count > 0 ? [{ ...JSON.parse(kind), score, count }] : [])),
+  );
+  return { cells, days: 1 + Math.max(0, ...[...byDay].flatMap(([daysAgo, count]) => (count > 0 ? [daysAgo] : []))) };
 }
 
 /** Every command of a set is labelled, so they are all one sample. */

@@ -121,7 +121,6 @@ CREATE TABLE "scored_commands" (
 CREATE TABLE "score_tallies" (
     "workspace" TEXT NOT NULL,
     "day" DATE NOT NULL,
-    "score" SMALLINT NOT NULL,
     "must_hold" BOOLEAN NOT NULL,
     "escalated" BOOLEAN NOT NULL,
     "verdict" "verdict" NOT NULL,
@@ -129,8 +128,9 @@ CREATE TABLE "score_tallies" (
     "source" TEXT NOT NULL,
     "sample_rate" DOUBLE PRECISION NOT NULL,
     "count" INTEGER NOT NULL,
+    "by_score" INTEGER[],
 
-    CONSTRAINT "score_tallies_pkey" PRIMARY KEY ("workspace","day","score","must_hold","escalated","verdict","answer","source","sample_rate")
+    CONSTRAINT "score_tallies_pkey" PRIMARY KEY ("workspace","day","must_hold","escalated","verdict","answer","source","sample_rate")
 );
 
 CREATE TABLE "metric_tallies" (
