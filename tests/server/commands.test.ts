@@ -1,5 +1,11 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { type CommandList, type CommandReport, commandObjectSchema, MAX_COMMAND_BYTES } from "@/lib/domain/command";
+import {
+  type CommandList,
+  type CommandReport,
+  commandObjectSchema,
+  MAX_COMMAND_BYTES,
+  MAX_STDIN_BYTES,
+} from "@/lib/domain/command";
 import { db } from "@/lib/server/db";
 import { useDatabase } from "@/tests/support/database";
 import { type App, startApp } from "./support/app";
@@ -25,6 +31,14 @@ describe("a submission", () => {
     expect(await auditKinds(run.id)).toEqual(
       ["submitted", "running", "reported", "verdict", "committed"].map((kind) => `command.${kind}`),
     );
+  });
+
+  test("with large input and output arrives whole", async () => {
+    const dev = await addDeveloper(app.url);
+    const [stdinBase64, output] = [Buffer.alloc(MAX_STDIN_BYTES, "i").toString("base64"), "é".repeat(1_000_000)];
+    const run = await dev.start({ stdinBase64 });
+    await dev.worker.finish(run, { output });
+    expect([run.stdinBase64 === stdinBase64, (await dev.read(run.id)).stdout === output]).toEqual([true, true]);
   });
 
   test("gets output that is not UTF-8 back byte for byte", async () => {

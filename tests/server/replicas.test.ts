@@ -122,15 +122,16 @@ test("metrics count verdicts and open commands, and the log is JSON without a to
 });
 
 test("the OpenAPI document describes the submission, and only routes that exist", async () => {
-  const api = await apiAs(one.url, "admin");
+  const api = await apiAs(one.url, "auditor");
   const { body } = await api.get<{ paths: Record<string, object>; components: { schemas: object } }>("/openapi.json");
   expect(body.components.schemas).toMatchObject({ Submission: { required: ["command", "cwd"] } });
   expect(Object.keys(body.paths)).toContain("/api/v1/commands/{id}/decision");
   for (const [template, operations] of Object.entries(body.paths)) {
-    const path = template.replace("/api/v1", "").replace("{id}", "none");
-    for (const method of Object.keys(operations)) {
-      const answer = await (method === "get" ? api.get(path) : api.post(path));
-      expect(answer.body.detail ?? "", `${method} ${path}`).not.toContain("no such route");
+    for (const method of Object.keys(operations).map((name) => name.toUpperCase())) {
+      const headers = { authorization: `Bearer ${api.token}` };
+      const response = await fetch(one.url + template.replace("{id}", "none"), { method, headers });
+      expect(response.status, `${method} ${template}`).not.toBe(405);
+      expect(await response.text(), `${method} ${template}`).not.toContain("no such route");
     }
   }
 });

@@ -3,6 +3,7 @@ import type { Status } from "@/lib/domain/command";
 import { PROTOCOL_VERSION, type RunInstruction } from "@/lib/domain/worker-protocol";
 import { db } from "@/lib/server/db";
 import { sweepLostWorkers } from "@/lib/server/jobs/sweep";
+import { log } from "@/lib/server/log";
 import { revokeToken } from "@/lib/server/team/tokens";
 import { setWorkerShared } from "@/lib/server/team/workers";
 import { useDatabase } from "@/tests/support/database";
@@ -23,6 +24,7 @@ import { ProtocolWorker } from "./support/protocol-worker";
 let app: App;
 beforeAll(async () => {
   await useDatabase();
+  log.level = "error";
   app = await startApp({ CAPER_QUEUE_LIMIT: "5", CAPER_RATE_LIMIT: "20" });
 });
 
@@ -98,6 +100,9 @@ describe("a worker cannot decide", () => {
     const run = await dev.start();
     await other.worker.finish(run);
     expect((await dev.read(run.id)).state).toBe("running");
+    await dev.worker.report(run);
+    await other.worker.outcome(run.id, { kind: "committed" });
+    expect((await dev.read(run.id)).state).toBe("committing");
   });
 
   test("a report that cannot be read fails the command", async () => {

@@ -4,7 +4,7 @@ import type { RunInstruction } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
 import { authorize, type Caller } from "../auth/caller";
 import { query, sql, violates } from "../db/sql";
-import { newId } from "../ids";
+import { newId, sha256 } from "../ids";
 import { metrics } from "../metrics";
 import { Problem } from "../problem";
 import { fingerprint, seal } from "../secret";
@@ -22,7 +22,7 @@ interface Idempotency {
 function idempotencyOf(caller: Caller, key: string, submission: Submission): Idempotency {
   const { command, cwd, task, session, timeoutMs, stdinBase64, background = false, pinCwd = false } = submission;
   return {
-    key: fingerprint(`${caller.id}/${key}`),
+    key: sha256(`${caller.id}/${key}`),
     fingerprint: fingerprint(JSON.stringify([command, cwd, task, session, timeoutMs, stdinBase64, background, pinCwd])),
   };
 }

@@ -26,6 +26,8 @@ export interface Transition extends Step {
   from: State;
   /** Likewise, the report that the caller saw. */
   reportHash?: string | null;
+  /** Likewise, the worker that has it. */
+  workerId?: string;
   /** States passed on the way, each with its audit entry. */
   via?: Step[];
   set?: Changes;
@@ -77,13 +79,14 @@ function auditEntries(change: Transition): AuditEntry[] {
 export async function transition(change: Transition, tx?: Transaction): Promise<boolean> {
   const { id, from, to, reportHash, set, also = [], answered = false } = change;
   const sameReport = reportHash === undefined ? empty : sql`AND report_hash IS NOT DISTINCT FROM ${reportHash}::text`;
+  const sameWorker = change.workerId === undefined ? empty : sql`AND worker_id = ${change.workerId}`;
   const writes = [...also, insertAudit(auditEntries(change), sql`moved`)];
   const webhook = to === "held" && settings().webhook;
   const [moved] = await query<{ workerId: string }>(
     sql`
       WITH moved AS (
         UPDATE commands SET ${join(assignments({ state: to, ...impliedChanges(change), ...set }))}
-        WHERE id = ${id} AND state = ${from} ${sameReport}
+        WHERE id = ${id} AND state = ${from} ${sameReport} ${sameWorker}
         RETURNING id, state, worker_id, report_hash
       ), ${clauses(writes)}
       SELECT c.worker_id AS "workerId", ${announceExpression(from, answered, !tx)}::text

@@ -7,16 +7,19 @@ import { requireSameOrigin } from "./same-origin";
 
 export type Handler = (request: Request, context: { params: Promise<unknown> }) => Promise<Response>;
 
-export interface Call<Params> {
+interface Call<Params> {
   request: Request;
   caller: Caller;
   params: Params;
 }
 
-async function identify(request: Request): Promise<Caller> {
-  const authorization = request.headers.get("authorization");
-  if (authorization !== null) {
-    const secret = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+export function bearerOf({ headers }: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+}
+
+export async function identify(request: Request): Promise<Caller> {
+  if (request.headers.has("authorization")) {
+    const secret = bearerOf(request);
     const caller = secret ? await callerForToken(secret) : null;
     if (caller) return caller;
     throw new Problem(

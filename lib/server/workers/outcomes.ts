@@ -58,8 +58,6 @@ async function apply(command: CommandRecord, outcome: Outcome, actor: Actor): Pr
   const { id, state } = command;
   if (state === "undoing") return endUndo(id, outcome, actor);
   if (outcome.kind === "committed" || outcome.kind === "undone") {
-    if (state === "committing" && outcome.kind === "committed")
-      return transition({ id, from: state, to: "committed", actor });
     return state === outcome.kind || state === "undone" || recordSurprise(command, outcome, actor);
   }
   if (state === "rolling_back") return abort(command, { to: "rolled_back", actor });
@@ -86,6 +84,8 @@ async function apply(command: CommandRecord, outcome: Outcome, actor: Actor): Pr
 }
 
 export async function receiveOutcome(worker: KnownWorker, id: string, outcome: Outcome): Promise<void> {
+  const commit = { id, workerId: worker.id, from: "committing", to: "committed", actor: worker.actor } as const;
+  if (outcome.kind === "committed" && (await transition(commit))) return;
   for (;;) {
     const command = await findAssigned(worker, id);
     if (!command || (await apply(command, outcome, worker.actor))) return;

@@ -1,9 +1,11 @@
 import type { Destination } from "@/lib/domain/network/connection";
 import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
 import type { Actor } from "../audit/append";
+import { authorize } from "../auth/caller";
 import { type CommandRecord, findCommand } from "../commands/record";
 import { query, sql } from "../db/sql";
-import { type Handler, route } from "../http/route";
+import { bearerOf, type Handler, identify, openRoute } from "../http/route";
+import { sha256 } from "../ids";
 import { Problem } from "../problem";
 
 /** A report with its output, as base64. */
@@ -35,15 +37,29 @@ export function superseded(): Problem {
   );
 }
 
+type WorkerRow = Omit<KnownWorker, "actor">;
+
+/** The usual case in one statement: a valid token, whose use has been noted lately, and its registered worker. */
+async function findWorker(request: Request): Promise<WorkerRow | undefined> {
+  const [worker] = await query<WorkerRow>(sql`
+    SELECT w.id, w.boot_id AS "bootId", w.machine, w.registries, w.online_until > now() AS online
+    FROM tokens t JOIN workers w ON w.token_id = t.id
+    WHERE t.secret_hash = ${sha256(bearerOf(request) ?? "")} AND t.revoked_at IS NULL
+      AND t.last_used_at > now() - interval '2 minutes' AND w.client_id = ${request.headers.get(WORKER_ID_HEADER)}`);
+  return worker;
+}
+
 /** A route for a worker that has registered, from its latest boot. */
 export function workerRoute(
   handle: (call: { request: Request; worker: KnownWorker; params: { id: string } }) => Promise<unknown>,
 ): Handler {
-  return route("work", async ({ request, caller, params }) => {
-    const { clientId, bootId } = identityOf(request);
-    const [worker] = await query<Omit<KnownWorker, "actor">>(sql`
-      SELECT id, boot_id AS "bootId", machine, registries, online_until > now() AS online
-      FROM workers WHERE token_id = ${caller.id} AND client_id = ${clientId}`);
+  return openRoute<{ id: string }>(async (request, params) => {
+    let worker = await findWorker(request);
+    if (!worker) {
+      authorize(await identify(request), "work");
+      worker = await findWorker(request);
+    }
+    const { bootId } = identityOf(request);
     if (!worker) throw new Problem("not-registered", "This worker is not registered. Register it first.");
     if (worker.bootId !== bootId) throw superseded();
     return handle({ request, worker: { ...worker, actor: workerActor(worker) }, params });
