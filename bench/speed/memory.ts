@@ -17,7 +17,7 @@ function readProcess(pid: string | number, file: string): string {
 }
 
 /** The worker and its supervisors. A supervisor is known by its mounts, which name this installation. */
-function processesOf({ caper }: Subject): (string | number)[] {
+export function processesOf({ caper }: Pick<Subject, "caper">): (string | number)[] {
   const isSupervisor = (pid: string): boolean =>
     /supervisor\.cjs|caper-sys\S*\0serve/.test(readProcess(pid, "cmdline")) &&
     readProcess(pid, "mountinfo").includes(caper.home);
@@ -29,7 +29,7 @@ function residentMb(pids: (string | number)[]): number {
   return kilobytes.reduce((sum, size) => sum + size, 0) / 1000;
 }
 
-async function peakDuring(pids: (string | number)[], work: () => Promise<void>): Promise<number> {
+export async function peakDuring(pids: (string | number)[], work: () => Promise<void>): Promise<number> {
   let peak = 0;
   const sampler = setInterval(() => {
     peak = Math.max(peak, residentMb(pids));

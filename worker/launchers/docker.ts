@@ -138,6 +138,8 @@ export async function dockerLauncher(
         CapAdd: ["SYS_ADMIN", "SYS_PTRACE"],
         CapDrop: ["NET_RAW", "AUDIT_WRITE"],
         SecurityOpt: ["seccomp=unconfined", "apparmor=unconfined", "label=disable"],
+        // Some engines switch ::1 off, and programs expect it of localhost.
+        Sysctls: existsSync("/proc/sys/net/ipv6") ? { "net.ipv6.conf.lo.disable_ipv6": "0" } : {},
         MaskedPaths: [],
         ReadonlyPaths: [],
         Memory: caps.memoryBytes,

@@ -47,14 +47,15 @@ export function seedRoot(
   for (const [path, addition] of Object.entries(gateFileAdditions(RELAY_PATH))) {
     rewrite(path, (text) => (path === "/etc/hosts" ? loopback : text) + addition);
   }
-  if (root.kind === "image" || !statEntry(user.home)) {
-    const others = (text: string): string[] => text.split("\n").filter((line) => line.split(":")[2] !== `${owner.uid}`);
-    const name = owner.uid === 0 ? "root" : user.name;
-    rewrite("/etc/passwd", (text) =>
-      [`${name}:x:${owner.uid}:${owner.gid}::${user.home}:/bin/bash`, ...others(text)].join("\n"),
-    );
-    for (const folder of [user.home, dirname(workspace)]) addHomeFolder(folder);
-  }
+  const lacksHome = root.kind === "image" || !statEntry(user.home);
+  // ssh and others refuse a user without an account, and a directory service cannot be reached from here.
+  rewrite("/etc/passwd", (text) => {
+    const lines = text.split("\n");
+    const others = lines.filter((line) => line.split(":")[2] !== `${owner.uid}`);
+    const account = `${owner.uid === 0 ? "root" : user.name}:x:${owner.uid}:${owner.gid}::${user.home}:/bin/bash`;
+    return lacksHome || others.length === lines.length ? [account, ...others].join("\n") : text;
+  });
+  for (const folder of lacksHome ? [user.home, dirname(workspace)] : []) addHomeFolder(folder);
   for (const { path, base64, mode } of files) {
     addHomeFolder(dirname(path));
     const fileOwner = isWithin(path, user.home) ? owner : ROOT;
