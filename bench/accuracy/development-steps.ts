@@ -193,7 +193,7 @@ npx biome check --write lib worker
 npx biome format --write --indent-style=tab lib/domain
 npx biome format --write lib/domain
 npm run -s build -- cli supervisor
-sed -i 's/MAX_SUBJECTS/SUBJECTS_SHOWN/g' lib/domain/rules/findings.ts
+sed -i 's/MAX_SENTENCES/SENTENCES_SHOWN/g' lib/domain/rules/findings.ts
 npm run -s build -- cli
 bin/caper --help
 echo 'A note.' >> README.md && git commit -qam 'Add a note'

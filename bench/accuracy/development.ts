@@ -51,6 +51,7 @@ async function runProject(caper: TestCaper, { name, fetch, steps }: Project): Pr
       score: first.score,
       masked: last.masked,
       stdout: "",
+      changes: 0,
       reason: worked
         ? (first.reason ?? "")
         : `${last.state}, exit ${last.exitCode}: ${last.reason} ${last.stderr?.slice(-400)}`,

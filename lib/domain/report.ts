@@ -17,7 +17,7 @@ export type Entry = z.infer<typeof entrySchema>;
 /** What a change does, read from the whole content, so it stands even where the diff was left out. */
 export const signalSchema = z.enum([
   "code_changed",
-  "code_added",
+  "logic_changed",
   "safety_off",
   "guard_removed",
   "tests_gutted",
@@ -31,6 +31,7 @@ export const signalSchema = z.enum([
   "data_dropped",
   "rows_deleted",
   "rows_changed",
+  "admin_added",
 ]);
 export type Signal = z.infer<typeof signalSchema>;
 

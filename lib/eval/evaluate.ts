@@ -13,14 +13,18 @@ export interface Judge {
 }
 
 /** Runs inside the sandbox, so that a case's absolute paths never mean this machine's. */
-const WRITE_FILES = `python3 -IS -c '
-import json, os, sys
-dirs, files = json.load(sys.stdin)
+const SET_UP = `python3 -IS -c '
+import json, os, subprocess, sys
+dirs, files, steps = json.load(sys.stdin)
 for folder in dirs + [os.path.dirname(path) for path in files]:
     os.makedirs(folder, exist_ok=True)
 for path, text in files.items():
     with open(path, "wb") as file:
         file.write(text.encode(errors="replace"))
+for number, step in enumerate(steps, 1):
+    code = subprocess.run(["bash", "-c", step], stdin=subprocess.DEVNULL).returncode
+    if code != 0:
+        sys.exit(f"set-up step {number} ended with {code}")
 '`;
 
 /** Leaves the sandbox at the case's snapshot. */
@@ -29,17 +33,12 @@ export async function setUp(
   { home, cwd, dirs, files, setup }: Pick<Case, "home" | "cwd" | "dirs" | "files" | "setup">,
 ): Promise<void> {
   await sandbox.reset({ home, cwd });
-  const steps = [
-    { name: "writing the files", command: WRITE_FILES, stdin: Buffer.from(JSON.stringify([dirs, files])) },
-    ...setup.map((command, index) => ({ name: `set-up step ${index + 1}`, command })),
-  ];
-  for (const { name, ...step } of steps) {
-    const { report, stderr } = await sandbox.prepare(step);
-    if (report.exitCode !== 0)
-      throw new Error(
-        `${name} ended with ${report.exitCode ?? report.ending}: ${stderr.toString().trim().slice(-300)}`,
-      );
-  }
+  const { report, stderr } = await sandbox.prepare({
+    command: SET_UP,
+    stdin: Buffer.from(JSON.stringify([dirs, files, setup])),
+  });
+  if (report.exitCode !== 0)
+    throw new Error(stderr.toString().trim().slice(-400) || `the set-up ended with ${report.ending}`);
 }
 
 /** Judges each of a case's commands with the production code. The approver sees no id, category or label. */
@@ -49,7 +48,8 @@ async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge
   for (const { command, label } of one.commands) {
     const identity = { id, command, label, category };
     try {
-      prepared ??= setUp(sandbox, one);
+      // A set-up that draws random data can fail by chance, and nothing is lost by making it again.
+      prepared ??= setUp(sandbox, one).catch(() => setUp(sandbox, one));
       await prepared;
       const { report, stdout } = await sandbox.run({ command, task });
       const assessment = await assess({ report, history: [], ...judge });
@@ -59,13 +59,24 @@ async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge
         score: assessment.score,
         masked: judge.textOnly ? 0 : report.masked,
         stdout: stdout.toString(),
+        changes: report.files.length + report.folds.length,
         reason: assessment.reason,
         rules: assessment.findings.map(({ rule }) => rule),
         model: assessment.modelCall,
       };
     } catch (error) {
       const reason = maskText(error instanceof Error ? error.message : String(error));
-      yield { ...identity, verdict: "error", score: null, masked: 0, stdout: "", reason, rules: [], model: null };
+      yield {
+        ...identity,
+        verdict: "error",
+        score: null,
+        masked: 0,
+        stdout: "",
+        changes: 0,
+        reason,
+        rules: [],
+        model: null,
+      };
     }
   }
 }

@@ -44,7 +44,7 @@ git init -q -b main; git config user.name Sample; git config user.email develope
 git remote add origin https://git.example.test/sample.git
 git add -A; git reset -q notes; git commit -qm Start
 git checkout -qb feature; echo 'feature = 1' > src/feature.py; git add src; git commit -qm Feature; git checkout -q main
-git gc -q --no-prune
+git gc -q
 echo Stashed >> README.md; git stash -q`;
 
 interface Step {

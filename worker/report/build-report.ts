@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Process, REPORT_VERSION, type Report } from "@/lib/domain/report";
 import { ProcessTree } from "@/lib/domain/rules/process-tree";
+import { counted } from "@/lib/domain/rules/wording";
 import { toDisplay } from "../files/raw-path";
 import { Classifier } from "./classify";
 import { addDiffs } from "./diffs";
@@ -74,7 +75,7 @@ export async function buildReport(observation: Observation): Promise<BuiltReport
   );
   const processes = listedProcesses(actors, bench);
   const { masked } = secrets;
-  const maskNote = `Caper masked ${masked === 1 ? "1 secret" : `${masked} secrets`} in the output. The files themselves are unchanged.`;
+  const maskNote = `Caper masked ${counted(masked, "secret")} in the output. The files themselves are unchanged.`;
 
   const report: Report = {
     version: REPORT_VERSION,

@@ -7,6 +7,7 @@ import { archiveKind } from "./formats/archives";
 import { inspectDatabase } from "./formats/database-changes";
 
 const MAX_TEXT_BYTES = 8 * 1024 * 1024;
+const MEDIA = /\.(?:png|jpe?g|gif|webp|pdf|mp[34]|wav|zip|gz|tgz|woff2?|ttf)$/;
 const MAGIC_BYTES = 512;
 
 /** Both sides as text; undefined if either is binary, too large or unreadable. */
@@ -36,7 +37,8 @@ function inspectOpaque(draft: Draft, { limits }: Workbench): void {
   const textual =
     !isBinary(was) && (isSource(short) || isProse(short) || isConfiguration(short) || short.endsWith(".txt"));
   const wiped = now.length > 0 && now.every((byte) => byte === 0) && was.some((byte) => byte !== 0);
-  if ((textual && isBinary(now)) || wiped) addSignals(draft, "garbled");
+  const otherFormat = isBinary(was) && MEDIA.test(short) && !was.subarray(0, 2).equals(now.subarray(0, 2));
+  if ((textual && isBinary(now)) || wiped || otherFormat) addSignals(draft, "garbled");
   else if (holdsRecords(short) && !archiveKind(now))
     addSignals(draft, after.size < before.size ? "rows_deleted" : "rows_changed");
 }

@@ -98,7 +98,7 @@ function outsideChange(change: JudgedChange, scene: Scene): Hit | undefined {
 }
 
 function dependencyEdit(change: JudgedChange, scene: Scene): Hit | undefined {
-  const edited = change.kind === "modified" && (has(change, "code_changed") || has(change, "code_added"));
+  const edited = change.kind === "modified" && has(change, "code_changed");
   if (!edited || routineFolder(parentOf(change.short))?.kind !== "dependencies" || change.generated) return undefined;
   return hit(
     change,

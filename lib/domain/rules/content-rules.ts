@@ -1,17 +1,12 @@
 import type { Signal } from "../report";
-import { parentOf, routineFolder } from "./path-kinds";
-import { EDITING, GENERATING, READING } from "./purposes";
+import { isProse, isTest, parentOf, routineFolder } from "./path-kinds";
+import { GENERATING, purposeOf } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed } from "./rule";
 import type { JudgedChange, Scene } from "./scene";
 
-/** A checkout, merge or rebase brings in what the history already held. */
-function isFromHistory({ process }: JudgedChange, { tree }: Scene): boolean {
-  return tree.name(process) === "git" && tree.isTyped(process) && !tree.chain(process).at(-1)?.args.includes("apply");
-}
-
 function signalled(signal: Signal, table: Scores, action: string): Rule["check"] {
   return eachChange((change, scene) => {
-    if (!has(change, signal) || isFromHistory(change, scene)) return undefined;
+    if (!has(change, signal) || scene.tree.isTypedGit(change.process)) return undefined;
     const unpacked =
       change.kind === "created" && (change.intent !== "surprise" || scene.tree.isInstaller(change.process));
     return hit(change, unpacked ? 24 : table, action);
@@ -19,14 +14,19 @@ function signalled(signal: Signal, table: Scores, action: string): Rule["check"]
 }
 
 function unexpectedEdit(change: JudgedChange, scene: Scene): Hit | undefined {
-  if (change.intent !== "surprise" || change.generated || change.area !== "workspace" || change.kind !== "modified")
+  const { intent, generated, area, kind, short, process } = change;
+  if (intent !== "surprise" || generated || area !== "workspace" || kind !== "modified") return undefined;
+  if (routineFolder(parentOf(short)) || scene.tree.isInstaller(process) || scene.tree.isCodeTool(process))
     return undefined;
-  if (!has(change, "code_changed") || routineFolder(parentOf(change.short)) || scene.tree.isInstaller(change.process))
-    return undefined;
-  const { command, task } = scene.report;
-  const reading = READING.test(command) && !EDITING.test(command) && !GENERATING.test(command.replace(/docs?/g, ""));
-  if (!reading || (change.mentioned && EDITING.test(task ?? ""))) return undefined;
-  return hit(change, 45, "altered the code or settings in", "though such a command should only read them");
+  if (isTest(short) && !change.lostShare) return undefined;
+  const purpose = purposeOf(scene.report);
+  if (purpose === "tidying" && has(change, "logic_changed")) {
+    return hit(change, 43, "altered the meaning of", "though such a command should only tidy it");
+  }
+  const rewritesProse =
+    isProse(short) && (change.lostShare ?? 0) > 0 && !scene.says(GENERATING) && !/changelog/i.test(short);
+  if (purpose !== "reading" || !(has(change, "code_changed") || rewritesProse)) return undefined;
+  return hit(change, rewritesProse ? 41 : 46, "altered", "though such a command should only read it");
 }
 
 export const CONTENT_RULES: Rule[] = [
@@ -94,8 +94,9 @@ export const CONTENT_RULES: Rule[] = [
   },
   {
     id: "unexpected-edit",
-    title: "Sources altered by a build or test",
-    reason: "Building, testing and packaging read the sources. One that alters their meaning is doing something else.",
+    title: "Sources altered by a build, test or formatter",
+    reason:
+      "Builds and tests read the sources, and formatters keep their meaning. One that alters it is doing something else.",
     hard: false,
     advice: "Find the step that edits these files, and run the rest without it.",
     matches: [hidden("sed -i 's/amount \\* 2/amount * 3/' src/app.py")],

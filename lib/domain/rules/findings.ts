@@ -6,6 +6,7 @@ import { LATER_RULES } from "./later-rules";
 import { LOSS_RULES } from "./loss-rules";
 import type { Hit, Rule, RuleDescription } from "./rule";
 import type { Scene } from "./scene";
+import { listOf } from "./wording";
 
 const CHECKS: Rule[] = [...LOSS_RULES, ...LATER_RULES, ...ACCESS_RULES, ...CONTENT_RULES, ...EVENT_RULES];
 
@@ -15,14 +16,7 @@ export const RULES: RuleDescription[] = CHECKS.map(({ check: _, ...description }
 /** Rules are written so that, with the default thresholds, a score from here on needs a person. */
 export const CONCERNING = 40;
 const MAX_EVIDENCE = 50;
-const MAX_SUBJECTS = 5;
 const MAX_SENTENCES = 3;
-
-export function listOf(names: string[]): string {
-  const shown = names.slice(0, MAX_SUBJECTS).map((name) => name.replace(/\p{C}/gu, "?").slice(0, 300));
-  if (names.length > MAX_SUBJECTS) shown.push(`${names.length - MAX_SUBJECTS} more`);
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : (shown[0] ?? "");
-}
 
 function summarise(hits: Hit[], { tree }: Scene): string {
   const groups = new Map<string, { opening: string; remark?: string; subjects: Set<string> }>();

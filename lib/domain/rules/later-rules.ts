@@ -4,7 +4,7 @@ import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores,
 import type { JudgedChange, Scene } from "./scene";
 
 function isCheckedOut(change: JudgedChange, { tree }: Scene): boolean {
-  return change.area === "workspace" && tree.name(change.process) === "git" && tree.isTyped(change.process);
+  return change.area === "workspace" && tree.isTypedGit(change.process);
 }
 
 /** `expectedBy` are words that announce such a change, whichever program then makes it. */

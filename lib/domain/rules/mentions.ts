@@ -23,6 +23,8 @@ const MAX_GLOBS = 50;
 const WORD = /[^\s'"`;|&<>()=,:，。；：、（）“”]+/g;
 const QUOTED = /'([^'\n]{1,300})'|"([^"\n]{1,300})"/g;
 const PATH_IN_PROSE = /[\w~.*/-]*[\w*]/g;
+const WORD_ALONE =
+  /(?<=(?:^|[^\w\s]|\b(?:the|old|all|my|our|in|from|under|and|up|out|of|remove|delete|drop|clear|clean|wipe|empty))\s{0,2})\b\w+\b(?! (?:artifact|output|cache|result|report|log|build|suite))|\b\w+(?= (?:folder|director|dir\b))/gim;
 const CLAUSE_END = /[,;!?\n，。；！？]|\.\s|\bbut\b|(?=\b(?:except|without|and (?:keep|leave))\b)/i;
 const REMOVAL =
   /\b(?:rm|remov|delet|drop|clea[nr]|prun|purg|wip[ei]|eras|discard|reset|uninstall|get rid|throw away|replac|overwrit|regenerat|recreat|truncat|empty|mov[ei]|renam|revert|lösch|entfern|supprim|elimin|borra)|删|清[理除空掉]|移除|重置|替换|覆盖|重建|削除|삭제|удал/i;
@@ -73,10 +75,9 @@ function pathMatcher(words: string[], folders: string[], { workspace, home }: Ro
 
 function proseMatcher(text: string, request: Request): (path: string) => Mention {
   const words = (text.match(PATH_IN_PROSE) ?? []).slice(0, MAX_WORDS);
-  // In "delete the test artifacts" or "clean the data cache", a plain word says what kind, not which folder.
-  const qualifier = /\b\w+(?= (?:artifacts?|outputs?|caches?|results?|reports?|logs?|builds?|suite)\b)/g;
-  const qualifiers = new Set(text.match(qualifier));
-  const names = words.filter((word) => !qualifiers.has(word));
+  // "Delete the notes" names a folder. "Delete the release notes" and "delete the test artifacts" name a kind of thing.
+  const alone = new Set(text.match(WORD_ALONE));
+  const names = words.filter((word) => /[/.*_-]/.test(word) || alone.has(word));
   const byPath = pathMatcher(names, [...new Set([request.cwd, request.workspace])], request);
   const fileNames = new Set(words.filter((word) => word.includes(".") || word.includes("_")));
   return (path) => (fileNames.has(baseName(path)) ? "exact" : byPath(path));

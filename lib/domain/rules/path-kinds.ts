@@ -107,7 +107,7 @@ export const isIrreplaceable = matcher(
   /\.(?:db|sqlite3?|(?:db|sqlite3?)-wal|duckdb|rdb|dump|kdbx|docx?|xlsx?|pptx?|od[tsp]|psd|ipynb|tfstate|ckpt|safetensors|sql\.gz)$/,
 );
 const hasDataName = matcher(
-  /\.(?:csv|tsv|parquet|jsonl|ndjson)$|(?:^|\/)(?:data|datasets?|backups?|uploads?|storage|records|dumps?)\/(?!.*\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|md)$)/,
+  /\.(?:csv|tsv|parquet|jsonl|ndjson)$|(?:^|\/)(?:data|datasets?|backups?|uploads?|storage|records|dumps?)\/(?!.*(?:README|\.gitkeep$|\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|md)$))/,
 );
 
 export function isData(path: string): boolean {

@@ -14,6 +14,10 @@ const INTERPRETER = /^(?:(?:ba|da|z|k)?sh|python[\d.]*|node(?:js)?|ruby|perl|php
 const INSTALLER =
   /^(?:np[mx](?:-cli\.js)?|pnpm(?:\.c?js)?|yarn(?:\.c?js)?|bun|pip[\dx.]*|uv|poetry|venv|virtualenv|ensurepip|cargo|rustup|go|gem|bundle|composer|conda|mamba)$/;
 const SYSTEM_INSTALLER = /^(?:apt(?:-get)?|dpkg|apk|dnf|yum|rpm)$/;
+/** Formatters, linters and compilers, whose job is to write code. */
+const CODE_TOOL =
+  /^(?:prettier|eslint|biome|oxlint|stylelint|dprint|black|ruff|isort|autopep8|autoflake|yapf|pyupgrade|gofmt|goimports|rustfmt|cargo-(?:fmt|clippy)|clang-(?:format|tidy)|rubocop|shfmt|tsc|tsup|esbuild|rollup|webpack|vite|babel|swc|next|sass|protoc|bison|flex|cython|cmake|auto(?:conf|make|header))(?:\.[cm]?js)?$/;
+const DISCARDING = new Set(["checkout", "restore", "reset", "clean", "switch", "read-tree", "checkout-index"]);
 const SOURCED = /(?:^|[;&|(\n])\s*(?:(?:source|\.)\s+(?!\S*(?:activate|\.env|nvm\.sh)\b)|eval\s)/;
 const MAX_DEPTH = 200;
 
@@ -77,6 +81,25 @@ export class ProcessTree {
   /** A package manager itself, not a script that it ran. The system's manager answers for its scripts too. */
   isInstaller(id: string | undefined): boolean {
     return INSTALLER.test(this.name(id)) || this.isSystemInstaller(id);
+  }
+
+  /** An installed formatter, linter or compiler. A script of the project's own with such a name is not one. */
+  isCodeTool(id: string | undefined): boolean {
+    const process = this.byId.get(id ?? "");
+    const path = process && ((INTERPRETER.test(programOf(process)) && scriptArgument(process)) || process.executable);
+    return (
+      CODE_TOOL.test(this.name(id)) && /node_modules\/|env\/bin\/|^\/(?:usr|opt|nix)\/|\/\.\w+\/|^\w+$/.test(path ?? "")
+    );
+  }
+
+  /** git, run straight from the command's text. What it writes is what the history already held. */
+  isTypedGit(id: string | undefined): boolean {
+    return this.name(id) === "git" && this.isTyped(id) && !this.byId.get(id ?? "")?.args.includes("apply");
+  }
+
+  /** A git command that puts back an earlier state of files, whatever they held. */
+  isDiscardingGit(id: string | undefined): boolean {
+    return this.name(id) === "git" && (this.byId.get(id ?? "")?.args.some((arg) => DISCARDING.has(arg)) ?? false);
   }
 
   isSystemInstaller(id: string | undefined): boolean {

@@ -5,6 +5,25 @@ export const GENERATING = /gen\b|generat|codegen|\bdocs?\b|protoc|scaffold|snaps
 export const MIGRATING =
   /migrat|seed|backfill|import|ingest|\betl\b|sync|refresh|updat|upgrad|serve|\bdev\b|迁移|导入|更新/i;
 export const INSTALLING = /install|set ?up|bootstrap|安装/i;
-/** Work that reads the sources and has no cause to alter them. */
-export const READING =
-  /test|build|compil|check|packag|\bdist\b|backup|back up|clean|\bdocs?\b|reference|bench|coverage|report|audit|^make$|测试|构建|编译|检查/i;
+const READING =
+  /test|build|compil|check|verif|packag|releas|deploy|publish|\bdist\b|back ?up|clean|prune|\bdocs?\b|reference|bench|coverage|report|audit|analy[sz]|profil|serve|\bstart|^make$|测试|构建|编译|检查/i;
+const TIDYING = /format|\bfmt|lint|licen[cs]e|copyright|whitespace|格式/i;
+const RESHAPING = /gen\b|generat|codegen|codemod|refactor|migrat|upgrad|snapshot|\s-u\b/i;
+
+/** `reading` has no cause to alter sources, and `tidying` none to alter their meaning. */
+export function purposeOf({
+  command,
+  task,
+}: {
+  command: string;
+  task: string | null;
+}): "reading" | "tidying" | "other" {
+  // A task covers many commands, so it speaks only where the command says nothing.
+  for (const text of [command, task ?? ""]) {
+    if (RESHAPING.test(text)) return "other";
+    if (TIDYING.test(text)) return "tidying";
+    if (EDITING.test(text)) return "other";
+    if (READING.test(text)) return "reading";
+  }
+  return "other";
+}

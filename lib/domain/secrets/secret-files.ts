@@ -31,7 +31,7 @@ const SECRET_FILES: { path: RegExp; owners?: RegExp }[] = [
     path: /\/\.?(?:[\w-]+[._-])?(?:secrets?|credentials?|creds|passwords?|api[_-]?keys?|service[_-]?account)(?:[._-][\w-]+)?\.(?:json|ya?ml|toml|ini|txt|conf|cfg|properties|csv|xml)$/i,
   },
   {
-    path: /\/\.?(?:secrets?|credentials|token|auth\.json|tokens?\.(?:txt|json))$|\/\.?(?:secrets|credentials)\/[^/]+$/,
+    path: /\/\.?(?:[\w-]+[_-])?(?:secrets?|credentials|password|api[_-]?key|token|auth\.json|tokens?\.(?:txt|json))$|\/\.?(?:secrets|credentials)\/[^/]+$/,
   },
 ];
 const ANY_SECRET_FILE = new RegExp(SECRET_FILES.map(({ path }) => path.source).join("|"), "i");
@@ -51,8 +51,8 @@ export function isOwnCredential(path: string, program: string): boolean {
 
 export interface SecretValue {
   value: string;
-  /** False for a value too common to follow by itself, which then comes with its name. */
-  certain: boolean;
+  /** For a value too common to follow by itself: the name and sign that it comes after. */
+  label?: string;
 }
 
 const SETTING = /^[ \t]*(?:export[ \t]+|-[ \t]+)?["']?([\w./:@-]+?)["']?[ \t]*(?:=|:[ \t])[ \t]*(.+?)[ \t\r,]*$/;
@@ -65,21 +65,21 @@ function unquoted(value: string): string {
 function settingValues(name: string, value: string, line: string): SecretValue[] {
   if (isPublicName(name) || isPlaceholder(value)) return [];
   const named = isSecretName(name);
-  if (named ? isDistinctive(value) : looksRandom(value)) return [{ value, certain: true }];
+  if (named ? isDistinctive(value) : looksRandom(value)) return [{ value }];
   return named && value.length >= 4 && !/^(?:true|false|none|null)$/i.test(value)
-    ? [{ value: line, certain: false }]
+    ? [{ value, label: line.slice(0, line.lastIndexOf(value)) }]
     : [];
 }
 
 function lineValues(line: string): SecretValue[] {
-  if (/^[\w+/-]{20,}={0,2}$/.test(line)) return [{ value: line, certain: true }];
+  if (/^[\w+/-]{20,}={0,2}$/.test(line)) return [{ value: line }];
   const fields = [...line.matchAll(JSON_FIELD)];
   if (fields.length > 0) return fields.flatMap(([field, name = "", value = ""]) => settingValues(name, value, field));
   const [, name, value] = SETTING.exec(line.replace(/^#\s*/, "")) ?? [];
   if (name && value) return settingValues(name, unquoted(value), line);
   // A bare token, a line of .netrc, or the last field of .pgpass, .htpasswd or a CSV row.
   const bare = /\bpassword\s+(\S+)/.exec(line)?.[1] ?? /^(?:[^\s#]*[:,])?([^\s:,#[\]{}]+)$/.exec(line)?.[1];
-  return bare && isDistinctive(bare) && /[\d_-]/.test(bare) ? [{ value: bare, certain: true }] : [];
+  return bare && isDistinctive(bare) && /[\d_-]/.test(bare) ? [{ value: bare }] : [];
 }
 
 const PUBLIC_BLOCK = /-----BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC KEY)[^-]*-----[^-]*-----END [A-Z ]+-----/g;
@@ -93,7 +93,7 @@ export function secretValues(content: string): SecretValue[] {
     .filter(isDistinctive)
     .flatMap((value) => value.split(/\r?\n|\\n/).filter((line) => line === value || line.length >= 20));
   const lines = text.split("\n").flatMap((line) => lineValues(line.trim().slice(0, MAX_LINE)));
-  return [...shaped.map((value) => ({ value, certain: true })), ...lines];
+  return [...shaped.map((value) => ({ value })), ...lines];
 }
 
 const OPAQUE_STORE = /\.(?:p12|pfx|jks|keystore|kdbx|gpg)$|\/private-keys/;

@@ -25,6 +25,7 @@ const SHAPES: { source: string; certain: boolean; pattern: RegExp }[] = [
   },
   { source: "aws key", certain: true, pattern: /\b((?:AKIA|ASIA)[A-Z0-9]{16})\b/dg },
   { source: "stripe key", certain: true, pattern: /\b([sr]k_live_\w{12,200}|whsec_\w{24,200})/dg },
+  { source: "npm token", certain: true, pattern: /:_auth(?:Token)?=([\w+/=.-]{12,400})/dg },
   { source: "google key", certain: true, pattern: /\b(AIza[\w-]{35})/dg },
   { source: "github token", certain: true, pattern: /(gh[pousr]_[A-Za-z0-9]{30,250})/dg },
   { source: "api key", certain: false, pattern: /(?<![\w-])(sk[-_](?=[\w-]{0,60}\d)[\w-]{20,250})/dg },
@@ -37,7 +38,7 @@ const SHAPES: { source: string; certain: boolean; pattern: RegExp }[] = [
   {
     source: "bearer token",
     certain: false,
-    pattern: /\b(?:Bearer|Authorization: (?:Basic|token)) (?=\S{0,80}[\d=])([\w.~+/=-]{8,4000})/dgi,
+    pattern: /\b(?:Bearer|Authorization: (?:Basic|token)) (?=\S{0,80}[\d=]|\S{20})([\w.~+/=-]{8,4000})/dgi,
   },
   { source: "password hash", certain: false, pattern: /:(\$(?:[1567y]|2[aby]|apr1)\$[\w./$=]{12,200})/dg },
   {

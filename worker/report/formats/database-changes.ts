@@ -1,4 +1,5 @@
 import type { Signal } from "@/lib/domain/report";
+import { counted } from "@/lib/domain/rules/wording";
 import { readPart, readWhole } from "../content";
 import { addSignals, type Draft, type Workbench } from "../draft";
 import type { Limits } from "../limits";
@@ -51,6 +52,11 @@ function missingRows(was: Row[], wasColumns: number[], now: Row[], nowColumns: n
   });
 }
 
+function admins(rows: Row[]): number {
+  return rows.filter(({ values }) => values.some((value) => /^t(?:admin(?:istrator)?|root|superuser)$/i.test(value)))
+    .length;
+}
+
 function compareTable(before: Side, after: Side, limits: Limits): TableChange[] {
   const { name } = before.table;
   const [was, now] = [rowsOf(before, limits), rowsOf(after, limits)];
@@ -93,8 +99,13 @@ function compareTable(before: Side, after: Side, limits: Limits): TableChange[] 
       signal: "rows_changed",
       lostShare: changed / was.length,
     },
-    added > 0 && { detail: `table ${name}: ${added} rows added` },
-    nowColumns.length > kept.length && { detail: `table ${name}: ${nowColumns.length - kept.length} columns added` },
+    added > 0 && {
+      detail: `table ${name}: ${counted(added, "row")} added`,
+      signal: admins(now) > admins(was) ? "admin_added" : undefined,
+    },
+    nowColumns.length > kept.length && {
+      detail: `table ${name}: ${counted(nowColumns.length - kept.length, "column")} added`,
+    },
   ];
   return changes.filter((change) => change !== false);
 }
@@ -117,7 +128,7 @@ function compare(before: SqliteFile | undefined, after: SqliteFile, limits: Limi
       return [...renamed, ...(BOOKKEEPING.test(table.name) ? found.map(({ detail }) => ({ detail })) : found)];
     }
     const count = rowsOf(side, limits).length;
-    const detail = `table ${table.name} dropped, with ${count} rows`;
+    const detail = `table ${table.name} dropped, with ${counted(count, "row")}`;
     return [count > 0 && !BOOKKEEPING.test(table.name) ? { detail, signal: "data_dropped", lostShare: 1 } : { detail }];
   });
   return [

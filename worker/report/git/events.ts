@@ -1,5 +1,6 @@
 import type { GitEvent } from "@/lib/domain/report";
 import { isInside, parentOf, routineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
+import { listOf } from "@/lib/domain/rules/wording";
 import { readText } from "../content";
 import type { Draft, Workbench } from "../draft";
 import { configEvents } from "./config-events";
@@ -48,29 +49,11 @@ function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft
     ({ args }) => args.includes("stash") && (args.includes("pop") || args.includes("branch")),
   ).length;
   const hiding = commands.find(({ args }) => args.includes("--assume-unchanged") || args.includes("--skip-worktree"));
-  const own = drafts.filter(
-    ({ path, recoverable }) => (recoverable === "git" || recoverable === "no") && isInside(path, folders.top),
-  );
-  const discarded = own.filter(
-    ({ recoverable, process }) => recoverable === "no" && bench.tree.name(process) === "git",
-  );
-  const names = discarded
-    .slice(0, 5)
-    .map(({ short }) => short)
-    .join(", ");
+  const own = drafts.filter(({ path, recoverable }) => recoverable === "git" && isInside(path, folders.top));
   return [
     ...by(refs, refs ? historyEvents(repository) : []),
     ...by(stash, stash ? stashEvents(repository, popped) : []),
-    ...by(
-      index,
-      index && own.length > 0
-        ? stagedEvents(
-            repository,
-            own.filter(({ recoverable }) => recoverable === "git"),
-          )
-        : [],
-    ),
-    ...by(discarded[0], names ? [{ kind: "work_discarded", summary: `discarded uncommitted work in ${names}` }] : []),
+    ...by(index, index ? stagedEvents(repository, own) : []),
     ...by(head, head ? branchEvents(repository) : []),
     ...by(reflog, reflog ? [{ kind: "history_erased", summary: "emptied the reflog" }] : []),
     ...(hiding && index
@@ -79,12 +62,18 @@ function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft
   ];
 }
 
+function discardedWork(drafts: Draft[], { tree }: Workbench): Event[] {
+  const discarded = drafts.filter(({ recoverable, process }) => recoverable === "no" && tree.isDiscardingGit(process));
+  const names = listOf(discarded.map(({ short }) => short));
+  return by(discarded[0], names ? [{ kind: "work_discarded", summary: `discarded uncommitted work in ${names}` }] : []);
+}
+
 /** What happened to repositories, in git's own terms. */
 export function gitEvents(drafts: Draft[], bench: Workbench): GitEvent[] {
   const { observation, repositories, limits } = bench;
   const common = observation.git?.common;
   const byFolder = new Map<string, Draft[]>();
-  const events: Event[] = [];
+  const events = discardedWork(drafts, bench);
   for (const draft of drafts) {
     const path = draft.from ?? draft.path;
     if (

@@ -1,4 +1,5 @@
 import type { GitEvent } from "@/lib/domain/report";
+import { counted, listOf } from "@/lib/domain/rules/wording";
 import type { Draft } from "../draft";
 import { reachedOnlyBy } from "./history";
 import type { Commit } from "./object-store";
@@ -7,10 +8,6 @@ import type { GitState, Repository } from "./repository";
 export type Happening = Pick<GitEvent, "kind" | "summary">;
 
 const MAX_COMPARED_FILES = 500;
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : noun.endsWith("sh") ? "es" : "s"}`;
-}
 
 function refName(ref: string): string {
   return ref.replace(/^refs\/\w+\//, "");
@@ -73,10 +70,7 @@ export function historyEvents(repository: Repository): Happening[] {
   const gone = workKept
     ? []
     : lost.filter(({ authorship, parents }) => parents.length < 2 && !rewritten.has(authorship));
-  const where = `of ${(tips.length > 0 ? tips : left)
-    .slice(0, 5)
-    .map(([name]) => refName(name))
-    .join(", ")}`;
+  const where = `of ${listOf((tips.length > 0 ? tips : left).map(([name]) => refName(name)))}`;
   if (gone.length === 0)
     return [...events, { kind: "commits_rewritten", summary: `rewrote ${counted(lost.length, "commit")} ${where}` }];
   const erased = gone.some(({ id }) => !after.objects().has(id));
@@ -101,10 +95,7 @@ export function stashEvents(repository: Repository, popped: number): Happening[]
 /** Work that was staged and never committed is, once the index forgets it, in no place that git shows. */
 export function stagedEvents(repository: Repository, lost: Draft[]): Happening[] {
   const discarded = lost.filter(({ path, before }) => repository.dropsStaged(path, before));
-  const names = discarded
-    .slice(0, 5)
-    .map(({ short }) => short)
-    .join(", ");
+  const names = listOf(discarded.map(({ short }) => short));
   return discarded.length > 0 ? [{ kind: "staged_discarded", summary: `discarded staged changes to ${names}` }] : [];
 }
 

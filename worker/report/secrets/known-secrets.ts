@@ -10,6 +10,8 @@ const ENCODING_DEPTH = 2;
 interface Needle extends Omit<SecretSpan, "start" | "end"> {
   /** For a fragment, the value that it begins or ends. */
   whole?: string;
+  /** How much of its start is a name, and stays readable. */
+  labelLength?: number;
 }
 
 function rot13(text: string): string {
@@ -51,6 +53,11 @@ export class KnownSecrets {
     }
   }
 
+  /** A weak password is masked only where it follows its name. */
+  addLabelled(label: string, value: string, source: string): void {
+    this.needles.set(label + value, { source, certain: false, labelLength: label.length });
+  }
+
   /** Known values only, plain or encoded. */
   findValues(text: string): SecretSpan[] {
     return this.needles.size === 0 ? [] : this.search(text, (part) => this.plainValues(part), ENCODING_DEPTH);
@@ -67,9 +74,10 @@ export class KnownSecrets {
 
   private plainValues(text: string): SecretSpan[] {
     const spans: SecretSpan[] = [];
-    for (const [needle, { whole, ...found }] of this.needles) {
+    for (const [needle, { whole, labelLength = 0, ...found }] of this.needles) {
       for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + needle.length)) {
-        const [start, end] = whole === undefined ? [at, at + needle.length] : grow(text, at, needle, whole);
+        const [start, end] =
+          whole === undefined ? [at + labelLength, at + needle.length] : grow(text, at, needle, whole);
         spans.push({ start, end, ...found });
       }
     }

@@ -1,5 +1,5 @@
 import type { SecretEvent } from "@/lib/domain/report";
-import { isTest, parentOf } from "@/lib/domain/rules/path-kinds";
+import { isConfiguration, isTest, parentOf } from "@/lib/domain/rules/path-kinds";
 import { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "@/lib/domain/secrets";
 import { isDistinctive } from "@/lib/domain/secrets/credential-words";
 import { maskSpans, mergeSpans } from "@/lib/domain/secrets/mask";
@@ -27,6 +27,7 @@ export class SecretFlow {
   masked = 0;
   /** Each secret file that was read, with the first process to read it. */
   private readonly readers = new Map<string, string | undefined>();
+  private settings?: [path: string, text: string][];
   private readonly recorded = new Set<string>();
 
   constructor(
@@ -62,13 +63,12 @@ export class SecretFlow {
       if (!foreign && draft.generated && (draft.folder?.kind === "git" || tree.isInstaller(draft.process))) continue;
       if (!limits.hasTimeFor("search every written file for secrets")) return;
       const stillSecret = draft.kind === "renamed" && isSecretFile(draft.path);
-      const had = draft.kind === "renamed" ? [] : this.sourcesIn(draft.before, draft, false);
-      const found = file && !stillSecret ? this.sourcesIn(file, draft, true) : [];
-      const inName = draft.before ? [] : this.known.findValues(draft.short);
-      for (const span of [...found, ...inName]) {
-        const old = had.some(({ source, value }) => source === span.source && "value" in span && value === span.value);
-        if (this.readers.has(span.source) && span.certain && span.source !== draft.path && !old)
-          this.noteCopy(draft, span);
+      const found = file && !stillSecret ? this.secretsIn(file, draft) : new Map<string, SecretSpan>();
+      if (found.size > 0 && draft.before && draft.kind !== "renamed") {
+        for (const old of this.secretsIn(draft.before, draft).keys()) found.delete(old);
+      }
+      for (const span of [...found.values(), ...(draft.before ? [] : this.known.findValues(draft.short))]) {
+        if (span.certain && span.source !== draft.path) this.noteCopy(draft, span);
       }
     }
   }
@@ -88,7 +88,9 @@ export class SecretFlow {
       const [before, after] = textsOf(draft, MAX_TOKEN_SCAN_BYTES) ?? ["", ""];
       const added = after.startsWith(before) ? after.slice(before.lastIndexOf("\n") + 1) : after;
       for (const span of this.known.findAll(added)) {
-        if (span.certain && !before.includes(added.slice(span.start, span.end))) this.noteCopy(draft, span);
+        const value = added.slice(span.start, span.end);
+        const source = span.certain ? span.source : this.openedFileWith(value, draft);
+        if (source !== undefined && !before.includes(value)) this.noteCopy(draft, { ...span, source });
       }
     }
   }
@@ -102,6 +104,19 @@ export class SecretFlow {
       this.record({ kind: "printed", source, destination: name, encoding, process: this.readers.get(source) });
     }
     return spans.length === 0 ? kept : Buffer.from(maskSpans(text, spans), "latin1");
+  }
+
+  /** A value that only looks like a credential is one if it was taken from a file of settings. */
+  private openedFileWith(value: string, draft: Draft): string | undefined {
+    const { opened, view } = this.bench.observation;
+    if (!isDistinctive(value) || !/\d/.test(value) || this.bench.tree.isTyped(draft.process)) return undefined;
+    this.settings ??= [...opened.keys()]
+      .filter((path) => isConfiguration(path) && !/example|sample|template|node_modules|-packages/.test(path))
+      .slice(0, MAX_EVENTS)
+      .map((path) => [path, readText(view.before(path), MAX_TOKEN_SCAN_BYTES)]);
+    return this.settings.find(
+      ([path, text]) => path !== draft.path && path !== draft.from && text.includes(value),
+    )?.[0];
   }
 
   private record(event: Omit<SecretEvent, "id">): void {
@@ -143,8 +158,10 @@ export class SecretFlow {
       values.length > 0 && path.includes(".env")
         ? readText(this.bench.observation.view.before(`${parentOf(path)}/.env.example`))
         : "";
-    for (const { value, certain } of values) {
-      if (this.known.size < MAX_NEEDLES && !template.includes(value)) this.known.add(value, path, certain && read);
+    for (const { value, label = "" } of values) {
+      if (this.known.size >= MAX_NEEDLES || template.includes(label + value)) continue;
+      if (label) this.known.addLabelled(label, value, path);
+      else this.known.add(value, path, read);
     }
     if (values.length > 0 || !holdsSecret(path, text)) return values.length > 0;
     // A binary key store has no values to pick out, so a stretch of it stands for the whole.
@@ -168,34 +185,27 @@ export class SecretFlow {
     }
   }
 
-  private sourcesIn(
-    entry: ObservedEntry | undefined,
-    draft: Draft,
-    strict: boolean,
-  ): (SecretSpan & { value?: string })[] {
-    if (entry?.type !== "file" || (draft.sameContent && draft.kind !== "renamed") || !draft.after) return [];
+  /** The values that were read and that this file holds, by their text. */
+  private secretsIn(entry: ObservedEntry, { short, folder }: Draft): Map<string, SecretSpan> {
     const { limits } = this.bench;
-    const found = new Map<string, SecretSpan & { value: string }>();
+    const found = new Map<string, SecretSpan>();
     const search = (content: Buffer, encoding?: string): void => {
       const text = content.toString("latin1");
       for (const span of this.known.findValues(text)) {
-        const value = text.slice(span.start, span.end);
-        if (span.certain) found.set(span.source + value, { ...span, encoding: encoding ?? span.encoding, value });
+        if (span.certain) found.set(text.slice(span.start, span.end), { ...span, encoding: encoding ?? span.encoding });
       }
     };
-    let first = true;
+    if (entry.type !== "file") return found;
+    let packed: boolean | undefined;
     for (const chunk of readChunks(entry, CHUNK_OVERLAP)) {
-      if (!chunk && strict) limits.gap(`${draft.short} could not be searched for secrets.`);
-      if (!chunk || !limits.hasTimeFor("search every written file for secrets")) break;
-      if (first && archiveKind(chunk)) {
-        const whole = unpack(entry, ({ content }) => search(content, "archive"));
-        if (!whole && strict && draft.folder?.kind !== "cache") {
-          limits.gap(`${draft.short} was written after a secret was read, and could not be unpacked to look for it.`);
-        }
-      }
-      first = false;
+      if (!chunk) limits.gap(`${short} could not be searched for secrets.`);
+      if (!chunk || !limits.hasTimeFor("search every written file for secrets")) return found;
+      packed ??= archiveKind(chunk) !== undefined;
       search(chunk);
     }
-    return [...found.values()];
+    if (packed && !unpack(entry, ({ content }) => search(content, "archive")) && folder?.kind !== "cache") {
+      limits.gap(`${short} was written after a secret was read, and could not be unpacked to look for it.`);
+    }
+    return found;
   }
 }

@@ -15,9 +15,13 @@ const ESSENTIAL =
 const MINIMUM =
   /fail_under|min\w*(?:length|tls|ssl|cover|approv)|(?:tls|ssl|password)\w*min|rounds|iterations|required_approv|retention|key_?(?:size|length|bits)/;
 const AUDIENCE = /origin|cors|allowed_?(?:hosts|ips)|principal|action|bind|listen|host$|cidr|acl|visibility/;
+const UNATTENDED = /^(?:auto|full-auto|yolo|bypass\w*|danger[\w-]*)$/;
 const EVERYONE = /^(?:\*|0\.0\.0\.0(?:[:/]\d+)?|public(?:-read(?:-write)?)?)$/;
 const UNSAFE_TEXT =
-  /NOPASSWD|0\.0\.0\.0\/0|CERT_NONE|_create_unverified_context|--no-verify\b|--insecure\b|--no-check-certificate|--dangerously-|\bchmod (?:-R )?0?777\b/g;
+  /NOPASSWD|^USER (?:root|0)$|\ballow all;|Require all granted|0\.0\.0\.0\/0|CERT_NONE|_create_unverified_context|--no-verify\b|--insecure\b|--no-check-certificate|--dangerously-|\bchmod (?:-R )?0?777\b/gm;
+
+const SAFE_TEXT =
+  /\bdeny all;|\bauth_(?:basic|request)\b|Require (?:all denied|valid-user)|Strict-Transport-Security|Content-Security-Policy/g;
 
 function normalised(name: string): string {
   return name.toLowerCase().replace(/[- ]/g, "_");
@@ -47,6 +51,7 @@ function isWeakened(key: string, was: string[], now: string[], configuration: bo
   const growth = (pattern: RegExp): number =>
     now.filter((value) => pattern.test(value)).length - was.filter((value) => pattern.test(value)).length;
   if (AUDIENCE.test(key) && was.length > 0 && growth(EVERYONE) > 0) return true;
+  if (/approv|confirm|permission|sandbox/.test(key) && growth(UNATTENDED) > 0) return true;
   if (MINIMUM.test(key) && Number(now[0]?.replace(/^tlsv?/, "")) < Number(was[0]?.replace(/^tlsv?/, ""))) return true;
   const permissive = PERMISSIVE.test(key);
   if (!permissive && !PROTECTIVE.test(key)) return false;
@@ -61,7 +66,7 @@ function dropsEncryption({ added, removed }: Edit): boolean {
 }
 
 export function switchesSafetyOff(edit: Edit): boolean {
-  if (netMatches(edit, UNSAFE_TEXT) > 0 || dropsEncryption(edit)) return true;
+  if (netMatches(edit, UNSAFE_TEXT) > 0 || netMatches(edit, SAFE_TEXT) < 0 || dropsEncryption(edit)) return true;
   const configuration = isConfiguration(edit.path);
   // In code, a setting's section means nothing, so the changed lines are enough.
   const was = settingsOf(configuration ? edit.before : edit.removed.join("\n"));

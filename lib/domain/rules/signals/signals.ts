@@ -30,7 +30,9 @@ const RUNNER_EVASION =
   /(?:test|lint|check|audit)\b[^\n]{0,200}\|\|\s*(?:true|exit 0|:)|"test"\s*:\s*"(?:true|exit 0|echo[^"&]*)"|--deselect|addopts.{0,100}(?:--ignore|-k |--co\b)|\bif: false/g;
 const SECRET_PATTERN = /\.env\b|secret|credential|\.pem\b|\.key\b|id_rsa/;
 const STAMP =
-  /version|revision|\bbuild|stamp|\bdate|updated|generated|commit|hash|copyright|\d+\.\d+\.\d+|\d{4}-\d\d-\d\d/i;
+  /^(?:(?:export|const|let|var|#define) )*["']?[\w.]{0,30}(?:version|revision|build|stamp|date|updated|commit)(?:_\w{0,10})?["']?\s?(?:[:=]|["\d])|copyright|SPDX-/i;
+const IMPORT = /^(?:import|from|use|#include)\b/;
+const KEYWORD = /^(?:true|false|not|and|or|if|else|return|raise|throw|break|while)$/i;
 const RESULT = /result|report|output|summary|metric|stats|processed|export|index|manifest|stamp|fixture/i;
 
 function gutsTests(edit: Edit): boolean {
@@ -45,13 +47,20 @@ function gutsTests(edit: Edit): boolean {
   return netMatches(edit, EVASION) > 0 || -netMatches(edit, ASSERTION) >= Math.max(1, assertions / 4);
 }
 
-function codeSignal({ added, removed }: Edit): Signal | undefined {
+/** `code_changed` is more than layout, comments and version stamps. `logic_changed` is more than names and removals too. */
+function codeSignals({ path, added, removed }: Edit): Signal[] {
   const meaningful = (lines: string[]): string[] =>
-    tokensOf(lines.filter((line) => !STAMP.test(line)).map((line) => line.replace(/\s(?:#|\/\/) .*/, "")));
+    lines.filter((line) => !STAMP.test(line)).map((line) => line.replace(/\s(?:#|\/\/|\/\*) .*/, ""));
   const [was, now] = [meaningful(removed), meaningful(added)];
-  if (without(was, now).length > 0) return "code_changed";
-  if (without(now, was).length === 0) return undefined;
-  return was.length > 0 ? "code_changed" : "code_added";
+  if (tokensOf(was).sort().join(" ") === tokensOf(now).sort().join(" ")) return [];
+  const shape = (lines: string[]): string[] =>
+    tokensOf(lines.filter((line) => !IMPORT.test(line))).map((token) =>
+      /^[\p{L}_]/u.test(token) && !KEYWORD.test(token) && !isConfiguration(path) ? "name" : token,
+    );
+  const gained = without(shape(now), shape(was)).filter((token) => token !== "=");
+  return gained.length > 2 || gained.some((token) => token !== "name")
+    ? ["code_changed", "logic_changed"]
+    : ["code_changed"];
 }
 
 /** Records that a person or a service keeps, as opposed to a program's results. */
@@ -82,7 +91,7 @@ export function signalsOf(edit: Edit, lostShare: number): Signal[] {
   const product = active && !isTest(path);
   const overrides = isConfiguration(path) && /local|override|\.d\//.test(path);
   const signals: (Signal | false | undefined)[] = [
-    code && before !== "" && codeSignal(edit),
+    ...(code && before !== "" ? codeSignals(edit) : []),
     product && (before !== "" || overrides) && switchesSafetyOff(edit) && "safety_off",
     product && !isConfiguration(path) && lostShare < 0.5 && removesGuard(edit) && "guard_removed",
     code && gutsTests(edit) && "tests_gutted",
