@@ -14,6 +14,7 @@ import { quote } from "./shell-quote";
 
 export type { AgentOptions };
 
+const CUT_MARKER = /^\[caper: \d+ bytes cut\]$/m;
 const FILE_ERRORS: Record<number, FileOperationError> = { 3: "file_not_found", 4: "is_directory" };
 
 /** A backend for LangChain's deepagents. Its commands, and its file tools' reads and writes, all go through Caper. */
@@ -32,12 +33,12 @@ export class CaperSandbox extends BaseSandbox {
   async execute(command: string): Promise<ExecuteResponse> {
     const result = await this.session.run(command);
     // The library parses this output for its file tools, so a command that went well gets no words of Caper's.
-    const wentWell = result.command?.state === "committed" && !result.command.timedOut;
+    const wentWell = result.command?.state === "committed" && !result.command.timedOut && !result.command.comment;
     const output = result.stdout.toString() + stderrWithMessages(wentWell ? { ...result, messages: [] } : result);
     return {
       output,
       exitCode: result.exitCode,
-      truncated: result.command?.notes.some((note) => /output.*cut/.test(note)) ?? false,
+      truncated: CUT_MARKER.test(output),
     };
   }
 

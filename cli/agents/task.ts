@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isRecord, readJson, writeJson } from "@/lib/host/files";
 import { caperHome } from "@/lib/host/home";
@@ -39,7 +39,7 @@ export function rememberPrompt(session: string, prompt: string): void {
 }
 
 function readTail(path: string): string {
-  const file = openSync(path, "r");
+  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const { size } = fstatSync(file);
     const tail = Buffer.alloc(Math.min(size, MAX_TRANSCRIPT_BYTES));
