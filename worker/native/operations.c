@@ -105,8 +105,12 @@ static int call_program(char **f) {
     _exit(127);
   }
   close(errors[1]);
-  ssize_t length = read(errors[0], answer, sizeof answer);
-  answer_length = length > 0 ? length : 0;
+  char said[256];
+  for (ssize_t length; (length = read(errors[0], said, sizeof said)) > 0;) {
+    if (answer_length + length > sizeof answer) continue;
+    memcpy(answer + answer_length, said, length);
+    answer_length += length;
+  }
   close(errors[0]);
   if (child < 0 || waitpid(child, &status, 0) < 0) return -1;
   errno = EIO;
