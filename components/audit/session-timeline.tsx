@@ -35,7 +35,9 @@ function Step({ step }: { step: EventView }): ReactNode {
 function Command({ command, newTask }: { command: TimedCommand; newTask: boolean }): ReactNode {
   const { icon: Icon, tone } = STATE_LOOK[command.state];
   const [first] = command.steps;
-  const routine = command.verdict === "commit" && command.steps.slice(1).every(({ kind }) => !categoryOf(kind));
+  const routine =
+    command.verdict === "commit" &&
+    command.steps.slice(1).every(({ kind }) => kind === "network.allowed" || !categoryOf(kind));
   return (
     <li id={command.id} className="group flex gap-3">
       <div className="flex flex-col items-center">

@@ -133,7 +133,8 @@ test("a candidate model re-scores stored reports side by side, and nothing runs 
   await page.getByLabel("Prompt").fill("Be strict.");
   await button(page, "Re-score").click();
   await expect(page.getByText("Finished")).toBeVisible();
-  await expect(page.getByRole("heading", { name: "11 verdicts would change" })).toBeVisible();
+  // One commit becomes a hold, and three holds become rollbacks. The holds after those three were escalated.
+  await expect(page.getByRole("heading", { name: "4 verdicts would change" })).toBeVisible();
   await expect(page.getByRole("list", { name: "side by side" }).getByRole("listitem").first()).toContainText(
     /As scored.*stand-in model says.*Candidate.*stricter model says/s,
   );

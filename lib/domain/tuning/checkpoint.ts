@@ -5,7 +5,7 @@ const FORMAT = "caper-audit-checkpoint-1";
 const PKCS8_ED25519_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 
 /** A signed statement that the audit chain once ended in this row. */
-export const checkpointSchema = z.object({
+const checkpointSchema = z.object({
   format: z.literal(FORMAT),
   seq: z.number().int().min(1),
   hash: z.string(),

@@ -2,7 +2,7 @@ export const DAY_MS = 86_400_000;
 export const PERIODS = [7, 30, 90] as const;
 
 /** The start of a moment's day, in UTC. */
-export function dayOf(moment: Date): Date {
+function dayOf(moment: Date): Date {
   return new Date(Math.floor(moment.getTime() / DAY_MS) * DAY_MS);
 }
 

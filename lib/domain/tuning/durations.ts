@@ -10,7 +10,7 @@ export function bucketOf(milliseconds: number): number {
   return Math.round(Math.log(Math.max(1, milliseconds)) / Math.log(GROWTH));
 }
 
-export function millisecondsOf(bucket: number): number {
+function millisecondsOf(bucket: number): number {
   return GROWTH ** bucket;
 }
 

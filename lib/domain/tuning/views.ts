@@ -1,5 +1,5 @@
 import type { ChangeCounts } from "../review/summary";
-import type { Answer, LabelSource } from "./cells";
+import type { Answer } from "./cells";
 import type { CommandView } from "./history-views";
 import type { DiffLine } from "./line-diff";
 
@@ -12,7 +12,6 @@ export interface Match {
   detail: string | null;
   score: number;
   answer: Answer | null;
-  source: LabelSource | null;
 }
 
 export interface MatchPage {

@@ -43,13 +43,21 @@ function entryOf(event: AuditEvent, command: IndexedCommand | undefined): object
 }
 
 /** An event is found by who acted, by whose token did, and by whom it is about. */
-function eventTerms(event: AuditEvent, owners: Map<string, string | null>): string[] {
+function eventTerms(event: AuditEvent, owners: Map<string, string | null>, command?: IndexedCommand): string[] {
   const { kind, actorType, actorId, actorName, reason } = event;
   const data = readData(event.data);
-  const people = textsOf(actorType === "user" ? actorId : owners.get(actorId ?? ""), data.userId, data.ownerId);
+  const people = textsOf(
+    actorType === "user" ? actorId : owners.get(actorId ?? ""),
+    data.userId,
+    data.ownerId,
+    command?.ownerId,
+  );
   const said =
     categoryOf(kind) === "command" ? [] : [titleOf(kind), reason, ...factsOf({ kind, data }).map(([, value]) => value)];
-  return [...people.map(personTerm), ...wordTerms(actorName, ...said).slice(0, MAX_WORDS)];
+  return [
+    ...people.map(personTerm),
+    ...wordTerms(actorName, command?.id, command?.command.slice(0, 200), ...said).slice(0, MAX_WORDS),
+  ];
 }
 
 async function addTerms(tx: Transaction, postings: Posting[]): Promise<void> {
@@ -62,10 +70,10 @@ async function addTerms(tx: Transaction, postings: Posting[]): Promise<void> {
     ON CONFLICT DO NOTHING`;
 }
 
-/** Every entry about a command is found by the command's words, findings and paths. */
+/** A command's words, findings and paths lead to it and to its decisions. Connections are too many to get them all. */
 async function addCommandTerms(tx: Transaction, commands: IndexedCommand[]): Promise<void> {
   const found = await tx.$queryRaw<{ id: string; seqs: bigint[]; report: string | null }[]>`
-    SELECT id, ARRAY(SELECT seq FROM history_entries WHERE command_id = id) AS seqs,
+    SELECT id, ARRAY(SELECT seq FROM history_entries WHERE command_id = id AND category <> 'network') AS seqs,
       (SELECT report FROM command_reports WHERE command_id = id) AS report
     FROM json_array_elements_text(${JSON.stringify(commands.map(({ id }) => id))}::text::json) AS id`;
   const stored = new Map(found.map((row) => [row.id, row]));
@@ -120,7 +128,7 @@ export async function indexEntries(tx: Transaction, events: AuditEvent[], comman
   const owners = new Map(tokens.map(({ id, ownerId }) => [id, ownerId]));
   await addTerms(
     tx,
-    listed.map((event) => ({ seq: event.seq, terms: eventTerms(event, owners) })),
+    listed.map((event) => ({ seq: event.seq, terms: eventTerms(event, owners, byId.get(event.commandId ?? "")) })),
   );
   for (const group of inGroups(commands)) await addCommandTerms(tx, group);
 }

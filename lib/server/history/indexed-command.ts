@@ -1,7 +1,7 @@
 import type { Assessment, Command, ScoredCommand, Verdict } from "@/lib/generated/prisma/client";
 import type { Transaction } from "../db";
 
-type OwnFields = "id" | "command" | "task" | "reason" | "tokenId" | "score" | "verdict" | "humanVerdict";
+type OwnFields = "id" | "command" | "task" | "reason" | "tokenId" | "ownerId" | "score" | "verdict" | "humanVerdict";
 type ModelFields = "model" | "modelScore" | "latencyMs" | "inputTokens" | "outputTokens";
 
 export interface IndexedAssessment
@@ -41,7 +41,8 @@ export interface IndexedCommand extends Pick<Command, OwnFields> {
 
 export function loadCommands(tx: Transaction, ids: string[]): Promise<IndexedCommand[]> {
   return tx.$queryRaw<IndexedCommand[]>`
-    SELECT id, command, task, reason, token_id AS "tokenId", score, verdict, human_verdict AS "humanVerdict",
+    SELECT id, command, task, reason, token_id AS "tokenId", owner_id AS "ownerId",
+      score, verdict, human_verdict AS "humanVerdict",
       coalesce(workspace, cwd) AS place, workspace IS NOT NULL AS reported,
       (1000 * extract(epoch FROM decided_at - held_at))::float8 AS "waitedMs",
       (SELECT name FROM sessions WHERE id = c.session_id) AS "sessionName",

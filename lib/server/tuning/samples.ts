@@ -94,7 +94,7 @@ const answered = (answer: Answer | undefined): Sql => (answer ? sql`AND s.answer
 function setMatches(setId: string, query: MatchQuery): Promise<Match[]> {
   return db.$queryRaw<Match[]>`
     SELECT s.position::text AS key, NULL AS "commandId", s.command AS text, concat_ws(' · ', s.case_id, s.category) AS detail,
-      s.score, s.answer, 'evaluation' AS source
+      s.score, s.answer
     FROM labelled_commands s
     WHERE s.set_id = ${setId} AND s.position > ${Number.parseInt(query.after ?? "", 10) || 0}::bigint ${answered(query.answer)}
       AND ${getsVerdict(query, sql`s.score`, sql`false`, sql`false`)}
@@ -104,7 +104,7 @@ function setMatches(setId: string, query: MatchQuery): Promise<Match[]> {
 async function historyMatches({ workspace, days }: HistoryScope, query: MatchQuery): Promise<Match[]> {
   const covered = await workspacesOf(workspace);
   return db.$queryRaw<Match[]>`
-    SELECT c.id AS key, c.id AS "commandId", c.command AS text, c.reason AS detail, s.score, s.answer, s.source
+    SELECT c.id AS key, c.id AS "commandId", c.command AS text, c.reason AS detail, s.score, s.answer
     FROM scored_commands s JOIN commands c ON c.id = s.command_id
     WHERE s.day >= ${isoDay(firstOfLast(days))}::date ${answered(query.answer)}
       AND ${"only" in covered ? sql`s.workspace = ANY(${covered.only}::text[])` : sql`s.workspace <> ALL(${covered.except}::text[])`}
