@@ -92,10 +92,11 @@ export async function receiveOutcome(worker: KnownWorker, id: string, outcome: O
   }
 }
 
-/** Of the commands whose layers the worker stores, those that may still be committed. */
+/** Of the commands whose layers the worker stores, those that may still be committed, or whose undo it has yet to report. */
 export async function stillPending(worker: KnownWorker, ids: string[]): Promise<string[]> {
   const pending = await query<{ id: string }>(sql`
     SELECT id FROM commands
-    WHERE worker_id = ${worker.id} AND id = ANY(${ids}) AND state IN ('running', 'scoring', 'held', 'committing')`);
+    WHERE worker_id = ${worker.id} AND id = ANY(${ids})
+      AND state IN ('running', 'scoring', 'held', 'committing', 'undoing')`);
   return pending.map(({ id }) => id);
 }
