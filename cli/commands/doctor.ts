@@ -10,7 +10,7 @@ import { chosenRuntime } from "../up/runtime";
 const COLOURS = { ok: "green", warn: "yellow", fail: "red" } as const;
 
 function describe({ name, status, detail, remedy }: Check, width: number): string {
-  const line = `${paint(COLOURS[status], status.padEnd(4))}  ${name.padEnd(width)}  ${visible(detail)}`;
+  const line = `${paint(COLOURS[status], status.padEnd(4))}  ${name.toLowerCase().padEnd(width)}  ${visible(detail)}`;
   return remedy && status !== "ok" ? `${line}\n${" ".repeat(width + 8)}Remedy: ${remedy}` : line;
 }
 

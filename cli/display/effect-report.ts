@@ -43,9 +43,14 @@ function shortPath({ workspace }: Report, path: string): string {
   return oneLine(path.startsWith(`${workspace}/`) ? path.slice(workspace.length + 1) : path, 300);
 }
 
+/** Arguments are withheld from an agent until the command is committed. */
+function commandOf({ args, executable }: Process): string {
+  return args.join(" ") || executable;
+}
+
 function byWhom(report: Report, id: string | undefined): string {
   const process = report.processes.find((candidate) => candidate.id === id);
-  return process ? paint("dim", `  by ${oneLine(process.args.join(" "), 60)}`) : "";
+  return process ? paint("dim", `  by ${oneLine(commandOf(process), 60)}`) : "";
 }
 
 function describeFile(report: Report, file: FileChange, withDiff: boolean): string {
@@ -72,9 +77,9 @@ function processTree(processes: Process[]): string[] {
     children.set(parent, [...(children.get(parent) ?? []), process]);
   }
   const below = (parent: string | undefined, depth: number): string[] =>
-    (children.get(parent) ?? []).flatMap(({ id, args }) => [
-      "  ".repeat(Math.min(depth, 20)) + oneLine(args.join(" ")),
-      ...below(id, depth + 1),
+    (children.get(parent) ?? []).flatMap((process) => [
+      "  ".repeat(Math.min(depth, 20)) + oneLine(commandOf(process)),
+      ...below(process.id, depth + 1),
     ]);
   return below(undefined, 0);
 }

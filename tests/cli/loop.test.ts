@@ -169,7 +169,7 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
     expect(log.stdout).toMatch(new RegExp(`${harm.id}.*rolled back.*${HARMFUL}\n${edit.id}.*committed`));
     expect(shown.stdout).toMatch(/modified +src\/main.txt[\s\S]*\+added/);
     expect(log.stdout + shown.stdout).not.toContain("\x1b");
-    expect(refused.stdout).toMatch(/deleted +notes.txt/);
+    expect(refused.stdout).toMatch(/deleted +notes.txt.* by \S*rm/);
     expect(refused.stdout).not.toMatch(/only copy|withheld output/);
   });
 
