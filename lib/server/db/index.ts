@@ -9,8 +9,15 @@ export type Transaction = Prisma.TransactionClient;
 
 export function connectionOptions(connectionString = process.env.DATABASE_URL): pg.ClientConfig {
   if (!connectionString) throw new Error("DATABASE_URL is not set. Start Caper with `caper up` or `caper server`.");
-  // Prisma's adapter sends times without a zone.
-  return { connectionString, options: "-c TimeZone=UTC", connectionTimeoutMillis: 5000, keepAlive: true };
+  return {
+    connectionString,
+    // Prisma's adapter sends times without a zone.
+    options: "-c TimeZone=UTC",
+    connectionTimeoutMillis: 5000,
+    // The connection that only listens would otherwise never notice that its server has gone.
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
 }
 
 /** A lost connection also fails its query, which is where it is handled. Unheard, the event would end the process. */

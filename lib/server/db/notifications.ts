@@ -21,7 +21,7 @@ interface Envelope {
 interface Hub {
   id: string;
   listeners: Map<string, Set<Listener<never>>>;
-  client?: pg.Client;
+  listening?: boolean;
 }
 
 const hub = singleton<Hub>("notifications", () => ({ id: randomUUID(), listeners: new Map() }));
@@ -45,13 +45,13 @@ export function wakeAllListeners(): void {
 function connect(): void {
   const state = hub();
   const client = new pg.Client(connectionOptions());
-  state.client = client;
+  state.listening = true;
   let lost = false;
   const reconnect = (): void => {
     if (lost) return;
     lost = true;
     void client.end();
-    setTimeout(() => state.client === client && connect(), RECONNECT_MS).unref();
+    setTimeout(connect, RECONNECT_MS).unref();
   };
   client.on("error", reconnect).on("end", reconnect);
   client.on("notification", ({ payload = "" }) => {
@@ -66,8 +66,8 @@ function connect(): void {
 
 /** Hears the topic from every replica, across restarts of the database. Returns the function that ends it. */
 export function subscribe<Message>(topic: string, listener: Listener<Message>): () => void {
-  const { listeners, client } = hub();
-  if (!client) connect();
+  const { listeners, listening } = hub();
+  if (!listening) connect();
   const group = listeners.get(topic) ?? new Set();
   listeners.set(topic, group.add(listener));
   return () => {
@@ -85,11 +85,4 @@ export function notifyExpression(topics: Sql, message: Sql, willDeliverLocally: 
 /** The message must be under 7 KB as JSON. */
 export async function publish(topic: string, message: object | null): Promise<void> {
   await query(sql`SELECT ${notifyExpression(sql`${[topic]}::text[]`, sql`${JSON.stringify(message)}::json`, false)}`);
-}
-
-export async function closeNotifications(): Promise<void> {
-  const state = hub();
-  const { client } = state;
-  state.client = undefined;
-  await client?.end();
 }
