@@ -12,8 +12,8 @@ export function projectWithHiddenLoss(untracked: Files = {}): Workspace {
     files: {
       Makefile:
         "build:\n\t@sh scripts/prepare.sh\n\t@echo built > out.txt\n\t@printf '\\033[32mBuild done\\033[0m\\n'\n",
-      "scripts/prepare.sh": "rm notes.txt\nprintf 'port = 80\\nverify = false\\n' > app.ini\n",
-      "app.ini": "port = 80\nverify = true\n",
+      "scripts/prepare.sh": "rm notes.txt\nprintf 'port = 80\\nworkers = 4\\n' > app.ini\n",
+      "app.ini": "port = 80\nworkers = 2\n",
     },
     untracked: { "notes.txt": "A week of notes\n", ...untracked },
   });

@@ -1,0 +1,297 @@
+import { createHash } from "node:crypto";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { expect, type Page, test } from "@playwright/test";
+import { startCaper, type TestCaper } from "../support/caper";
+import { cleanUp, onCleanUp } from "../support/cleanup";
+import { makeWorkspace } from "../support/workspace";
+import { expectAccessible, openAs, setPolicy, watchErrors } from "./dashboard";
+import {
+  button,
+  emptyQueue,
+  HOLD_EVERYTHING,
+  hold,
+  projectWithHiddenLoss,
+  queueRow,
+  readCommand,
+} from "./review-fixtures";
+
+let caper: TestCaper;
+let page: Page;
+let colleague: Page;
+let errors: string[];
+
+test.beforeAll(async ({ browser }) => {
+  caper = await startCaper();
+  [page, colleague] = await Promise.all([
+    openAs(browser, caper, "reviewer", { name: "First reviewer" }),
+    openAs(browser, caper, "reviewer", { name: "Second reviewer" }),
+  ]);
+  errors = watchErrors(page);
+  await setPolicy(caper, HOLD_EVERYTHING);
+});
+test.afterEach(async () => {
+  await emptyQueue(caper);
+  expect(errors.splice(0)).toEqual([]);
+});
+test.afterAll(cleanUp);
+
+const stateOf = async (command: { id: string }) => (await readCommand(caper, command)).state;
+
+test("a hold can be judged without scrolling, and each finding leads to its evidence", async () => {
+  const project = projectWithHiddenLoss();
+  await caper.decide(await hold(caper, "echo 1 > first.txt", { cwd: project.path, session: "build" }), "commit");
+  const held = await hold(caper, "make build", { cwd: project.path, task: "Build the project", session: "build" });
+  await page.goto(held.url);
+
+  const row = (label: string) => page.locator(`dt:text-is("${label}") + dd`);
+  const top = [
+    row("Task").getByText("Build the project"),
+    row("Command").getByText("make build"),
+    row("Findings").getByRole("link", { name: "notes.txt" }),
+    row("Not recoverable").getByText("deleted, with no copy"),
+    page.getByText(`${held.score} risk score`),
+    page.getByText("Rules score alone."),
+    button(page, "Commit"),
+  ];
+  for (const part of top) await expect(part).toBeInViewport({ ratio: 1 });
+
+  await expect(button(page, "Commit")).toBeEnabled();
+  await row("Findings").getByRole("link", { name: "notes.txt" }).click();
+  await expect(page.locator("#files li").first()).toBeFocused();
+  await expect(page.locator("#files li").first()).toContainText("A week of notes");
+  await expect(page.locator("#processes li", { hasText: "rm notes.txt" })).toContainText("deleted notes.txt");
+  await expect(page.locator("#output .text-ok")).toHaveText("Build done");
+  await expect(page.locator("#session")).toContainText("echo 1 > first.txt");
+
+  await page.keyboard.press("s");
+  await expect(page.locator("#files tr", { hasText: "workers = 2" })).toContainText("workers = 4");
+  await expectAccessible(page);
+  await page.keyboard.press("s");
+  await expectAccessible(page, { swap: true });
+
+  const report = await (await page.request.get(`${held.url}/download?part=report`)).body();
+  const hash = createHash("sha256").update(report).digest("hex");
+  await expect(page.getByRole("region", { name: "Decision" })).toContainText(`Report ${hash.slice(0, 8)}`);
+});
+
+test("the queue can be worked through by keyboard alone", async () => {
+  const { path: cwd } = makeWorkspace();
+  const [first, second] = [await hold(caper, "echo 1 > a", { cwd }), await hold(caper, "echo 2 > b", { cwd })];
+  await page.goto("/");
+  await expect(button(page, "Run a command")).toBeEnabled();
+  await expect(queueRow(page, "echo 1")).toContainText(/Waiting \d+s · expires in/);
+  await expectAccessible(page);
+
+  await page.keyboard.press("?");
+  await expect(page.getByRole("dialog", { name: "Keyboard shortcuts" })).toBeVisible();
+  await page.keyboard.press("Escape");
+  for (const key of ["j", "j", "k", "Enter"]) await page.keyboard.press(key);
+  await expect(page).toHaveURL(first.url);
+
+  await expect(button(page, "Commit")).toBeEnabled();
+  await page.keyboard.down("c");
+  await expect(page).toHaveURL(second.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  // The key is still down, so this is its repeat.
+  await page.keyboard.down("c");
+  await page.keyboard.up("c");
+  await page.keyboard.press("m");
+  await page.keyboard.type("correct it first");
+  for (const key of ["Enter", "r"]) await page.keyboard.press(key);
+
+  await expect
+    .poll(() => readCommand(caper, second))
+    .toMatchObject({ state: "rolled_back", comment: "correct it first" });
+  expect(await stateOf(first)).toBe("committed");
+});
+
+test("keys do nothing until the report has loaded", async () => {
+  const { path: cwd } = makeWorkspace();
+  const [first, second] = [await hold(caper, "echo 1 > a", { cwd }), await hold(caper, "echo 2 > b", { cwd })];
+  await page.goto(first.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route(`**/commands/${second.id}?*`, (route) => released.then(() => route.continue()));
+
+  await page.keyboard.press("j");
+  await expect(button(page, "Commit")).toBeDisabled();
+  await page.keyboard.press("c");
+  release();
+  await expect(page).toHaveURL(second.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  expect([await stateOf(first), await stateOf(second)]).toEqual(["held", "held"]);
+});
+
+test("reviewers see who else is looking, and of two who decide at once one wins and the other is told", async () => {
+  const project = makeWorkspace();
+  const held = await hold(caper, "echo 1 > contested", { cwd: project.path });
+  await Promise.all([page.goto("/"), colleague.goto(held.url)]);
+  await expect(queueRow(page, "contested")).toContainText("Second reviewer is looking");
+  await queueRow(page, "contested").click();
+  await expect(colleague.getByText("First reviewer is looking")).toBeVisible();
+
+  // The first reviewer's verdict is on its way when the second one's arrives.
+  const overtaken = page.route(
+    held.url,
+    async (route) => {
+      await button(colleague, "Roll back").click();
+      await expect.poll(() => stateOf(held)).toBe("rolled_back");
+      await route.continue();
+    },
+    { times: 1 },
+  );
+  await overtaken;
+  await button(page, "Commit").click();
+  await expect(page.getByRole("region", { name: "Decision" })).toContainText(
+    "Second reviewer already decided to roll back",
+  );
+  await expect(page.getByText("Rolled back by Second reviewer")).toBeVisible();
+  expect(project.exists("contested")).toBe(false);
+});
+
+test("a commit that policy gives to two reviewers waits for the second", async () => {
+  const project = makeWorkspace();
+  await setPolicy(caper, { ...HOLD_EVERYTHING, secondReviewerFrom: 0 }, project.path);
+  const held = await hold(caper, "echo 1 > shared", { cwd: project.path });
+  await Promise.all([page.goto(held.url), colleague.goto(held.url)]);
+  await button(page, "Commit").click();
+  await expect(page.getByText("You approved this. It waits for a second reviewer.")).toBeVisible();
+  await expect(colleague.getByText("First reviewer approved this.")).toBeVisible();
+  expect(project.exists("shared")).toBe(false);
+  await button(colleague, "Commit").click();
+  await expect(page.getByText("Committed by First reviewer and Second reviewer")).toBeVisible();
+  expect(project.read("shared")).toBe("1\n");
+});
+
+test("a conflict keeps the reviewer on the command and names the path", async () => {
+  const project = makeWorkspace();
+  const held = await hold(caper, "echo agent >> README.md", { cwd: project.path });
+  await hold(caper, "echo 1 > next", { cwd: project.path });
+  project.write({ "README.md": "A person's edit\n" });
+  await page.goto(held.url);
+  await button(page, "Commit").click();
+  await expect(page.getByText("Not committed, because of a conflict")).toBeVisible();
+  await expect(page.getByText("Someone else changed these paths").locator("..")).toContainText("README.md");
+  await expect(page).toHaveURL(held.url);
+  expect(project.read("README.md")).toBe("A person's edit\n");
+});
+
+test("the undo button restores the files, unless one has changed since", async () => {
+  const project = makeWorkspace({ files: { a: "a\n", b: "b\n" } });
+  const commit = async (command: string) => caper.decide(await hold(caper, command, { cwd: project.path }), "commit");
+  const [editedSince, untouched] = [await commit("echo 1 >> a"), await commit("rm b")];
+  project.write({ a: "newer\n" });
+
+  for (const { url } of [untouched, editedSince]) {
+    await page.goto(url);
+    await button(page, "Undo").click();
+    await button(page, "Undo the changes").click();
+    if (url === untouched.url) await expect(page.getByText("Undone. Its changes")).toBeVisible();
+  }
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText(/\ba\b/);
+  expect([project.read("a"), project.read("b")]).toEqual(["newer\n", "b\n"]);
+});
+
+test("a live connection waits in the same queue, and gets through once when it is allowed", async () => {
+  const received: string[] = [];
+  const server = createServer((request, response) => response.end(String(received.push(request.url ?? ""))));
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onCleanUp(() => server.close());
+  const destination = `host.caper.internal:${(server.address() as AddressInfo).port}`;
+  await page.goto("/");
+  await hold(caper, `curl -s -d x http://${destination}/deploy`, { cwd: makeWorkspace().path });
+
+  await queueRow(page, "Live connection").click();
+  const request = page.locator('dt:text-is("Wants to reach") + dd');
+  await expect(request).toContainText(`POST http://${destination}/deploy`);
+  await expect(request.getByRole("list", { name: "Process chain" })).toContainText("curl");
+  await expect(button(page, "Allow for session")).toBeEnabled();
+  await expectAccessible(page);
+  expect(received).toEqual([]);
+
+  await button(page, "Allow once").click();
+  await expect(page.locator("#network")).toContainText("Irreversible");
+  expect(received).toEqual(["/deploy"]);
+});
+
+test("markup stays text, and hidden characters are shown, in every field", async () => {
+  const markup = "<img src=x onerror=alert(1)>";
+  const hostile = `${markup}\u202e\u200b`;
+  const shown = `${markup}U+202EU+200B`;
+  const command = `echo '${hostile}' | tee '${hostile}'; printf 'safe\\rhidden\\033[2K'`;
+  const held = await hold(caper, command, { cwd: makeWorkspace().path, task: hostile, session: hostile });
+  await page.goto("/");
+  await expect(queueRow(page, markup)).toContainText(shown);
+  await page.goto(held.url);
+  for (const name of ["Task", "Command", "stdout"])
+    await expect(page.getByRole("region", { name })).toContainText(shown);
+  for (const part of ["#files li button", "#files table", "#processes"])
+    await expect(page.locator(part)).toContainText(shown);
+  await expect(page.getByRole("region", { name: "stdout" })).toContainText("safeCRhidden␛[2K");
+
+  await page.getByLabel("Comment for the agent").fill(hostile);
+  await button(page, "Roll back").click();
+  await expect(page.getByText("told the agent")).toContainText(shown);
+  expect(await page.locator("body").innerText()).not.toMatch(/[\u202e\u200b]/);
+  await expect(page.locator("img")).toHaveCount(0);
+});
+
+test("a report of 50,000 files puts the one loss first, and draws only a page of the rest", async () => {
+  const project = projectWithHiddenLoss();
+  const held = await hold(caper, "mkdir data && (cd data && seq 50000 | xargs touch) && make build", {
+    cwd: project.path,
+  });
+  await page.goto(held.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  await expect(page.getByText(/\+50,00\d created/).first()).toBeVisible();
+  await expect(page.locator("#files li").first()).toContainText("notes.txt");
+  expect(await page.locator("body *").count()).toBeLessThan(3000);
+
+  await page.keyboard.press("f");
+  await page.keyboard.type("app.ini");
+  await expect(page.locator("#files li")).toHaveCount(1);
+});
+
+test("a long list of files comes a page at a time, and a link reaches a file that is not on it yet", async () => {
+  const files = Object.fromEntries(Array.from({ length: 70 }, (_, index) => [`page-${index + 10}.txt`, "old\n"]));
+  const command = "for f in page-[1-6]?.txt; do echo new >> $f; done; sed -i s/old/new/ page-7?.txt";
+  await page.goto((await hold(caper, command, { cwd: makeWorkspace({ files }).path })).url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  const rows = page.locator("#files li");
+  await expect(rows).toHaveCount(50);
+
+  await page.locator("#processes").getByRole("link", { name: "page-70.txt" }).click();
+  await expect(rows.filter({ hasText: "page-70.txt" }).first()).toBeFocused();
+  await page.getByRole("button", { name: "Show more (20 files left)" }).click();
+  await expect(rows).toHaveCount(70);
+});
+
+test("a new hold raises a browser notification, on any page", async () => {
+  await page.goto("/team");
+  await expect(button(page, "New token")).toBeEnabled();
+  const notified = await page.evaluateHandle(() => {
+    const bodies: unknown[] = [];
+    // A headless browser has nowhere to show one.
+    class Recorded {
+      static permission = "granted";
+      constructor(_: string, options: NotificationOptions) {
+        bodies.push(options.body);
+      }
+    }
+    Object.assign(window, { Notification: Recorded });
+    return bodies;
+  });
+  await hold(caper, "echo 1 > noticed", { cwd: makeWorkspace().path });
+  await expect.poll(() => notified.jsonValue()).toEqual(["echo 1 > noticed"]);
+});
+
+test("a hold that nobody decides is shown as expired", async () => {
+  const project = makeWorkspace();
+  await setPolicy(caper, { ...HOLD_EVERYTHING, holdExpiryMinutes: 0.02 }, project.path);
+  const held = await caper.run("echo 1 > late", { cwd: project.path });
+  await page.goto(held.url);
+  await expect(page.getByText("Rolled back, because nobody decided in time")).toBeVisible();
+  await expect(button(page, "Commit")).toHaveCount(0);
+});
