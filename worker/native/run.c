@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -23,8 +24,7 @@ static struct {
   gid_t gid;
   uint64_t capabilities;
   rlim_t processes;
-  int64_t not_before;
-  bool has_input;
+  bool has_input, notify_reads;
   const char *cwd, *state_file, *awaited_address;
   char **arguments;
 } plan;
@@ -65,6 +65,10 @@ static void follow_plan(void) {
       performed = !perform(f + 1);
     } else if (!strcmp(f[0], "if-present")) {
       if (perform(f + 1) && errno != ENOENT) fail(f[2]);
+    } else if (!strcmp(f[0], "mounted")) {
+      plan.notify_reads = !start_watching_reads();
+      emit('Y', 0, "", 0);
+      flush_frames();
     } else if (!strcmp(f[0], "env")) {
       for (f++; *f && variable_count < MAX_VARIABLES - 1; f++) variables[variable_count++] = *f;
     } else if (!strcmp(f[0], "await")) {
@@ -75,11 +79,10 @@ static void follow_plan(void) {
       plan.capabilities = strtoull(f[3], NULL, 10);
       plan.processes = strtoul(f[4], NULL, 10);
     } else if (!strcmp(f[0], "exec")) {
-      plan.not_before = strtoll(f[1], NULL, 10);
-      plan.has_input = *f[2] == '1';
-      plan.cwd = f[3];
-      plan.state_file = f[4];
-      plan.arguments = f + 5;
+      plan.has_input = *f[1] == '1';
+      plan.cwd = f[2];
+      plan.state_file = f[3];
+      plan.arguments = f + 4;
       return;
     } else if (!(performed = !perform(f))) {
       char what[PATH_MAX];
@@ -90,7 +93,23 @@ static void follow_plan(void) {
   _exit(0);
 }
 
-static _Noreturn void become_command(int handover, bool notify_reads) {
+// File times come from a coarse clock. Once a new file time is past the start, every later edit's is too.
+static void mark_start(void) {
+  int64_t start = now(CLOCK_REALTIME);
+  int probe = memfd_create("clock", MFD_CLOEXEC);
+  struct stat seen;
+  for (int tries = 0; tries < 100; tries++) {
+    if (fstat(probe, &seen)) fail("read the file clock");
+    if (seen.st_ctim.tv_sec * 1000000000LL + seen.st_ctim.tv_nsec > start) break;
+    // From Linux 6.13, changing a file whose time was just read moves that clock on at once.
+    if (tries > 0) usleep(200);
+    futimens(probe, NULL);
+  }
+  close(probe);
+  emit_text('B', 0, "%lld", (long long)start);
+}
+
+static _Noreturn void become_command(int handover) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
@@ -103,10 +122,7 @@ static _Noreturn void become_command(int handover, bool notify_reads) {
   if (plan.processes) setrlimit(RLIMIT_NPROC, &(struct rlimit){plan.processes, plan.processes});
   drop_privileges(plan.uid, plan.gid, plan.capabilities);
   if (chdir(plan.cwd)) fail(plan.cwd);
-
-  // File times come from a coarse clock. Once it has passed the start, any later edit has a later time.
-  for (int tries = 0; tries < 100 && now(CLOCK_REALTIME_COARSE) <= plan.not_before; tries++) usleep(200);
-  int listener = install_filter(notify_reads);
+  int listener = install_filter(plan.notify_reads);
   if (!write_all(handover, &listener, sizeof listener)) fail("hand over the filter");
   environ = variables;
   execvp(plan.arguments[0], plan.arguments + 1);
@@ -204,10 +220,15 @@ static void send_state(void) {
 // When this process ends, for whatever reason, the kernel ends everything in its PID namespace.
 static _Noreturn void become_init(void) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // This /proc is still the supervisor's, so it gives the id by which the supervisor knows this process.
+  char id[16] = "";
+  if (readlink("/proc/self", id, sizeof id - 1) < 0) fail("read /proc/self");
+  emit('I', atoi(id), "", 0);
   if (unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS)) fail("create namespaces");
   if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL)) fail("make mounts private");
   follow_plan();
-  bool notify_reads = !start_watching_reads();
+  mark_start();
+  flush_frames();
 
   sigset_t child_exits;
   sigemptyset(&child_exits);
@@ -217,7 +238,7 @@ static _Noreturn void become_init(void) {
   if (exits < 0 || pipe2(handover, O_CLOEXEC)) fail("prepare the command");
   pid_t command = fork();
   if (command < 0) fail("fork");
-  if (command == 0) become_command(handover[1], notify_reads);
+  if (command == 0) become_command(handover[1]);
 
   // The command may have this user's id, but can neither trace this process nor open its descriptors.
   prctl(PR_SET_DUMPABLE, 0);
@@ -243,8 +264,6 @@ int run(void) {
   pid_t init = fork();
   if (init < 0) fail("fork");
   if (init == 0) become_init();
-  emit('I', init, "", 0);
-  flush_frames();
   for (int fd = 0; fd <= CONTROL; fd++) close(fd);
   while (wait(NULL) > 0) continue;
   return 0;

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
@@ -12,13 +11,12 @@ import { buildReport } from "@/worker/report/build-report";
 import type { BuiltReport, Observation } from "@/worker/report/observation";
 import { Deadline } from "./deadline";
 import { PROFILE_PATH } from "./devices";
-import { Execution } from "./execution";
-import { mountPlan } from "./mount-plan";
+import type { Execution } from "./execution";
 import { notesOn } from "./notes";
 import { PROGRESS_METHOD, type Progress, type RunRequest, type ShellState } from "./protocol";
 import type { Sandbox } from "./sandbox";
 import { applyVariables, parseShellState, STATE_PATH } from "./shell-state";
-import { Snapshot, type VolumeComparison } from "./snapshot";
+import type { Snapshot, VolumeComparison } from "./snapshot";
 import { MACHINE_BOOT, writeStaged } from "./staged";
 
 /** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
@@ -39,42 +37,28 @@ function toUpload({ report, stdout, stderr }: BuiltReport): ReportUpload {
 
 /** One command, from its mounts to its staged layer. */
 export class CommandRun {
-  private readonly snapshot: Snapshot;
-  private readonly execution: Execution;
   private readonly startedAt = performance.now();
-  /** Rounded up, so that an edit made just before the command is never taken for a later one. */
-  private readonly startedNs = BigInt(Date.now() + 1) * 1_000_000n;
   private readonly cwd: string;
   private deadline: Deadline | undefined;
   private gate: Gate | undefined;
+  private earlyEnding: Ending | undefined;
 
   constructor(
     private readonly sandbox: Sandbox,
     private readonly request: RunRequest,
     private readonly folder: string,
+    private readonly execution: Execution,
+    private readonly snapshot: Snapshot,
   ) {
-    const { system, volumes, spec, state, view } = sandbox;
-    // The folder's existence is the last guard against a second run.
-    mkdirSync(folder);
-    mkdirSync(`${folder}/scratch`);
-    this.snapshot = new Snapshot(system, volumes, folder);
-    const startable =
-      request.cwd === request.calledFrom || this.snapshot.view().before(request.cwd)?.type === "directory";
+    const startable = request.cwd === request.calledFrom || snapshot.view().before(request.cwd)?.type === "directory";
     this.cwd = startable ? request.cwd : request.calledFrom;
-    this.execution = new Execution({
-      program: system.program,
-      folder,
-      limits: spec.limits,
-      onAttempt: async (attempt) => this.gate?.noteAttempt(attempt),
-    });
-    const sharedMemoryBytes = Math.ceil(spec.limits.memoryBytes / 4);
-    this.execution.send(mountPlan(volumes, { state, view, folder, privileged: system.privileged, sharedMemoryBytes }));
   }
 
   async run(): Promise<ReportUpload> {
     const { execution, request } = this;
     try {
       const env = this.start(await this.openGate());
+      if (this.earlyEnding) execution.end(this.earlyEnding);
       if (request.background) void this.reportProgress();
       await execution.finished;
       await this.gate?.close();
@@ -88,32 +72,33 @@ export class CommandRun {
     }
   }
 
+  /** An order sent before the start would be read as part of the plan. */
   end(ending: Ending): void {
-    this.execution.end(ending);
+    if (this.deadline) this.execution.end(ending);
+    else this.earlyEnding = ending;
   }
 
   refresh(): void {
-    if (this.request.background) this.execution.refresh();
+    if (this.deadline && this.request.background) this.execution.refresh();
   }
 
   private async openGate(): Promise<Gate> {
     const { execution, snapshot, sandbox } = this;
-    const host = {
+    this.gate = await openGate({
       commandId: this.request.id,
       channel: sandbox.channel,
       workspace: sandbox.spec.workspace,
-      processChain: (id: string | undefined) => execution.trace.chain(id),
+      processChain: (id) => execution.trace.chain(id),
       snapshot: () => this.reportSoFar(),
       opened: () => execution.trace.opened,
       moves: () => execution.trace.moves,
-      readBefore: (path: string) => {
+      readBefore: (path) => {
         const entry = snapshot.view().before(path);
         return entry?.type === "file" && entry.size <= MAX_GATE_READ_BYTES ? readContent(entry.storedAt) : undefined;
       },
       sync: () => execution.whilePaused(() => {}),
       pauseTimeout: () => this.deadline?.pause() ?? (() => {}),
-    };
-    this.gate = await openGate(host);
+    });
     return this.gate;
   }
 
@@ -124,23 +109,13 @@ export class CommandRun {
     const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
     // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
     const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
-    execution.send([
+    const plan = [
       ["env", ...Object.entries(env).map(([name, value]) => `${name}=${value}`)],
       ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap],
       ["await", WORKER_HOST_ADDRESS],
-      [
-        "exec",
-        this.startedNs,
-        +(input !== undefined),
-        this.cwd,
-        STATE_PATH,
-        this.sandbox.bash,
-        "bash",
-        "-c",
-        request.command,
-      ],
-    ]);
-    execution.giveInput(input);
+      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
+    ];
+    execution.start(plan, { folder: this.folder, input, onAttempt: gate.noteAttempt });
     this.deadline = new Deadline(request.timeoutMs, () => execution.end("timeout"));
     return env;
   }
@@ -214,7 +189,8 @@ export class CommandRun {
   }
 
   private async stage(ended: ShellState | undefined): Promise<ReportUpload> {
-    const { request, execution, startedNs } = this;
+    const { request, execution } = this;
+    const { startedNs } = execution;
     const { system } = this.sandbox;
     const carries = request.env !== undefined && !request.background;
     const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };

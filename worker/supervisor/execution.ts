@@ -15,11 +15,10 @@ const Order = { kill: "k", terminate: "t", pause: "p", continue: "c", refresh: "
 const TERMINATE_GRACE_MS = 1500;
 const KILL_GRACE_MS = 5000;
 
-export interface ExecutionOptions {
-  program: string;
+export interface StartOptions {
   /** The command's own folder. */
   folder: string;
-  limits: Limits;
+  input: Buffer | undefined;
   onAttempt(attempt: Attempt): Promise<void>;
 }
 
@@ -30,6 +29,10 @@ export class Execution {
   readonly stderr = new OutputCapture();
   /** Resolves once no process of the command is left, and rejects if it could not be run or observed to its end. */
   readonly finished: Promise<void>;
+  /** Resolves once the mounts are made. */
+  readonly mounted: Promise<void>;
+  /** An edit to the real files after this moment may have been missed by the command. */
+  startedNs = 0n;
   ending: Ending = "running";
   exitCode: number | null = null;
   shellDump: Buffer | undefined;
@@ -37,13 +40,20 @@ export class Execution {
   private readonly control: Duplex;
   private readonly onPaused: (() => void)[] = [];
   private readonly cleanUps: (() => void)[] = [];
-  private lastAttempt = Promise.resolve();
+  private lastAttempt: Promise<void> | undefined;
   private failure: string | undefined;
   private over = false;
+  private initPid = 0;
+  private onAttempt: StartOptions["onAttempt"] | undefined;
+  private onMounted = (): void => {};
   private onExit = (): void => {};
 
-  constructor(private readonly options: ExecutionOptions) {
-    this.child = spawn(options.program, ["run"], { stdio: ["pipe", "pipe", "pipe", "pipe"] });
+  constructor(
+    program: string,
+    private readonly limits: Limits,
+    mounts: Field[][],
+  ) {
+    this.child = spawn(program, ["run"], { stdio: ["pipe", "pipe", "pipe", "pipe"] });
     this.control = this.child.stdio[3] as Duplex;
     for (const stream of [this.control, this.child.stdin]) stream?.on("error", () => {});
     this.control.on(
@@ -59,15 +69,26 @@ export class Execution {
     this.finished = Promise.all([exited, ...streams])
       .then(() => {})
       .finally(() => this.cleanUp());
-    this.finished.catch(() => {});
+    this.mounted = Promise.race([
+      new Promise<void>((resolve) => {
+        this.onMounted = resolve;
+      }),
+      this.finished,
+    ]);
+    this.mounted.catch(() => {});
+    this.send([...mounts, ["mounted"]]);
   }
 
-  send(plan: Field[][]): void {
-    this.control.write(Buffer.concat(plan.map(encodeFields)));
+  get isAlive(): boolean {
+    return !this.over;
   }
 
-  giveInput(input: Buffer | undefined): void {
+  start(plan: Field[][], { folder, input, onAttempt }: StartOptions): void {
+    if (this.over) return;
+    this.onAttempt = onAttempt;
+    this.send(plan);
     this.child.stdin?.end(input);
+    this.cleanUps.push(startWatchdog(this.initPid, folder, this.limits, (ending) => this.end(ending)));
   }
 
   end(ending: Ending): void {
@@ -102,6 +123,10 @@ export class Execution {
     }
   }
 
+  private send(plan: Field[][]): void {
+    this.control.write(Buffer.concat(plan.map(encodeFields)));
+  }
+
   private after(delayMs: number, action: () => void): void {
     const timer = setTimeout(action, delayMs);
     this.cleanUps.push(() => clearTimeout(timer));
@@ -111,19 +136,20 @@ export class Execution {
     if (!stream) throw new Error("its output could not be captured");
     stream.on("data", (chunk: Buffer) => {
       into.add(chunk);
-      if (this.stdout.bytes + this.stderr.bytes > this.options.limits.outputBytes) this.end("output");
+      if (this.stdout.bytes + this.stderr.bytes > this.limits.outputBytes) this.end("output");
     });
     await once(stream, "end");
   }
 
   private receive(kind: string, id: number, payload: Buffer): void {
-    if (kind === "I") {
-      this.cleanUps.push(startWatchdog(id, this.options.folder, this.options.limits, (ending) => this.end(ending)));
-    } else if (kind === "C" || kind === "D") {
+    if (kind === "I") this.initPid = id;
+    else if (kind === "Y") this.onMounted();
+    else if (kind === "B") this.startedNs = BigInt(payload.toString());
+    else if (kind === "C" || kind === "D") {
       const [address = "", port] = payload.toString().split("\0");
       const process = this.trace.programOf(id)?.id;
-      this.lastAttempt = this.options.onAttempt({ process, address, port: Number(port), datagram: kind === "D" });
-    } else if (kind === "A") void this.lastAttempt.then(() => this.control.write(Order.continue));
+      this.lastAttempt = this.onAttempt?.({ process, address, port: Number(port), datagram: kind === "D" });
+    } else if (kind === "A") void Promise.resolve(this.lastAttempt).then(() => this.control.write(Order.continue));
     else if (kind === "S") this.onPaused.shift()?.();
     else if (kind === "V") this.shellDump = payload;
     else if (kind === "F") this.failure = fromBytes(payload);

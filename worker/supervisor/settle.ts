@@ -45,6 +45,10 @@ export class Settler {
     return staged && new Settler(sandbox, folder, staged);
   }
 
+  get changesSession(): boolean {
+    return this.staged.sessionTargets.length > 0;
+  }
+
   async flush(): Promise<void> {
     const uppers = this.staged.plans.map(({ target }) => this.own(target, "upper"));
     await flushTrees(this.sandbox.system, uppers, [stagedPath(this.folder), this.folder, dirname(this.folder)]);

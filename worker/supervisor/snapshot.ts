@@ -1,4 +1,4 @@
-import { type BigIntStats, mkdirSync } from "node:fs";
+import { type BigIntStats, mkdirSync, renameSync } from "node:fs";
 import { listNames, statEntry } from "@/worker/files/entries";
 import { below, innermost, relativeTo } from "@/worker/files/paths";
 import { describeNode, listChanges } from "@/worker/layers/changes";
@@ -19,13 +19,20 @@ export class Snapshot {
   constructor(
     private readonly system: System,
     private readonly volumes: Volume[],
-    private readonly folder: string,
+    private folder: string,
   ) {
+    mkdirSync(`${folder}/scratch`, { recursive: true });
     for (const volume of volumes.filter(({ kind }) => kind !== "read-only")) {
       mkdirSync(`${folder}/${volume.name}/work`, { recursive: true });
       makeFolderLike(this.upper(volume), topNode(volume.lowers).stats);
       this.initialTops.set(volume, statEntry(this.upper(volume)));
     }
+  }
+
+  /** Fails if the folder has anything in it, which is the last guard against running a command twice. */
+  moveTo(folder: string): void {
+    renameSync(this.folder, folder);
+    this.folder = folder;
   }
 
   /** The volumes in which something changed. */

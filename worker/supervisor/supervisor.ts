@@ -4,6 +4,7 @@ import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import type { Channel } from "@/worker/channel/channel";
 import { listNames } from "@/worker/files/entries";
 import { System } from "@/worker/layers/system";
+import { Cells } from "./cells";
 import { CommandRun } from "./command-run";
 import type { Fault, RunRequest, SandboxSpec, Settlement, StoreSpec } from "./protocol";
 import { openSandbox, type Sandbox } from "./sandbox";
@@ -17,8 +18,9 @@ const LAYER_GONE: Settlement = {
 export class Supervisor {
   private readonly system: System;
   private readonly state: string;
-  private readonly running = new Map<string, { run: CommandRun; done: Promise<unknown> }>();
+  private readonly running = new Map<string, { run: Promise<CommandRun | undefined>; done: Promise<unknown> }>();
   private opened: Sandbox | undefined;
+  private cells: Cells | undefined;
   private settling: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -35,20 +37,18 @@ export class Supervisor {
     mkdirSync(`${this.state}/commands`, { recursive: true });
     for (const { source } of spec.disposable ? spec.real : []) mkdirSync(source);
     this.opened = openSandbox(this.system, this.channel, this.state, spec);
+    this.cells = new Cells(this.opened);
   }
 
-  async run(request: RunRequest): Promise<ReportUpload> {
-    // A command must not start on a commit that is half applied.
-    await this.settling;
-    const run = new CommandRun(this.sandbox, request, this.folderOf(request.id));
-    const upload = run.run();
-    this.running.set(request.id, { run, done: upload.catch(() => {}) });
+  run(request: RunRequest): Promise<ReportUpload> {
+    const starting = this.start(request);
+    const upload = starting.then((run) => run.run());
+    this.running.set(request.id, { run: starting.catch(() => undefined), done: upload.catch(() => {}) });
     return upload.finally(() => this.running.delete(request.id));
   }
 
   async stop({ id, ending }: { id: string; ending: Ending }): Promise<void> {
-    await this.settling;
-    this.running.get(id)?.run.end(ending);
+    (await this.running.get(id)?.run)?.end(ending);
   }
 
   async flush({ id }: { id: string }): Promise<void> {
@@ -69,14 +69,21 @@ export class Supervisor {
 
   async drop({ ids }: { ids: string[] }): Promise<void> {
     await this.settling;
-    for (const id of ids) this.running.get(id)?.run.end("cancelled");
+    await Promise.all(ids.map((id) => this.stop({ id, ending: "cancelled" })));
     await Promise.all(ids.map((id) => this.running.get(id)?.done));
     if (ids.length > 0) this.system.removeTrees(...ids.map((id) => this.folderOf(id)));
+    this.cells?.prepareSpare();
   }
 
   async wipe({ commands }: { commands: boolean }): Promise<void> {
+    this.cells?.discardSpare();
+    this.cells = undefined;
     if (commands) await this.drop({ ids: listNames(`${this.state}/commands`) });
-    this.system.removeTrees(`${this.state}/session`, ...(commands ? [`${this.state}/commands`] : []));
+    this.system.removeTrees(
+      `${this.state}/session`,
+      `${this.state}/spare`,
+      ...(commands ? [`${this.state}/commands`] : []),
+    );
     this.opened = undefined;
   }
 
@@ -90,6 +97,15 @@ export class Supervisor {
     return this.opened;
   }
 
+  private async start(request: RunRequest): Promise<CommandRun> {
+    // A command must not start on a commit that is half applied.
+    await this.settling;
+    const folder = this.folderOf(request.id);
+    if (!this.cells) throw new Error("the sandbox is not open");
+    const { execution, snapshot } = await this.cells.take(folder);
+    return new CommandRun(this.sandbox, request, folder, execution, snapshot);
+  }
+
   private folderOf(id: string): string {
     if (!/^[\w-]+$/.test(id)) throw new Error(`${JSON.stringify(id)} is not a command id`);
     return `${this.state}/commands/${id}`;
@@ -99,7 +115,9 @@ export class Supervisor {
     const result = this.settling.then(async () => {
       const settler = Settler.load(this.sandbox, this.folderOf(id));
       const settled = settler && (await use(settler));
-      for (const { run } of this.running.values()) run.refresh();
+      if (settler?.changesSession) this.cells?.discardSpare();
+      this.cells?.prepareSpare();
+      for (const { run } of this.running.values()) void run.then((started) => started?.refresh());
       return settled;
     });
     this.settling = result.catch(() => {});
