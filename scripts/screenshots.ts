@@ -42,7 +42,7 @@ try {
 
   const browser = await chromium.launch(browserOptions());
   onCleanUp(() => browser.close());
-  const look = { name: "Admin", viewport: { width: 1360, height: 900 }, deviceScaleFactor: 1.5 };
+  const look = { name: "Admin", viewport: { width: 1360, height: 900 }, deviceScaleFactor: 2 };
   const page = await openAs(browser, caper, "admin", look);
   await page.goto(held.url);
   await expect(page.getByRole("button", { name: "Commit" })).toBeEnabled();

@@ -9,7 +9,7 @@ import { attemptAs, textField } from "@/lib/server/review/attempt";
 import { runDemoAs } from "@/lib/server/review/demo";
 
 /** Long enough for a worker to refuse the folder while the form, with what was typed, is still open. */
-const REFUSAL_WAIT_SECONDS = 1;
+const REFUSAL_WAIT_SECONDS = 3;
 
 export async function submit(form: FormData): Promise<ActionResult<string>> {
   return attemptAs("submit", async (viewer) => {

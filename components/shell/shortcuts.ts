@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffectEvent, useLayoutEffect } from "react";
 import { useStoredChoice } from "@/components/ui/use-stored-choice";
 
 const TYPING = "input:not([type=checkbox]), textarea, select, [contenteditable], [role=slider]";
@@ -13,7 +13,8 @@ export function useShortcut(key: string, action: () => void, enabled = true): vo
   const [setting] = useShortcutsSetting();
   const act = useEffectEvent(action);
   const active = enabled && (setting === "on" || key === "?");
-  useEffect(() => {
+  // Before the paint, so that a key is on exactly when its button is.
+  useLayoutEffect(() => {
     if (!active) return;
     function onKeyDown(event: KeyboardEvent): void {
       if (event.key !== key || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Td } from "@/components/ui/table";
+import { Td, Th } from "@/components/ui/table";
 import { VisibleText } from "@/components/ui/visible-text";
 
 /** A row's name, with a line of detail below it. */
@@ -28,5 +28,9 @@ export function NameCell({
 }
 
 export function ActionsHeading(): ReactNode {
-  return <span className="sr-only">Actions</span>;
+  return (
+    <Th>
+      <span className="sr-only">Actions</span>
+    </Th>
+  );
 }

@@ -1,4 +1,5 @@
 import clsx from "clsx";
+import { ChevronDown } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId } from "react";
 
 const CONTROL =
@@ -64,7 +65,18 @@ export function Textarea(props: ComponentProps<"textarea"> & Labelled): ReactNod
 
 export function Select(props: ComponentProps<"select"> & Labelled): ReactNode {
   const [field, rest] = split(props);
-  return <Field {...field} controlClass="h-8" render={(control) => <select {...control} {...rest} />} />;
+  return (
+    <Field
+      {...field}
+      controlClass="h-8 appearance-none truncate pr-7"
+      render={(control) => (
+        <div className="relative flex">
+          <select {...control} {...rest} />
+          <ChevronDown className="pointer-events-none absolute top-2 right-2 text-muted" />
+        </div>
+      )}
+    />
+  );
 }
 
 export function Checkbox({ label, className, ...props }: ComponentProps<"input"> & { label: ReactNode }): ReactNode {

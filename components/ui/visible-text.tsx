@@ -1,5 +1,8 @@
 import type { ReactNode } from "react";
-import { splitHidden } from "./hidden-characters";
+import { revealHidden, splitHidden } from "./hidden-characters";
+
+/** Past this the names are plain text, so that a flood of control characters cannot stall the page with elements. */
+const MAX_PIECES = 100;
 
 interface VisibleTextProps {
   children: string;
@@ -9,7 +12,9 @@ interface VisibleTextProps {
 
 /** Untrusted text, with each character that could hide or reorder it replaced by its name. */
 export function VisibleText({ children, oneLine }: VisibleTextProps): ReactNode {
-  const pieces = splitHidden(oneLine ? children.replaceAll("\n", " ↵ ") : children);
+  const shown = oneLine ? children.replaceAll("\n", " ↵ ") : children;
+  const pieces = splitHidden(shown);
+  if (pieces.length > MAX_PIECES) return revealHidden(shown);
   return pieces.map(({ offset, text, hidden }) =>
     hidden ? (
       <span

@@ -95,11 +95,7 @@ export function People({ people, invitations, viewerId, manages }: PeopleProps):
             <Th className="sm:w-2/5">Name</Th>
             <Th className="sm:w-1/6">Role</Th>
             <Th className="max-sm:hidden">Joined</Th>
-            {manages && (
-              <Th>
-                <ActionsHeading />
-              </Th>
-            )}
+            {manages && <ActionsHeading />}
           </tr>
         </thead>
         <tbody>

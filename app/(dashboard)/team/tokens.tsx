@@ -82,9 +82,7 @@ export function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: Role })
               <Th className="sm:w-2/5">Name</Th>
               <Th className="sm:w-1/6">Role</Th>
               <Th className="max-sm:hidden">Last used</Th>
-              <Th>
-                <ActionsHeading />
-              </Th>
+              <ActionsHeading />
             </tr>
           </thead>
           <tbody>

@@ -49,11 +49,7 @@ export default async function WorkersPage(): Promise<ReactNode> {
                 <Th className="text-right">Queued</Th>
                 <Th className="text-right">Running</Th>
                 <Th className="text-right">Held</Th>
-                {manages && (
-                  <Th>
-                    <ActionsHeading />
-                  </Th>
-                )}
+                {manages && <ActionsHeading />}
               </tr>
             </thead>
             <tbody>
