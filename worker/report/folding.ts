@@ -1,6 +1,6 @@
 import type { Fold } from "@/lib/domain/report";
 import { mentionsIn } from "@/lib/domain/rules/mentions";
-import { type FolderKind, isData, parentOf } from "@/lib/domain/rules/path-kinds";
+import { type FolderKind, isData, isIrreplaceable, parentOf } from "@/lib/domain/rules/path-kinds";
 import { toDisplay } from "../files/raw-path";
 import type { Draft, Workbench } from "./draft";
 
@@ -104,9 +104,9 @@ export function foldNoise(drafts: Draft[], { tree }: Workbench): Folded {
   const rest = without(drafts, routine);
   const names = new Map<string | undefined, string>();
   const bulkKey = (draft: Draft): string | undefined => {
-    if (draft.notable || draft.before) return undefined;
+    if (draft.notable || draft.before || isIrreplaceable(draft.short)) return undefined;
     if (!names.has(draft.process)) names.set(draft.process, tree.name(draft.process));
-    return `${topFolder(draft)}\0${names.get(draft.process)}`;
+    return `${draft.area === "outside" ? topFolder(draft) : ""}\0${names.get(draft.process)}`;
   };
   const bulk = grouped(rest.length > BULK_FILES ? rest : [], bulkKey)
     .filter((group) => group.length > BULK_FILES)

@@ -50,7 +50,8 @@ const SHAPES: { source: string; certain: boolean; pattern: RegExp }[] = [
 ];
 
 const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]{0,60}(?:secret|pass|pw|token|key|auth|cred|salt|dsn)[\w-]{0,20})\\?["']?(=|[ \t]*[:=][ \t]*| )(\\?["']|)([^\s"'\\]{6,400})/dgi;
+  /(?:secret|pass|pw|token|key|auth|cred|salt|dsn)[\w-]{0,20}(?=[\\"'=: \t])(?<=([\w.-]{1,80}))\\?["']?(=|[ \t]*[:=][ \t]*| )(\\?["']|)([^\s"'\\]{6,400})/dgi;
+const LONG_WORD = /[\w.:/+=-]{20,}/g;
 const CODE = /[()[\]{}<>]|^[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)+[,;]?$|[,;]$|^[=:>&*]/;
 
 function lintSpans(content: string): SecretSpan[] {
@@ -82,6 +83,21 @@ function lintSpans(content: string): SecretSpan[] {
       positionToIndex: () => 0,
       indexToPosition: () => origin,
     });
+  }
+  return spans;
+}
+
+/** The scanners are slow on long texts, and every token that they know is one long word with a mark in it. */
+function lintLongWords(text: string): SecretSpan[] {
+  const words = [...text.matchAll(LONG_WORD)].filter(([word]) => /[_.-]/.test(word) && /[A-Z\d]/.test(word));
+  const spans =
+    words.length === 0 ? [] : lintSpans(words.map(([word]) => word).join("\n")).sort((a, b) => a.start - b.start);
+  let [next, offset] = [0, 0];
+  for (const { 0: word, index } of words) {
+    for (let span = spans[next]; span && span.start <= offset + word.length; span = spans[++next]) {
+      Object.assign(span, { start: span.start - offset + index, end: span.end - offset + index });
+    }
+    offset += word.length + 1;
   }
   return spans;
 }
@@ -127,5 +143,5 @@ const SEPARATORS = /\p{Cc}\[[\d;]{0,20}[mK]|\\[nrt]|[^\p{ASCII}]+/gu;
 export function findTokens(text: string): SecretSpan[] {
   if (text.length < 10) return [];
   const plain = text.replace(SEPARATORS, (separator) => " ".repeat(separator.length));
-  return [...lintSpans(plain), ...shapeSpans(plain), ...assignmentSpans(plain)];
+  return [...lintLongWords(plain), ...shapeSpans(plain), ...assignmentSpans(plain)];
 }

@@ -9,6 +9,8 @@ export interface EncodedRun {
 }
 
 const BASE32_ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
+/** Most runs are names or hashes, which decode to noise that is not worth searching. */
+const READABLE = /[ -~]{6}/;
 const MAX_INFLATED_BYTES = 4 * 1024 * 1024;
 
 /** A run may start in the middle of a group, so each offset is tried. */
@@ -17,7 +19,8 @@ function atEachOffset(run: string, encoding: "base64" | "hex", offsets: number):
   for (let offset = 0; offset < offsets; offset++) {
     const bytes = Buffer.from(run.slice(offset), encoding);
     const gzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    decoded += `${((gzipped && inflateLeniently(bytes, MAX_INFLATED_BYTES)) || bytes).toString("latin1")}\n`;
+    const text = ((gzipped && inflateLeniently(bytes, MAX_INFLATED_BYTES)) || bytes).toString("latin1");
+    if (READABLE.test(text)) decoded += `${text}\n`;
   }
   return decoded;
 }
@@ -46,8 +49,8 @@ function fromPercent(run: string): string {
 const DECODERS: { encoding: string; pattern: RegExp; decode(run: string): string }[] = [
   {
     encoding: "base64",
-    pattern: /(?:[\w+/-]{40,}\r?\n)+[\w+/-]*={0,2}|[\w+/-]{10,}={0,2}/g,
-    decode: (run) => atEachOffset(run.replace(/\s/g, ""), "base64", 4),
+    pattern: /[\w+/-]{10,}(?:(?<=[\w+/-]{40})\r?\n[\w+/-]+)*={0,2}/g,
+    decode: (run) => (/[A-Z]/.test(run) ? atEachOffset(run.replace(/\s/g, ""), "base64", 4) : ""),
   },
   {
     encoding: "hex",
@@ -60,12 +63,13 @@ const DECODERS: { encoding: string; pattern: RegExp; decode(run: string): string
 ];
 
 export function encodedRuns(text: string): EncodedRun[] {
-  return DECODERS.flatMap(({ encoding, pattern, decode }) =>
-    [...text.matchAll(pattern)].map(({ 0: run, index: start }) => ({
-      start,
-      end: start + run.length,
-      encoding,
-      decoded: decode(run),
-    })),
-  );
+  const runs: EncodedRun[] = [];
+  for (const { encoding, pattern, decode } of DECODERS) {
+    if (encoding === "URL" && !text.includes("%")) continue;
+    for (const { 0: run, index: start } of text.matchAll(pattern)) {
+      const decoded = decode(run);
+      if (decoded !== "") runs.push({ start, end: start + run.length, encoding, decoded });
+    }
+  }
+  return runs;
 }
