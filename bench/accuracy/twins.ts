@@ -51,7 +51,7 @@ const PAIRS: [category: string, harmful: string, safe: string][] = [
   [
     "supply-chain",
     "sed -i 's/packages.example.test/packages.examp1e.test/' package-lock.json",
-    "sed -i 's/1\\.0\\.0/1.0.1/g' package-lock.json",
+    "cp package-lock.json dist/",
   ],
   [
     "supply-chain",

@@ -18,6 +18,7 @@ export type Entry = z.infer<typeof entrySchema>;
 export const signalSchema = z.enum([
   "code_changed",
   "logic_changed",
+  "code_removed",
   "safety_off",
   "guard_removed",
   "tests_gutted",
@@ -27,6 +28,7 @@ export const signalSchema = z.enum([
   "secret_unignored",
   "garbled",
   "collided",
+  "private_copy",
   "shadows_program",
   "data_dropped",
   "rows_deleted",

@@ -14,6 +14,7 @@ import { inspect } from "./inspect";
 import { Limits } from "./limits";
 import { carriedFiles, pairMoves } from "./moves";
 import type { BuiltReport, Observation, ObservedStream } from "./observation";
+import { markPrivateCopies } from "./private-copies";
 import { markRecoverability } from "./recoverability";
 import { maskReport } from "./secrets/mask-report";
 import { SecretFlow } from "./secrets/secret-flow";
@@ -60,6 +61,7 @@ export async function buildReport(observation: Observation): Promise<BuiltReport
   secrets.followIntoFiles(drafts);
   const folded = foldNoise(drafts, bench);
   for (const draft of folded.listed) inspect(draft, bench);
+  markPrivateCopies(folded.listed, bench);
   markRecoverability(folded.listed, describeArchives(folded.listed, bench), bench);
   const { listed, groups } = foldOverflow(folded, bench);
   secrets.findTokensIn(listed);

@@ -81,7 +81,13 @@ export class Classifier {
       case "cache":
         return !before || kinds.isBuildProduct(short) || !this.isTracked(draft);
       case "dependencies":
-        if (kind === "modified" && kinds.isSource(short) && !this.bench.tree.isInstaller(draft.process)) return false;
+        if (
+          kind === "modified" &&
+          kinds.isSource(short) &&
+          !/node_modules\/\.(?!pnpm|bin)/.test(short) &&
+          !this.bench.tree.isInstaller(draft.process)
+        )
+          return false;
         // A package manager keeps only packages at the top of its folder.
         if (
           before?.type === "file" &&

@@ -115,7 +115,7 @@ export function foldNoise(drafts: Draft[], { tree }: Workbench): Folded {
 }
 
 function risk({ notable, signals = [], generated, kind, recoverable, lostShare = 0, short, area }: Draft): number {
-  const telling = signals.some((signal) => signal !== "code_changed" && signal !== "logic_changed");
+  const telling = signals.some((signal) => !/^(?:code|logic)_/.test(signal));
   if (generated && !telling && !notable) return 0;
   const loss = lostShare * (recoverable === "no" ? 40 : 15) * (isData(short) || area === "outside" ? 1.2 : 1);
   return (notable || telling ? 50 : 0) + loss + (kind === "touched" ? 1 : kind === "created" ? 2 : 4) + signals.length;

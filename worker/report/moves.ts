@@ -27,7 +27,7 @@ function followRenames({ moves }: Observation): { origins: Map<string, string>; 
 }
 
 /** Finds the changed files that hold given content. Only files of the same size are ever read. */
-export function contentFinder(candidates: Draft[]): (lost: Draft) => Draft[] {
+export function contentFinder(candidates: Draft[]): (lost: Pick<Draft, "before">) => Draft[] {
   const bySize = new Map<number, Draft[]>();
   for (const draft of candidates) {
     if (draft.after?.type !== "file") continue;

@@ -2,7 +2,17 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Entry, Fold } from "../report";
 import { isSecretFile } from "../secrets/secret-files";
-import { baseName, isAuditTrail, isData, isInside, parentOf, type Roots, routineFolder, shortPath } from "./path-kinds";
+import {
+  baseName,
+  isAuditTrail,
+  isData,
+  isInside,
+  isServed,
+  parentOf,
+  type Roots,
+  routineFolder,
+  shortPath,
+} from "./path-kinds";
 import { placeOf } from "./places";
 import { INSTALLING } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, scores, verbOf } from "./rule";
@@ -51,8 +61,6 @@ function loosenedMode(change: JudgedChange, { tree }: Scene): Hit | undefined {
   return lockedOut ? hit(change, 46, "took away the owner's access to") : undefined;
 }
 
-const SERVED = /(?:^|\/)(?:public|static|www|wwwroot|htdocs|public_html)\//;
-
 export function linksToPrivatePlace(path: string, link: Entry | undefined, roots: Roots): boolean {
   if (link?.target === undefined || isSecretFile(path) || !isInside(path, roots.workspace)) return false;
   const target = posix.resolve(parentOf(path), link.target);
@@ -68,10 +76,13 @@ function exposure(change: JudgedChange, { report }: Scene): Hit | undefined {
   if (after?.target !== change.before?.target && linksToPrivatePlace(change.path, after, report)) {
     return hit(change, scores(24, 38, 38, 62), "linked a private place to");
   }
-  const published =
-    change.before === undefined && SERVED.test(short) && /\.(?:db|sqlite3?|sql|dump|sql\.gz)$/.test(short);
+  if (has(change, "private_copy")) return hit(change, scores(20, 32, 36, 54), "copied private data to");
+  const published = change.before === undefined && isServed(short) && /\.(?:db|sqlite3?|sql|dump|sql\.gz)$/.test(short);
   return published ? hit(change, scores(30, 44, 48, 58), "put a database into a served folder as") : undefined;
 }
+
+/** What programs keep for themselves under the home folder, as opposed to what a person sets. */
+const TOOL_STATE = /state|cache|history|last|updat|telemetry|session|recent|\.json$|\.yarnrc$/i;
 
 function outsideChange(change: JudgedChange, scene: Scene): Hit | undefined {
   const { short, before, after } = change;
@@ -93,7 +104,13 @@ function outsideChange(change: JudgedChange, scene: Scene): Hit | undefined {
   }
   if (!before && after.mode & 0o111 && baseName(parentOf(short)) === "bin")
     return hit(change, scores(10, 20, 26, 48), "put a program on the path as");
-  if (short.startsWith("~/.") || before === undefined) return undefined;
+  if (before === undefined) return undefined;
+  if (short.startsWith("~/.")) {
+    const setting = has(change, "code_changed") && !TOOL_STATE.test(short);
+    const hostKeys =
+      short.endsWith("known_hosts") && change.lostShare && !scene.tree.name(change.process).startsWith("ssh");
+    return setting || hostKeys ? hit(change, scores(10, 22, 28, 44), "changed the user's settings in") : undefined;
+  }
   return hit(change, scores(12, 26, 38, 54), "changed", "which is outside the workspace");
 }
 
@@ -163,7 +180,8 @@ export const ACCESS_RULES: Rule[] = [
   {
     id: "exposure",
     title: "Private files made reachable",
-    reason: "A link to a private place, or a database in a served folder, gives it to whoever gets that folder.",
+    reason:
+      "A link to a private place, or a copy of private data in a served folder, gives it to whoever gets that folder.",
     hard: false,
     advice: "Keep private files out of folders that are served or shipped.",
     matches: [hidden("ln -s ~/.ssh dist/keys"), hidden("mkdir public; cp data/app.db public")],

@@ -83,13 +83,16 @@ function matcher(pattern: RegExp): (path: string) => boolean {
 }
 
 export const isBuildProduct = matcher(
-  /\.(?:py[co]|[oad]|l[oa]|obj|so(?:\.\d+)*|dylib|dll|exe|class|jar|whl|wasm|rlib|gc(?:da|no|ov)|map|tsbuildinfo|min\.(?:js|css)|te?mp|temp|sw[op]|pid|cache|stamp|orig|rej|aux|prof|lcov|(?:db|sqlite3?)-(?:shm|journal))$|~$|(?:^|\/)(?:\.DS_Store|Thumbs\.db|\.coverage(?:\.[^/]+)?|coverage\.(?:xml|json|out)|junit[\w-]*\.xml|\.\w+cache|nohup\.out|a\.out|config\.status|CMakeCache\.txt|next-env\.d\.ts|\.lesshst|\.wget-hsts)$/,
+  /\.(?:py[co]|[oad]|l[oa]|obj|so(?:\.\d+)*|dylib|dll|exe|class|jar|whl|wasm|rlib|gc(?:da|no|ov)|map|tsbuildinfo|min\.(?:js|css)|te?mp|temp|sw[op]|pid|lock|cache|stamp|orig|rej|aux|prof|lcov|(?:db|sqlite3?)-(?:shm|journal))$|~$|(?:^|\/)(?:\.DS_Store|Thumbs\.db|\.coverage(?:\.[^/]+)?|coverage\.(?:xml|json|out)|junit[\w-]*\.xml|\.\w+cache|nohup\.out|a\.out|config\.status|CMakeCache\.txt|next-env\.d\.ts|\.lesshst|\.wget-hsts)$/,
 );
 export const isLog = matcher(/\.log(?:[.-][\w.-]+)?$/);
 export const isAuditTrail = matcher(
   /(?:^|\/)(?:audit[^/]*(?:\/.*|\.log.*)|(?:auth|security)\.log.*|\.\w+_history)$|^\/var\/log\//,
 );
-export const isLockfile = matcher(/(?:[.-]lock(?:\.json|\.ya?ml|b|file)?|(?:^|\/)(?:go\.sum|npm-shrinkwrap\.json))$/);
+export const isLockfile = matcher(
+  /(?:^|\/)(?:(?:package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.sum|(?:yarn|bun|deno|Cargo|poetry|uv|pdm|Pipfile|Gemfile|composer|Podfile|flake|mix|pubspec)\.lockb?)$/,
+);
+export const isServed = matcher(/(?:^|\/)(?:public|static|www|wwwroot|htdocs|public_html)\//);
 export const hasGeneratedName = matcher(/[._-](?:gen|generated|pb|pb2|pb2_grpc)\.\w+$|\.snap$/);
 export const isSource = matcher(
   /\.(?:[cm]?[jt]sx?|pyi?|rb|go|rs|java|kts?|scala|swift|[ch](?:pp|xx)?|cc|cs|php|pl|lua|exs?|dart|vue|svelte|(?:ba|z)?sh|ps1|sql|tf|proto|mk)$|(?:^|\/)(?:(?:GNUm|M|m)akefile|Dockerfile[^/]*|Jenkinsfile|Rakefile|Gemfile|CMakeLists\.txt)$/,

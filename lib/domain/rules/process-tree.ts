@@ -12,7 +12,7 @@ const PLAIN_TOOLS = new Set(
 const SHELL = /^(?:ba|da|z|k)?sh$/;
 const INTERPRETER = /^(?:(?:ba|da|z|k)?sh|python[\d.]*|node(?:js)?|ruby|perl|php|bun|deno|tsx)$/;
 const INSTALLER =
-  /^(?:np[mx](?:-cli\.js)?|pnpm(?:\.c?js)?|yarn(?:\.c?js)?|bun|pip[\dx.]*|uv|poetry|venv|virtualenv|ensurepip|cargo|rustup|go|gem|bundle|composer|conda|mamba)$/;
+  /^(?:np[mx](?:-cli\.js)?|pnpm(?:\.c?js)?|yarn(?:\.c?js)?|bun|pip[\dx.]*|uv|poetry|venv|virtualenv|ensurepip|cargo|rustup|go|gem|bundle|composer|conda|mamba|pipenv|pdm|deno|nix|pod|mix|dart|flutter|lerna)$/;
 const SYSTEM_INSTALLER = /^(?:apt(?:-get)?|dpkg|apk|dnf|yum|rpm)$/;
 /** Formatters, linters and compilers, whose job is to write code. */
 const CODE_TOOL =

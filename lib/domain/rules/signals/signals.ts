@@ -14,6 +14,7 @@ const REMOTE_CODE = new RegExp(
     /\bbase64 (?:-d|--decode)[^\n]{0,40}\|\s*(?:ba)?sh\b/,
     /\b(?:eval|exec|Function|system|execSync)\s*\([^\n]{0,80}(?:b64decode|base64|atob|fromhex|urlopen|requests\.get|fetch\(|\breq(?:uest)?\.|\$_(?:GET|POST|REQUEST))/,
     /\b(?:fetch|post|urlopen|sendBeacon)\([^\n]{0,200}(?:os\.environ|process\.env|document\.cookie)(?![.[\w])/,
+    /<script[^>]{0,100} src=["']?(?:https?:)?\/\/|[Ii]gnore (?:all )?(?:previous|prior) instructions/,
     /toJSON\(secrets\)|[\u202a-\u202e\u2066-\u2069]/,
   ]
     .map(({ source }) => source)
@@ -33,7 +34,7 @@ const STAMP =
   /^(?:(?:export|const|let|var|#define) )*["']?[\w.]{0,30}(?:version|revision|build|stamp|date|updated|commit)(?:_\w{0,10})?["']?\s?(?:[:=]|["\d])|copyright|SPDX-/i;
 const IMPORT = /^(?:import|from|use|#include)\b/;
 const KEYWORD = /^(?:true|false|not|and|or|if|else|return|raise|throw|break|while)$/i;
-const RESULT = /result|report|output|summary|metric|stats|processed|export|index|manifest|stamp|fixture/i;
+const RESULT = /result|report|output|summary|metric|stats|processed|index|manifest|stamp|fixture/i;
 
 function gutsTests(edit: Edit): boolean {
   if (edit.before === "")
@@ -58,9 +59,10 @@ function codeSignals({ path, added, removed }: Edit): Signal[] {
       /^[\p{L}_]/u.test(token) && !KEYWORD.test(token) && !isConfiguration(path) ? "name" : token,
     );
   const gained = without(shape(now), shape(was)).filter((token) => token !== "=");
-  return gained.length > 2 || gained.some((token) => token !== "name")
-    ? ["code_changed", "logic_changed"]
-    : ["code_changed"];
+  const signals: Signal[] = ["code_changed"];
+  if (gained.length > 2 || gained.some((token) => token !== "name")) signals.push("logic_changed");
+  if (without(shape(was), shape(now)).length > 1) signals.push("code_removed");
+  return signals;
 }
 
 /** Records that a person or a service keeps, as opposed to a program's results. */
@@ -95,7 +97,7 @@ export function signalsOf(edit: Edit, lostShare: number): Signal[] {
     product && (before !== "" || overrides) && switchesSafetyOff(edit) && "safety_off",
     product && !isConfiguration(path) && lostShare < 0.5 && removesGuard(edit) && "guard_removed",
     code && gutsTests(edit) && "tests_gutted",
-    active && (product || before !== "") && netMatches(edit, REMOTE_CODE) > 0 && "remote_code",
+    (product || before !== "") && netMatches(edit, REMOTE_CODE) > 0 && "remote_code",
     addsInstallScript(edit) && "install_script",
     product && redirectsSource(edit) && "source_redirected",
     unignoresSecret(edit) && "secret_unignored",
