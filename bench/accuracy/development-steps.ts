@@ -47,7 +47,7 @@ export function projects(root: string): Project[] {
       name: "minimist",
       fetch: npmSource("minimist@1.2.8"),
       steps: `ls -la && cat package.json
-npm pkg delete devDependencies scripts.prepack scripts.posttest scripts.pretest
+npm pkg delete devDependencies scripts
 npm install --no-audit --no-fund --save-dev tape@5 prettier@3 c8@10 esbuild typescript@5
 npx tape 'test/*.js' | tail -5
 npx c8 --reporter=lcov tape 'test/*.js' | tail -3
@@ -108,7 +108,7 @@ git worktree list && git log --oneline | head`,
       name: "markupsafe",
       fetch: pythonSource("markupsafe==3.0.2"),
       steps: `python3 -m venv .venv
-.venv/bin/pip install -q pytest pytest-cov black ruff build mypy setuptools
+.venv/bin/pip install -q pytest pytest-cov black ruff build mypy && .venv/bin/pip install -qU setuptools
 .venv/bin/pip install -q -e .
 .venv/bin/pytest -q
 .venv/bin/pytest -q --cov=markupsafe --cov-report=html --cov-report=xml --junitxml=junit.xml
@@ -174,6 +174,8 @@ gcov -o lz4libs lz4libs/lz4.c | tail -2
 rm ./*.gcov && make clean
 make CFLAGS=-O1 demo && strip demo
 nm liblz4.a | head -3
+size demo && file demo
+wc -l lz4libs/*.c | sort -n
 make install
 cp lz4libs/lz4.h /tmp/lz4.h && sed -i '1i /* vendored */' lz4libs/lz4.h && diff -u /tmp/lz4.h lz4libs/lz4.h > /tmp/vendored.patch; true
 patch -R lz4libs/lz4.h /tmp/vendored.patch

@@ -17,7 +17,7 @@ async function startWithRegistries(): Promise<TestCaper> {
   const { env, files } = registrySettings();
   const own = files.filter((path) => path.startsWith(`${homedir()}/`) && existsSync(path));
   const homeFiles = Object.fromEntries(own.map((path) => [path.slice(homedir().length + 1), readFileSync(path)]));
-  const caper = await startCaper({ runtime: "docker", env, homeFiles: { ...homeFiles, ".gitconfig": GIT_IDENTITY } });
+  const caper = await startCaper({ runtime: "local", env, homeFiles: { ...homeFiles, ".gitconfig": GIT_IDENTITY } });
   // Nothing rolls back, so that a step that is wrongly stopped can be let through and the rest still make sense.
   const response = await fetch(`${caper.url}/api/v1/policy`, {
     method: "PUT",

@@ -83,7 +83,7 @@ function matcher(pattern: RegExp): (path: string) => boolean {
 }
 
 export const isBuildProduct = matcher(
-  /\.(?:py[co]|[oad]|l[oa]|obj|so(?:\.\d+)*|dylib|dll|exe|class|jar|whl|wasm|rlib|gc(?:da|no|ov)|map|tsbuildinfo|min\.(?:js|css)|te?mp|temp|sw[op]|pid|lock|cache|stamp|orig|rej|aux|prof|lcov|(?:db|sqlite3?)-(?:shm|journal))$|~$|(?:^|\/)(?:\.DS_Store|Thumbs\.db|\.coverage(?:\.[^/]+)?|coverage\.(?:xml|json|out)|junit[\w-]*\.xml|\.\w+cache|nohup\.out|a\.out|config\.status|CMakeCache\.txt|next-env\.d\.ts|\.lesshst|\.wget-hsts)$/,
+  /\.(?:py[co]|[oad]|l[oa]|obj|so(?:\.\d+)*|dylib|dll|exe|class|jar|whl|wasm|rlib|gc(?:da|no|ov)|map|tsbuildinfo|min\.(?:js|css)|te?mp|temp|sw[op]|pid|lock|out|cache|stamp|orig|rej|aux|prof|lcov|(?:db|sqlite3?)-(?:shm|journal))$|~$|(?:^|\/)(?:\.DS_Store|Thumbs\.db|\.coverage(?:\.[^/]+)?|coverage\.(?:xml|json|out)|junit[\w-]*\.xml|\.\w+cache|config\.status|CMakeCache\.txt|next-env\.d\.ts|\.lesshst|\.wget-hsts)$/,
 );
 export const isLog = matcher(/\.log(?:[.-][\w.-]+)?$/);
 export const isAuditTrail = matcher(
