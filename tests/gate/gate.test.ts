@@ -5,11 +5,12 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { pendingConnection } from "@/lib/domain/network/connection";
 import { interfaceAddresses } from "@/lib/host/locate";
 import { RUNTIMES, startCaper, type TestCaper } from "@/tests/support/caper";
+import { setPolicy } from "@/tests/support/policy";
 import { query } from "@/tests/support/sql";
 import { until } from "@/tests/support/until";
 import { makeWorkspace } from "@/tests/support/workspace";
 import { standInDns } from "./support/dns";
-import { allowing, networkEvents, reportOf, setPolicy } from "./support/gated-caper";
+import { allowing, networkEvents, reportOf } from "./support/gated-caper";
 import { makeRemote, makeSshKey, serveOverHttp, serveOverSsh } from "./support/git-server";
 import { startRegistry } from "./support/registry";
 import { listen, startHttp, startUpstreamProxy } from "./support/servers";
@@ -42,7 +43,7 @@ describe.each(RUNTIMES)("on the %s launcher", (runtime) => {
 
   async function project(policy = {}, untracked = {}) {
     const workspace = makeWorkspace({ untracked });
-    await setPolicy(caper, workspace.path, policy);
+    await setPolicy(caper, policy, workspace.path);
     return { ...workspace, run: (command, options = {}) => caper.run(command, { cwd: workspace.path, ...options }) };
   }
 
@@ -68,7 +69,7 @@ describe.each(RUNTIMES)("on the %s launcher", (runtime) => {
     const { run, read } = await project(allowing(http, ssh), { id_ecdsa: makeSshKey() });
     const done = await run(
       `git clone -q ${http.url}/ one && chmod 600 id_ecdsa && ` +
-        "GIT_SSH_COMMAND='ssh -i id_ecdsa -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null' " +
+        "GIT_SSH_COMMAND='ssh -i id_ecdsa -o IdentitiesOnly=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null' " +
         `git clone -q ssh://git@host.caper.internal:${ssh.port}/remote.git two`,
     );
     expect(done).toMatchObject({ state: "committed", exitCode: 0 });

@@ -1,8 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
 import { startCaper, type TestCaper } from "@/tests/support/caper";
+import { setPolicy } from "@/tests/support/policy";
 import { until } from "@/tests/support/until";
 import { makeWorkspace } from "@/tests/support/workspace";
-import { allowing, reportOf, setPolicy } from "./support/gated-caper";
+import { allowing, reportOf } from "./support/gated-caper";
 import { startHttp } from "./support/servers";
 
 let caper: TestCaper;
@@ -41,7 +42,7 @@ test("a live hold ends with its worker, and nothing is sent", async () => {
 test("a request that its client gave up on is not sent along with the retry", async () => {
   const [server, signal] = [await startHttp(), await startHttp()];
   const cwd = makeWorkspace().path;
-  await setPolicy(caper, cwd, allowing(signal));
+  await setPolicy(caper, allowing(signal), cwd);
   const command = `curl -s -m 1 -d first ${server.url}; curl -s ${signal.url}; curl -s -d retry ${server.url}`;
   const held = await caper.run(command, { cwd });
   await until("the first request has timed out", () => signal.requests.length);

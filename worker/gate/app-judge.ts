@@ -53,7 +53,7 @@ export class AppJudge {
       this.turn = settled.catch(() => {});
       return await settled;
     } catch (error) {
-      if (this.signal.aborted) return { kind: "denied", reason: "The command ended before there was an answer." };
+      if (this.signal.aborted) return { kind: "denied", reason: "It had not been allowed when the command ended." };
       const cause = error instanceof Error ? error.message : String(error);
       return { kind: "denied", reason: `Caper's app gave no verdict, and nothing passes without one (${cause}).` };
     }

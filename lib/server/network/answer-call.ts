@@ -48,7 +48,9 @@ async function ask(
     const destination = auditedDestination(request, earlier);
     const data = { destination, addresses: target.addresses, via, method, policyVersion: inForce.version };
     const kind = isAllowed ? ALLOWED_EVENT : "network.denied";
-    await query(insertAudit([{ kind, actor: SYSTEM, commandId: command.id, reason, data }]));
+    await query(
+      insertAudit([{ kind, actor: SYSTEM, commandId: command.id, reason: `${destination}. ${reason}`, data }]),
+    );
   }
   return { kind: isAllowed ? "allowed" : "denied", reason };
 }

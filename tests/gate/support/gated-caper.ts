@@ -11,15 +11,6 @@ export async function reportOf(caper: TestCaper, { id }: CommandObject): Promise
   return report;
 }
 
-export async function setPolicy(caper: TestCaper, workspace: string, policy: Partial<Policy>): Promise<void> {
-  const response = await fetch(`${caper.url}/api/v1/policy?workspace=${encodeURIComponent(workspace)}`, {
-    method: "PUT",
-    headers: { authorization: `Bearer ${await caper.token("admin")}`, "content-type": "application/json" },
-    body: JSON.stringify(policy),
-  });
-  if (!response.ok) throw new Error(await response.text());
-}
-
 export function allowing(...servers: { port: number }[]): Pick<Policy, "networkRules"> {
   return { networkRules: servers.map(({ port }) => ({ action: "allow", host: "host.caper.internal", port })) };
 }
