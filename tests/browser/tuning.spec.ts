@@ -170,7 +170,7 @@ test("a policy is edited, exported, imported and reverted, and observe-only mode
   };
   await importing("# Ours\nthresholds:\n  hold: high\n  rollback: 90\n");
   await expect(page.getByText("Line 3: thresholds.hold")).toBeVisible();
-  await importing(`${exported}\n# Ours\nholdExpiryMinutes: 5\n`);
+  await importing(exported.replace("holdExpiryMinutes: 60", "holdExpiryMinutes: 5 # ours"));
   await expect(page.getByRole("insertion")).toHaveText([/holdExpiryMinutes: 5/]);
   await save();
   await expect(page.getByLabel("Minutes until a hold expires")).toHaveValue("5");

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Policy } from "@/lib/domain/policy";
-import { MAX_POLICY_BYTES, policyFromYaml } from "@/lib/domain/tuning/policy-yaml";
+import { MAX_POLICY_BYTES, policyFromYaml, policyToYaml } from "@/lib/domain/tuning/policy-yaml";
 import { normalizeText } from "@/lib/domain/tuning/text-file";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
@@ -41,8 +41,10 @@ function changedSettings(before: Policy | null | undefined, after: Policy | null
 /** Returns the version now in force. Saving what is already there makes no new one. */
 export async function savePolicy(actor: Actor, change: PolicyChange, revertedTo?: number): Promise<number> {
   const { workspace, basedOn } = change;
-  const source = change.yaml === null ? null : storableText(normalizeText(change.yaml));
   const policy = change.yaml === null ? null : readPolicy(change.yaml);
+  const written = storableText(normalizeText(change.yaml ?? ""));
+  // JSON is YAML too, but nobody wants to edit it as such.
+  const source = policy && (written.trimStart().startsWith("{") ? policyToYaml(policy) : written);
   const comment = storableText(change.comment ?? "").trim() || null;
   if (!policy && workspace === "") throw new Problem("invalid-request", "The default policy cannot be removed.");
   if (comment && comment.length > MAX_COMMENT_LENGTH) {
