@@ -8,7 +8,7 @@ await build("prisma");
 await ensurePackages(C_COMPILER);
 const sources = readdirSync(inRoot("worker/native")).filter((name) => name.endsWith(".c"));
 const results = [
-  step("biome", ["ci", "--error-on-warnings"]),
+  step("biome", ["check", "--error-on-warnings"]),
   step("tsc", []),
   step("cc", [
     "-O2",
