@@ -3,6 +3,8 @@ import { POSTGRESQL } from "@/lib/host/postgres/installation";
 import { findProgram } from "@/lib/host/processes";
 import { C_COMPILER, ensurePackages, type SystemPackage } from "@/lib/host/system-packages";
 import { CHROMIUM } from "@/tests/support/browser";
+import { cleanUp } from "@/tests/support/cleanup";
+import { service } from "@/tests/support/services";
 import { build, PART_NAMES } from "./build/parts";
 import { step } from "./build/step";
 
@@ -47,7 +49,12 @@ await ensurePackages(
   ...Object.entries(TOOLS).map(tool),
   ...(runsBrowser ? [CHROMIUM] : []),
 );
-if (filters.length === 0) await build(...PART_NAMES);
+if (filters.length === 0) {
+  await build(...PART_NAMES);
+  // The first build of the sandbox image takes minutes, which must not count against some test's time limit.
+  await service("engine").finally(cleanUp);
+  delete process.env.DOCKER_HOST;
+}
 const results = [
   !runsBrowser || step("playwright", ["test", ...filters.filter(isBrowser)]),
   !runsOthers || step("vitest", ["run", ...filters.filter((filter) => !isBrowser(filter))]),
