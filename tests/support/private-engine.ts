@@ -18,13 +18,6 @@ const DOCKER_ENGINE: SystemPackage = {
   isPresent: () => findProgram("dockerd", SYSTEM_FOLDERS) !== undefined,
 };
 
-const MMDEBSTRAP: SystemPackage = {
-  name: "mmdebstrap",
-  apt: ["mmdebstrap"],
-  elsewhere: "It builds the sandbox image without pulling one.",
-  isPresent: () => findProgram("mmdebstrap") !== undefined,
-};
-
 /** Kept between runs for the sake of the sandbox image, unless another run is using it. */
 function dataRoot(): string {
   const cache = cacheFolder();
@@ -43,7 +36,7 @@ export async function startEngine(): Promise<string> {
         "CAPER_TEST_DOCKER_HOST=unix:///var/run/docker.sock, or run them with sudo.",
     );
   }
-  await ensurePackages(DOCKER_ENGINE, MMDEBSTRAP);
+  await ensurePackages(DOCKER_ENGINE);
   const folder = tempFolder("docker");
   const [socketPath, log, config] = [join(folder, "docker.sock"), join(folder, "log"), join(folder, "daemon.json")];
   writeFileSync(config, "{}");

@@ -1,9 +1,11 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { findProgram } from "@/lib/host/processes";
+import { ensurePackages, type SystemPackage } from "@/lib/host/system-packages";
 import { type Engine, finishProgress, isNotFound, requireEngine } from "./engine";
 
 const REPOSITORY = "caper-sandbox";
@@ -21,6 +23,13 @@ const ADD_NPM =
 /** The sandbox's own configuration must not depend on keys that only the building machine has. */
 const DROP_THIRD_PARTY_SOURCES =
   'find "$1/etc/apt/sources.list.d" -type f ! -name "*debian.sources" ! -name "*ubuntu.sources" ! -name "*sources.list" -delete';
+
+const MMDEBSTRAP: SystemPackage = {
+  name: "mmdebstrap",
+  apt: ["mmdebstrap"],
+  elsewhere: "It builds the sandbox image from apt's sources, so it needs Debian or Ubuntu.",
+  isPresent: () => findProgram("mmdebstrap") !== undefined,
+};
 
 export interface ImageOptions {
   offline?: boolean;
@@ -72,12 +81,8 @@ async function bootstrap(sources: string[], archive: string, onProgress: (messag
   if (status !== 0) throw new Error(`mmdebstrap could not build the image:\n${lines.slice(-12).join("\n")}`);
 }
 
-function hasBootstrapper(): boolean {
-  return spawnSync("mmdebstrap", ["--version"]).status === 0;
-}
-
 async function buildOffline(engine: Engine, onProgress: (message: string) => void): Promise<void> {
-  if (!hasBootstrapper()) throw new Error("An offline build needs mmdebstrap. Run: sudo apt-get install mmdebstrap");
+  await ensurePackages(MMDEBSTRAP);
   const folder = mkdtempSync(join(tmpdir(), "caper-image-"));
   const archive = join(folder, "root.tar");
   const sources = aptSources();
