@@ -45,6 +45,8 @@ export class KnownSecrets {
     for (const form of [value, Buffer.from(value).toString("latin1"), JSON.stringify(value).slice(1, -1)])
       remember(form, { source, certain });
     if (value.length < 12) return;
+    // A host name is lower-cased on its way into the report.
+    remember(value.toLowerCase(), { source, certain: false });
     remember([...value].reverse().join(""), { source, certain, encoding: "reversed" });
     if (rot13(value) !== value) remember(rot13(value), { source, certain, encoding: "rot13" });
     if (value.length <= FRAGMENT + 4 || !looksRandom(value)) return;
