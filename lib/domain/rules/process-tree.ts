@@ -122,7 +122,7 @@ export class ProcessTree {
     if (script === undefined && (SHELL.test(program) || program === "env")) return undefined;
     const path = posix.normalize(script ?? process.executable);
     const own = !path.startsWith("/") || isInside(path, this.report.workspace);
-    return (own ? shortPath(path, this.report) : baseName(path)).slice(0, 120);
+    return (own ? shortPath(path, this.report) : baseName(path).replace(/-cli\.js$/, "")).slice(0, 120);
   }
 
   private isSystemProgram({ executable }: Process): boolean {
