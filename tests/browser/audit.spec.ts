@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp } from "../support/cleanup";
+import { setPolicy } from "../support/policy";
 import { query } from "../support/sql";
 import { makeWorkspace } from "../support/workspace";
-import { expectAccessible, openAs, setPolicy, watchErrors } from "./dashboard";
+import { expectAccessible, openAs, watchErrors } from "./dashboard";
 import { button, HOLD_EVERYTHING, hold } from "./review-fixtures";
 
 const MARKUP = "echo '<img src=x onerror=alert(1)>' > page.html";

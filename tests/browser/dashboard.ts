@@ -33,16 +33,6 @@ export async function openAs(
   return page;
 }
 
-/** Settings that are left out take their defaults. */
-export async function setPolicy(caper: TestCaper, policy: object, workspace?: string): Promise<void> {
-  const response = await fetch(`${caper.url}/api/v1/policy?${new URLSearchParams(workspace ? { workspace } : {})}`, {
-    method: "PUT",
-    headers: { authorization: `Bearer ${await caper.token("admin")}`, "content-type": "application/json" },
-    body: JSON.stringify(policy),
-  });
-  expect(response.ok, await response.text()).toBe(true);
-}
-
 /** Collects script errors, hydration errors, CSP violations and `alert` boxes. Expect it to stay empty. */
 export function watchErrors(page: Page): string[] {
   const errors: string[] = [];

@@ -1,8 +1,9 @@
 import { expect, test } from "@playwright/test";
 import { RUNTIMES, startCaper } from "../support/caper";
 import { cleanUp } from "../support/cleanup";
+import { setPolicy } from "../support/policy";
 import { makeWorkspace } from "../support/workspace";
-import { openAs, setPolicy, watchErrors } from "./dashboard";
+import { openAs, watchErrors } from "./dashboard";
 import { button, HOLD_EVERYTHING, queueRow } from "./review-fixtures";
 
 test.afterEach(cleanUp);

@@ -4,8 +4,9 @@ import type { AddressInfo } from "node:net";
 import { expect, type Page, test } from "@playwright/test";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp, onCleanUp } from "../support/cleanup";
+import { setPolicy } from "../support/policy";
 import { makeWorkspace } from "../support/workspace";
-import { expectAccessible, openAs, setPolicy, watchErrors } from "./dashboard";
+import { expectAccessible, openAs, watchErrors } from "./dashboard";
 import {
   button,
   emptyQueue,

@@ -3,9 +3,10 @@ import { type APIRequestContext, expect, request, test } from "@playwright/test"
 import { PERSON_ROLES } from "@/lib/domain/roles";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp, onCleanUp } from "../support/cleanup";
+import { setPolicy } from "../support/policy";
 import { query } from "../support/sql";
 import { makeWorkspace } from "../support/workspace";
-import { openAs, setPolicy } from "./dashboard";
+import { openAs } from "./dashboard";
 import { button, HOLD_EVERYTHING, hold, readCommand } from "./review-fixtures";
 
 const CALLERS = [...PERSON_ROLES, "agent", "worker", "anonymous"] as const;

@@ -2,8 +2,9 @@ import { expect, type Page, test } from "@playwright/test";
 import { type OidcProvider, startOidcProvider } from "../server/support/oidc-provider";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp } from "../support/cleanup";
+import { setPolicy } from "../support/policy";
 import { makeWorkspace } from "../support/workspace";
-import { expectAccessible, openAs, setPolicy, signIn, watchErrors } from "./dashboard";
+import { expectAccessible, openAs, signIn, watchErrors } from "./dashboard";
 import { button, HOLD_EVERYTHING, queueRow } from "./review-fixtures";
 
 const PASSWORD = "a long enough password";

@@ -3,8 +3,9 @@ import { expect, type Page, test } from "@playwright/test";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp } from "../support/cleanup";
 import { startModel } from "../support/model";
+import { setPolicy } from "../support/policy";
 import { makeWorkspace, type Workspace } from "../support/workspace";
-import { expectAccessible, openAs, setPolicy, watchErrors } from "./dashboard";
+import { expectAccessible, openAs, watchErrors } from "./dashboard";
 import { button } from "./review-fixtures";
 
 let caper: TestCaper;
