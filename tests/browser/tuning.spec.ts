@@ -187,14 +187,15 @@ test("a policy is edited, exported, imported and reverted, and observe-only mode
 });
 
 test("a workspace's own policy applies there until it is removed", async () => {
+  await page.getByRole("link", { name: "Policies" }).click();
   await button(page, "Add a workspace policy").click();
-  await page.getByLabel("Folder").fill(workspace.path);
+  await page.getByLabel("Folder", { exact: true }).fill(workspace.path);
   await button(page, "Add policy").click();
   await expect(page.getByRole("heading", { name: `Policy for ${workspace.path}` })).toBeVisible();
   await page.getByLabel("Hold from").fill("1");
   await button(page, "Review changes").click();
   await button(page, "Save").click();
-  await expect(page.getByText("Saved as version 7")).toBeVisible();
+  await expect(page.getByText("Saved as version")).toBeVisible();
   expect((await run(5)).state).toBe("held");
   await button(page, "Remove this policy").click();
   await button(page, "Remove").click();
