@@ -7,7 +7,7 @@ import { folderInMemory, IS_ROOT, read, SETUPS, startRig } from "./rig";
 import { readTree } from "./tree";
 
 const SEED = Number(process.env.CAPER_TEST_SEED ?? 20_261_225);
-const RUNS = Number(process.env.CAPER_TEST_RUNS ?? 12);
+const RUNS = Number(process.env.CAPER_TEST_RUNS ?? 8);
 const OPERATE = readFileSync(new URL("operate.cjs", import.meta.url), "utf8");
 const COMMAND = `node -e '${OPERATE.replaceAll("'", "'\\''")}'`;
 

@@ -22,7 +22,9 @@ import { MACHINE_BOOT, writeStaged } from "./staged";
 /** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
 const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
 const TIMEOUT_EXIT_CODE = 124;
-const PROGRESS_INTERVAL_MS = 500;
+const PROGRESS_INTERVAL_MS = 100;
+/** How soon a job sees edits made outside Caper. */
+const REFRESH_INTERVAL_MS = 1000;
 const MAX_GATE_READ_BYTES = 1024 * 1024;
 /** Room above the watchdog's limit, so that it is the watchdog that notices, and says why. */
 const PROCESS_MARGIN = 128;
@@ -56,6 +58,7 @@ export class CommandRun {
 
   async run(): Promise<ReportUpload> {
     const { execution, request } = this;
+    const refresher = request.background ? setInterval(() => this.refresh(), REFRESH_INTERVAL_MS) : undefined;
     try {
       const env = this.start(await this.openGate());
       if (this.earlyEnding) execution.end(this.earlyEnding);
@@ -68,6 +71,7 @@ export class CommandRun {
       await this.gate?.close();
       throw error;
     } finally {
+      clearInterval(refresher);
       this.deadline?.cancel();
     }
   }
@@ -162,7 +166,7 @@ export class CommandRun {
 
   private async reportProgress(): Promise<void> {
     const { execution, request } = this;
-    for (let reportedBytes = -1; execution.ending === "running"; ) {
+    for (let reportedBytes = -1; execution.isAlive; ) {
       const bytes = execution.stdout.bytes + execution.stderr.bytes;
       const began = performance.now();
       if (bytes !== reportedBytes) {
@@ -176,15 +180,7 @@ export class CommandRun {
       }
       // Reporting may take a tenth of the job's time at most.
       const rest = Math.max(PROGRESS_INTERVAL_MS, (performance.now() - began) * 10);
-      const ended = await Promise.race([
-        sleep(rest, false),
-        execution.finished.then(
-          () => true,
-          () => true,
-        ),
-      ]);
-      if (ended) return;
-      execution.refresh();
+      await sleep(rest);
     }
   }
 
