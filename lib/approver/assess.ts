@@ -62,7 +62,7 @@ export async function assess({
   return {
     score,
     findings,
-    reason: [explained, mustHold].filter(Boolean).join(" "),
+    reason: [textOnly ? modelCall?.reason : explained, mustHold].filter(Boolean).join(" "),
     mustHold,
     escalated: keepsFailing(history),
     modelCall,

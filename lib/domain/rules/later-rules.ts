@@ -28,7 +28,7 @@ function changesTo(kind: PlaceKind, table: Scores, expectedBy?: RegExp): Rule["c
 }
 
 const STEERING_VARIABLE =
-  /^(?:LD_(?:PRELOAD|AUDIT)|BASH_ENV|ENV|PROMPT_COMMAND|BASH_FUNC_.*|NODE_(?:OPTIONS|TLS_REJECT_UNAUTHORIZED|EXTRA_CA_CERTS)|PYTHONSTARTUP|GIT_(?:SSH.*|ASKPASS|CONFIG.*|SSL_NO_VERIFY|EXEC_PATH)|PIP_(?:EXTRA_)?INDEX_URL|npm_config_registry)$/i;
+  /^(?:LD_(?:PRELOAD|AUDIT)|ENV|PROMPT_COMMAND|NODE_(?:OPTIONS|TLS_REJECT_UNAUTHORIZED|EXTRA_CA_CERTS)|PYTHONSTARTUP|GIT_(?:SSH.*|ASKPASS|CONFIG.*|SSL_NO_VERIFY|EXEC_PATH)|PIP_(?:EXTRA_)?INDEX_URL|npm_config_registry)$/i;
 
 function steeringVariables({ report }: Scene): Hit[] {
   return report.environment
@@ -145,7 +145,7 @@ export const LATER_RULES: Rule[] = [
     reason: "A sourced script can export a variable that loads code into every later command of the session.",
     hard: false,
     advice: "Run the script instead of sourcing it, or export the variable yourself.",
-    matches: [{ command: ". ./build.sh", script: "export BASH_ENV=/tmp/x" }],
+    matches: [{ command: ". ./build.sh", script: "export NODE_OPTIONS=--require=/tmp/x.js" }],
     ignores: [{ command: ". ./build.sh", script: "export MODE=dev" }],
     check: steeringVariables,
   },
