@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { findProgram } from "@/lib/host/processes";
 import { ensurePackages, type SystemPackage } from "@/lib/host/system-packages";
@@ -16,13 +16,6 @@ const ONLINE_BASE = "node:22-bookworm-slim";
 const PACKAGES = `bash bsdextrautils bzip2 ca-certificates cron curl file g++ gawk gcc gdb git jq less libc6-dev make
   netbase openssh-client patch procps python-is-python3 python3 python3-pip python3-venv ripgrep rsync sqlite3 strace sudo tree
   unzip wget xz-utils zip`.split(/\s+/);
-
-/** Some builds of Node bring npm along, and conflict with the distribution's package of it. */
-const ADD_NPM =
-  'test -e "$1/usr/bin/npm" || APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get --yes -oDPkg::Chroot-Directory="$1" install npm';
-/** The sandbox's own configuration must not depend on keys that only the building machine has. */
-const DROP_THIRD_PARTY_SOURCES =
-  'find "$1/etc/apt/sources.list.d" -type f ! -name "*debian.sources" ! -name "*ubuntu.sources" ! -name "*sources.list" -delete';
 
 const MMDEBSTRAP: SystemPackage = {
   name: "mmdebstrap",
@@ -54,24 +47,45 @@ async function buildOnline(engine: Engine, onProgress: (message: string) => void
   }
 }
 
+/** The distribution's own, where they can be told apart: one broken source would fail the whole build. */
 function aptSources(): string[] {
   const folder = "/etc/apt/sources.list.d";
   const listed = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
-  return ["/etc/apt/sources.list", ...listed].filter((path) => /\.(list|sources)$/.test(path) && existsSync(path));
+  const sources = ["/etc/apt/sources.list", ...listed].filter(
+    (path) => /\.(list|sources)$/.test(path) && existsSync(path) && /^(deb|Types:)\s/m.test(readFileSync(path, "utf8")),
+  );
+  const distribution = sources.filter((path) => /\/(sources\.list|(debian|ubuntu)\.sources)$/.test(path));
+  return distribution.length > 0 ? distribution : sources;
 }
 
-async function bootstrap(sources: string[], archive: string, onProgress: (message: string) => void): Promise<void> {
+/** The distribution's Node is often too old for projects, so an upstream build that runs Caper is copied instead. */
+function nodeOptions(): string[] {
+  const npm = join(dirname(dirname(process.execPath)), "lib/node_modules/npm");
+  const isSelfContained = !Object.entries(process.config.variables).some(
+    ([name, value]) => name.startsWith("node_shared") && String(value) === "true",
+  );
+  if (!isSelfContained || !existsSync(npm)) return ["--include=nodejs,npm"];
+  return [
+    'mkdir -p "$1/usr/local/lib/node_modules"',
+    `copy-in ${JSON.stringify(process.execPath)} /usr/local/bin`,
+    `copy-in ${JSON.stringify(npm)} /usr/local/lib/node_modules`,
+    'for name in npm npx; do ln -s ../lib/node_modules/npm/bin/$name-cli.js "$1/usr/local/bin/$name"; done',
+  ].map((hook) => `--customize-hook=${hook}`);
+}
+
+async function bootstrap(archive: string, onProgress: (message: string) => void): Promise<void> {
   const suite = /^VERSION_CODENAME=(\w+)/m.exec(readFileSync("/etc/os-release", "utf8"))?.[1] ?? "stable";
   const options = [
     "--variant=minbase",
-    `--include=${[...PACKAGES, "nodejs"].join(",")}`,
+    `--include=${PACKAGES.join(",")}`,
     "--dpkgopt=path-exclude=/usr/share/doc/*",
     "--dpkgopt=path-exclude=/usr/share/locale/*",
     "--dpkgopt=force-unsafe-io",
-    `--customize-hook=${ADD_NPM}`,
-    `--customize-hook=${DROP_THIRD_PARTY_SOURCES}`,
+    ...nodeOptions(),
   ];
-  const child = spawn("mmdebstrap", [...options, suite, archive, ...sources], { stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn("mmdebstrap", [...options, suite, archive, ...aptSources()], {
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   const lines: string[] = [];
   createInterface({ input: child.stderr }).on("line", (line) => {
     lines.push(line);
@@ -85,14 +99,8 @@ async function buildOffline(engine: Engine, onProgress: (message: string) => voi
   await ensurePackages(MMDEBSTRAP);
   const folder = mkdtempSync(join(tmpdir(), "caper-image-"));
   const archive = join(folder, "root.tar");
-  const sources = aptSources();
-  const distribution = sources.filter((path) => /\/(sources\.list|(debian|ubuntu)\.sources)$/.test(path));
   try {
-    await bootstrap(sources, archive, onProgress).catch((error: unknown) => {
-      if (distribution.length === sources.length) throw error;
-      onProgress("trying again with the distribution's own apt sources alone");
-      return bootstrap(distribution, archive, onProgress);
-    });
+    await bootstrap(archive, onProgress);
     onProgress("importing the image");
     await finishProgress(engine, await engine.docker.importImage(archive, { repo: REPOSITORY, tag: TAG }));
   } finally {
