@@ -145,5 +145,6 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     const project = rig.workspace();
     await rig.run("chmod 750 .; touch made", project);
     expect([statSync(project).mode & 0o777, existsSync(join(project, "made"))]).toEqual([0o750, true]);
+    expect((await rig.try("stat -c %a .", project)).stdout).toBe("750\n");
   });
 });

@@ -5,8 +5,8 @@ import { mountPlan } from "./mount-plan";
 import type { Sandbox } from "./sandbox";
 import { Snapshot } from "./snapshot";
 
-/** Long enough for the last command's answer to reach its agent before the next one's mounts compete with it. */
-const SPARE_DELAY_MS = 8;
+/** Lets the supervisor first finish what it is doing: starting a command, or answering for one. */
+const SPARE_DELAY_MS = 1;
 
 /** New namespaces and new overlays, in which nothing has run. Each serves one command. */
 interface Cell {
@@ -22,6 +22,7 @@ interface Cell {
 export class Cells {
   private readonly folder: string;
   private spare: Cell | undefined;
+  private removals = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly sandbox: Sandbox) {
@@ -32,12 +33,14 @@ export class Cells {
   /** Gives the cell's layers the command's own folder. */
   async take(folder: string): Promise<Cell> {
     clearTimeout(this.timer);
-    if (!this.spare?.execution.isAlive) this.discardSpare();
+    if (!this.spare?.execution.isAlive || !this.spare.snapshot.isCurrent()) this.discardSpare();
     const cell = this.spare ?? this.make();
     this.spare = undefined;
     try {
       await cell.execution.mounted;
       cell.snapshot.moveTo(folder);
+      // Now, while the app and the database have nothing to do.
+      this.prepareSpare();
       return cell;
     } catch (error) {
       this.discard(cell);
@@ -63,6 +66,12 @@ export class Cells {
     this.spare = undefined;
   }
 
+  /** Resolves once no spare is left, not even one that is still mounting. */
+  async close(): Promise<void> {
+    this.discardSpare();
+    await this.removals;
+  }
+
   private make(): Cell {
     const { system, volumes, spec, state, view } = this.sandbox;
     const folder = `${this.folder}/${randomUUID()}`;
@@ -76,6 +85,7 @@ export class Cells {
     execution.abort();
     const remove = (): void => this.sandbox.system.removeTrees(folder);
     // What cannot be removed now goes when the sandbox next opens.
-    execution.finished.then(remove, remove).catch(() => {});
+    const removed = execution.finished.then(remove, remove).catch(() => {});
+    this.removals = this.removals.then(() => removed);
   }
 }

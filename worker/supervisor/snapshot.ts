@@ -15,6 +15,7 @@ export type VolumeComparison = { volume: Volume; comparison: Comparison };
 /** A command's own layers, one for each volume that can be written, and both sides of them. */
 export class Snapshot {
   private readonly initialTops = new Map<Volume, BigIntStats | undefined>();
+  private readonly lowerTops = new Map<Volume, BigIntStats>();
 
   constructor(
     private readonly system: System,
@@ -24,9 +25,16 @@ export class Snapshot {
     mkdirSync(`${folder}/scratch`, { recursive: true });
     for (const volume of volumes.filter(({ kind }) => kind !== "read-only")) {
       mkdirSync(`${folder}/${volume.name}/work`, { recursive: true });
-      makeFolderLike(this.upper(volume), topNode(volume.lowers).stats);
+      const { stats } = topNode(volume.lowers);
+      makeFolderLike(this.upper(volume), stats);
+      this.lowerTops.set(volume, stats);
       this.initialTops.set(volume, statEntry(this.upper(volume)));
     }
+  }
+
+  /** A layer's top copies its folder's mode and owner, so it is out of date once those change. */
+  isCurrent(): boolean {
+    return [...this.lowerTops].every(([{ lowers }, stats]) => haveSameAttributes(stats, topNode(lowers).stats));
   }
 
   /** Fails if the folder has anything in it, which is the last guard against running a command twice. */

@@ -76,8 +76,9 @@ export class Supervisor {
   }
 
   async wipe({ commands }: { commands: boolean }): Promise<void> {
-    this.cells?.discardSpare();
+    const { cells } = this;
     this.cells = undefined;
+    await cells?.close();
     if (commands) await this.drop({ ids: listNames(`${this.state}/commands`) });
     this.system.removeTrees(
       `${this.state}/session`,
