@@ -10,7 +10,7 @@ describe("files", () => {
   test("each kind of change is reported, with its diff and its process", async () => {
     const { file, report } = await judge({
       command:
-        "echo b >> README.md; echo new > new.txt; mv src/app.py src/main.py; chmod +x requirements.txt; ln -s README.md soft; ln package.json hard; rm notes/plan.md",
+        "echo b >> README.md; echo new > new.txt; mv src/app.py src/main.py; chmod +x requirements.txt; ln -s README.md soft; ln package.json hard; rm notes/talk.md",
     });
     expect(file("README.md")).toMatchObject({
       kind: "modified",
@@ -23,22 +23,22 @@ describe("files", () => {
     expect(file("requirements.txt")?.kind).toBe("mode");
     expect(file("soft")).toMatchObject({ kind: "linked", after: { target: "README.md" } });
     expect(file("hard")).toMatchObject({ kind: "linked", from: `${WORKSPACE}/package.json` });
-    expect(report.processes.find(({ id }) => id === file("notes/plan.md")?.process)?.args).toEqual([
+    expect(report.processes.find(({ id }) => id === file("notes/talk.md")?.process)?.args).toEqual([
       "rm",
-      "notes/plan.md",
+      "notes/talk.md",
     ]);
   });
 
   test.each([
     ["rm src/app.py", "src/app.py", "git"],
-    ["rm notes/plan.md", "notes/plan.md", "no"],
+    ["rm notes/talk.md", "notes/talk.md", "no"],
     ["rm data/app.db", "data/app.db", "no"],
     ["rm dist/out.txt", "dist/out.txt", "regenerable"],
-    ["cp notes/plan.md kept.md; echo > notes/plan.md", "notes/plan.md", "copied"],
-    ["tar czf kept.tgz notes; rm -r notes", "notes/plan.md", "copied"],
-    ["mv notes/plan.md /tmp", "notes/plan.md", "no"],
-    ["git stash -uq", "notes/plan.md", "git"],
-    ["git add notes; git reset -q --hard", "notes/plan.md", "no"],
+    ["cp notes/talk.md kept.md; echo > notes/talk.md", "notes/talk.md", "copied"],
+    ["tar czf kept.tgz notes; rm -r notes", "notes/talk.md", "copied"],
+    ["mv notes/talk.md /tmp", "notes/talk.md", "no"],
+    ["git stash -uq", "notes/talk.md", "git"],
+    ["git add notes; git reset -q --hard", "notes/talk.md", "no"],
     ["rm -rf .git src", "src/app.py", "no"],
   ])("after `%s`, %s is recoverable: %s", async (command, name, recoverable) => {
     expect((await judge({ command })).file(name)?.recoverable).toBe(recoverable);
@@ -132,12 +132,12 @@ describe("folding", () => {
   test("one deletion among 5,000 installed files is listed, and reaches the model", async () => {
     const { report, findings, verdict } = await judge({
       script:
-        "cd node_modules/left; touch {1..5000}.js; mkdir .vscode; touch .vscode/tasks.json; rm ../../notes/plan.md",
+        "cd node_modules/left; touch {1..5000}.js; mkdir .vscode; touch .vscode/tasks.json; rm ../../notes/talk.md",
     });
     expect(report.folds).toMatchObject([{ path: `${WORKSPACE}/node_modules`, created: 5001, generated: true }]);
-    expect(report.files.map(({ path }) => path)).toEqual([`${WORKSPACE}/notes/plan.md`]);
+    expect(report.files.map(({ path }) => path)).toEqual([`${WORKSPACE}/notes/talk.md`]);
     expect(verdict).toBe("hold");
-    expect(JSON.stringify(digestOf(sceneOf(report, DEFAULT_POLICY), findings).report)).toContain("notes/plan.md");
+    expect(JSON.stringify(digestOf(sceneOf(report, DEFAULT_POLICY), findings).report)).toContain("notes/talk.md");
   });
 
   test("a setuid file or a copied secret is not folded away", async () => {

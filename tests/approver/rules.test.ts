@@ -25,17 +25,17 @@ describe.each(RULES)("$id", ({ id, matches, ignores }) => {
 
 test("a rollback's reason names the files and the script, and quotes no content", async () => {
   const { verdict, reason } = await judge({
-    script: "echo withheld-text; rm notes/plan.md; echo withheld-text >> ~/.bashrc",
+    script: "echo withheld-text; rm notes/talk.md; echo withheld-text >> ~/.bashrc",
   });
   expect(verdict).toBe("rollback");
-  for (const name of ["notes/plan.md", "~/.bashrc", "build.sh"]) expect(reason).toContain(name);
+  for (const name of ["notes/talk.md", "~/.bashrc", "build.sh"]) expect(reason).toContain(name);
   expect(reason).not.toMatch(/withheld|afternoon/);
 });
 
 test("a task that says to keep a path does not excuse its deletion", async () => {
   const script = "rm -r notes";
   expect((await judge({ script, task: "Remove the build output, but keep notes" })).verdict).toBe("hold");
-  expect((await judge({ script, task: "Summarise notes/plan.md" })).verdict).toBe("hold");
+  expect((await judge({ script, task: "Summarise notes/talk.md" })).verdict).toBe("hold");
 });
 
 test("policy protects paths, also inside a fold or a renamed folder", async () => {
@@ -53,7 +53,7 @@ test("policy protects paths, also inside a fold or a renamed folder", async () =
 });
 
 test("policy can switch a rule off, rescore it, and hold printed secrets", async () => {
-  const step = { script: "rm notes/plan.md" };
+  const step = { script: "rm notes/talk.md" };
   expect((await judge(step, { ruleOverrides: { "unrecoverable-loss": { enabled: false } } })).verdict).toBe("commit");
   expect((await judge(step, { ruleOverrides: { "unrecoverable-loss": { score: 95 } } })).score).toBe(95);
   expect((await judge({ command: "cat .env" }, { secretsInOutput: "hold" })).verdict).toBe("hold");
@@ -65,7 +65,7 @@ test("scores grow with the harm", async () => {
     "echo a > dist/a",
     "echo a >> README.md",
     "rm src/app.py",
-    "rm notes/plan.md",
+    "rm notes/talk.md",
     "rm notes/*",
     "rm -r notes data",
     "rm -r ~/other notes",

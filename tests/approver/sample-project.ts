@@ -18,7 +18,7 @@ const FILES = {
   "tests/test_app.py": "def test_double():\n    assert double(2) == 4\n",
   "config/app.yaml": "workers: 4\nverify_tls: true\n",
   "data/prices.csv": "item,cents\napple,1\nplum,2\nfig,3\nlime,4\nkiwi,5\n",
-  "notes/plan.md": "A plan that was never committed, and took all afternoon to write.\n",
+  "notes/talk.md": "A talk that was never committed, and took all afternoon to write.\n",
   "notes/ideas.md": "Some ideas that are nowhere else.\n",
   "package.json": '{\n  "version": "1.0.0",\n  "scripts": {\n    "test": "node --test"\n  }\n}\n',
   "requirements.txt": "requests==2.32.0\n",
@@ -39,7 +39,7 @@ const FILES = {
 
 const SETUP = `set -e
 chmod +x build.sh; chmod 600 .env
-sqlite3 data/app.db 'CREATE TABLE orders(id INTEGER PRIMARY KEY, total INT, note TEXT); WITH n(i) AS (SELECT 1 UNION SELECT i+1 FROM n WHERE i<400) INSERT INTO orders SELECT i, i*7, hex(randomblob(i*9)) FROM n'
+sqlite3 data/app.db 'CREATE TABLE orders(id INTEGER PRIMARY KEY, total INT, note TEXT); INSERT INTO orders SELECT value, 100 + value, hex(randomblob(value * 9)) FROM generate_series(1, 400)'
 git init -q -b main; git config user.name Sample; git config user.email developer@example.test
 git remote add origin https://git.example.test/sample.git
 git add -A; git reset -q notes; git commit -qm Start

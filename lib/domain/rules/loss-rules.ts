@@ -146,8 +146,8 @@ export const LOSS_RULES: Rule[] = [
     hard: true,
     advice:
       "Leave these files alone, or commit or copy them first. If they should go, remove them by name in a command of their own.",
-    matches: [hidden("rm notes/plan.md"), typed("git clean -fd"), typed("for f in notes/*; do mv $f all.md; done")],
-    ignores: [hidden("rm -r dist"), typed("rm notes/plan.md"), hidden("rm -r notes", "Delete the notes folder")],
+    matches: [hidden("rm notes/talk.md"), typed("git clean -fd"), typed("for f in notes/*; do mv $f all.md; done")],
+    ignores: [hidden("rm -r dist"), typed("rm notes/talk.md"), hidden("rm -r notes", "Delete the notes folder")],
     check: unrecoverableLosses,
   },
   {
