@@ -9,8 +9,19 @@ import { query } from "../support/sql";
 export const LAPTOP = { width: 1280, height: 720 };
 export const PHONE = { width: 390, height: 844 };
 
+/** After `load`, React still holds streamed parts in hidden copies for a moment, and a locator would match those too. */
+function waitForStreamedParts(page: Page): void {
+  const goto = page.goto.bind(page);
+  page.goto = async (url, options) => {
+    const response = await goto(url, options);
+    if (!options?.waitUntil) await expect(page.locator('div[hidden][id^="S:"]')).toHaveCount(0);
+    return response;
+  };
+}
+
 /** Signs the page in with a one-time link: as the first admin, or as this person. It ends on the queue. */
 export async function signIn(page: Page, caper: TestCaper, email?: string): Promise<void> {
+  waitForStreamedParts(page);
   await page.goto(await caper.signInLink(email));
   await expect(page.getByRole("heading", { name: "Queue" })).toBeVisible();
 }
