@@ -9,9 +9,9 @@ import { bash, medians, printRatio, run } from "./measure";
 /** This project's own compile, type check, lint and those tests that need no service. */
 const BUILD_AND_TEST = [
   "mkdir -p dist && cc -O2 -o dist/caper-sys worker/native/*.c",
-  "npx tsc --incremental false",
-  "npx biome check .",
-  "npx vitest run tests/approver/rules tests/approver/secrets tests/gate/ruling",
+  "node_modules/.bin/tsc --incremental false",
+  "node_modules/.bin/biome check .",
+  "node_modules/.bin/vitest run tests/review tests/gate/ruling tests/gate/addresses tests/tuning/backtest tests/tuning/files",
 ].join(" && ");
 const GREP = "! grep -r no-such-text src";
 
