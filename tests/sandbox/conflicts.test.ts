@@ -15,6 +15,7 @@ const CLASHES = [
   ["echo two >> a", "cp -p a b; echo eno > a; touch -r b a", "a"],
   ["echo two >> a", "rm a", "a"],
   ["sed -i s/one/two/ a", "rm a", "a"],
+  ["rm a; cp b a", "rm a", "a"],
   ["rm a", "echo mine >> a", "a"],
   ["echo two > new", "echo mine > new", "new"],
   ["chmod +x a", "echo mine >> a", "a"],
@@ -70,7 +71,7 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   test("edits to other paths, even in the same folders, are no conflict", async () => {
     reset();
     const staged = await stageAround(
-      "echo two >> a; echo new > folder/new; rm folder/c",
+      "echo two >> a; set -C; { chmod 600 folder/new; echo new; } > folder/new; rm folder/c",
       "echo mine >> b; echo mine > folder/mine; chmod 750 folder/inner",
     );
     rig.native("rm folder/inner/d; echo later > folder/later", project);

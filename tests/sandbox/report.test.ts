@@ -60,6 +60,27 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(chain[0].args).toEqual(["rm", "gone.txt"]);
   });
 
+  test.each([
+    ["mkdir fresh; cp kept.txt fresh/copy; cat fresh/copy", "fresh/copy", "cp"],
+    ["rm gone.txt; cp kept.txt gone.txt", "gone.txt", "cp"],
+    ["mkdir fresh; cp kept.txt fresh/copy; mv fresh final; cat final/copy", "final/copy", "mv"],
+    ["cat kept.txt > copy", "copy", "bash"],
+  ])("in `%s`, %s is put down to %s", async (command, path, program) => {
+    const { report } = await rig.try(`${command}; true`, project);
+    const { process } = report.files.find((file) => inProject(file) === path);
+    expect(report.processes.find(({ id }) => id === process).args[0]).toBe(program);
+  });
+
+  test("observing loses nothing that goes through a named pipe", async () => {
+    const command = "mkfifo pipe; for n in $(seq 200); do echo $n > pipe & cat pipe; wait; done | wc -l; rm pipe";
+    expect(await rig.try(command, project)).toMatchObject({ stdout: "200\n", stderr: "", report: { gaps: [] } });
+  });
+
+  test("a file whose path is too long to read fails the command", async () => {
+    const command = 'name=$(printf "%0200d" 0); for n in $(seq 25); do mkdir $name; cd $name; done; echo x > file';
+    await expect(rig.stage(command, project)).rejects.toThrow(/ENAMETOOLONG/);
+  });
+
   test.each(["cat .env", "cd scripts && head ../.env", "ln -s .env alias && sh -c 'cat alias'", "x=$(< .env)"])(
     "the secret file's read is seen in: %s",
     async (command) => {

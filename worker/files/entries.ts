@@ -14,6 +14,11 @@ import { fromBytes, toBytes } from "./raw-path";
 const COMPARE_CHUNK_BYTES = 256 * 1024;
 const READ_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
+type Numbers = "mode" | "uid" | "gid" | "size" | "nlink" | "dev" | "ino" | "rdev" | "blocks" | "mtimeNs" | "ctimeNs";
+type Kinds = "File" | "Directory" | "SymbolicLink" | "FIFO" | "Socket" | "CharacterDevice";
+
+export type EntryStats = Readonly<Pick<BigIntStats, Numbers | `is${Kinds}`>>;
+
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
@@ -33,7 +38,7 @@ export function statEntry(path: string): BigIntStats | undefined {
 
 export function listNames(folder: string): string[] {
   try {
-    return readdirSync(toBytes(folder), { encoding: "buffer" }).map(fromBytes);
+    return readdirSync(toBytes(folder), { encoding: "buffer" }).map((name) => fromBytes(name));
   } catch (error) {
     if (isAbsence(error)) return [];
     throw error;
@@ -44,7 +49,7 @@ export function linkTarget(path: string): string {
   return fromBytes(readlinkSync(toBytes(path), { encoding: "buffer" }));
 }
 
-export function permissions(stats: BigIntStats): number {
+export function permissions(stats: EntryStats): number {
   return Number(stats.mode) & 0o7777;
 }
 

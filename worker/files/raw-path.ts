@@ -9,8 +9,10 @@ function characterLength(bytes: Buffer, start: number): number | undefined {
   return [1, 2, 3, 4].find((length) => isUtf8(bytes.subarray(start, start + length)));
 }
 
-export function fromBytes(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
+export function fromBytes(buffer: Buffer, start = 0, end: number = buffer.length): string {
+  const decoded = buffer.toString("utf8", start, end);
+  if (!decoded.includes("\ufffd")) return decoded;
+  const bytes = buffer.subarray(start, end);
   let text = "";
   for (let index = 0; index < bytes.length; ) {
     const length = characterLength(bytes, index);

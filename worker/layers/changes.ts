@@ -1,13 +1,12 @@
-import type { BigIntStats } from "node:fs";
 import type { Entry } from "@/lib/domain/report";
-import { linkTarget, permissions } from "@/worker/files/entries";
+import { type EntryStats, linkTarget, permissions } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import type { ObservedChange, ObservedEntry } from "@/worker/report/observation";
 import { type Comparison, type Difference, haveSameAttributes, haveSameContent, isRenamed } from "./compare";
 import { childNode, childNodes, type Node, nameOf } from "./stack";
 import type { System } from "./system";
 
-function typeOf(stats: BigIntStats): Entry["type"] {
+function typeOf(stats: EntryStats): Entry["type"] {
   if (stats.isFile()) return "file";
   if (stats.isDirectory()) return "directory";
   if (stats.isSymbolicLink()) return "symlink";

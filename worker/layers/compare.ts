@@ -1,7 +1,7 @@
-import type { BigIntStats } from "node:fs";
-import { haveSameBytes, linkTarget, listNames, statEntry } from "@/worker/files/entries";
+import { type EntryStats, haveSameBytes, linkTarget } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import { stagedDigest } from "./expectation";
+import { type ListedEntry, listTree } from "./listing";
 import { childNode, findNode, isWhiteout, type Node } from "./stack";
 import type { System } from "./system";
 
@@ -26,6 +26,8 @@ export interface Comparison {
   renamedAway: Set<string>;
   /** Renamed folders whose source has since gone. */
   missing: string[];
+  /** How many entries the layer holds. */
+  size: number;
 }
 
 const NO_CHILDREN = new Map<string, Difference>();
@@ -34,7 +36,7 @@ export function isRenamed({ continues, before }: Difference): boolean {
   return continues !== undefined && continues !== before;
 }
 
-export function haveSameAttributes(left: BigIntStats, right: BigIntStats): boolean {
+export function haveSameAttributes(left: EntryStats, right: EntryStats): boolean {
   return left.mode === right.mode && left.uid === right.uid && left.gid === right.gid;
 }
 
@@ -72,6 +74,7 @@ export function continuedFolder(
 export function compareLayer(system: System, upper: Node, lower: Node, redirects: boolean): Comparison {
   const renamedAway = new Set<string>();
   const missing: string[] = [];
+  let size = 0;
 
   function follow(storedAt: string, parent: Node | undefined, before: Node | undefined): Node | undefined {
     const { folder, redirect } = continuedFolder(system, storedAt, { top: lower, parent, before, redirects });
@@ -80,17 +83,17 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
     return folder;
   }
 
-  function readChildren(folder: Node, continued: Node | undefined): Map<string, Difference> {
+  function readChildren(folder: Node, listed: ListedEntry[], continued: Node | undefined): Map<string, Difference> {
     const children = new Map<string, Difference>();
-    for (const name of listNames(folder.storedAt)) {
+    size += listed.length;
+    for (const { name, stats, mayBeMarked, entries } of listed) {
       const storedAt = below(folder.storedAt, name);
-      const stats = statEntry(storedAt);
-      if (!stats) continue;
       const path = below(folder.path, name);
       const before = childNode(system, continued, name);
       const after = isWhiteout(stats) ? undefined : { path, storedAt, stats, folders: [] };
       if (!before && !after) continue;
-      const continues = stats.isDirectory() ? follow(storedAt, continued, before) : undefined;
+      const merged = entries && before?.stats.isDirectory() ? before : undefined;
+      const continues = mayBeMarked ? follow(storedAt, continued, before) : merged;
       const difference: Difference = {
         path,
         lowerPath: continued && below(continued.path, name),
@@ -98,14 +101,14 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
         after,
         continues,
         sameContent: haveSameContent(before, after),
-        children: after && stats.isDirectory() ? readChildren(after, continues) : NO_CHILDREN,
+        children: after && entries ? readChildren(after, entries, continues) : NO_CHILDREN,
       };
       if (!changesNothing(difference)) children.set(name, difference);
     }
     return children;
   }
 
-  const children = readChildren(upper, lower);
+  const children = readChildren(upper, listTree(system, upper.storedAt), lower);
   const top = { path: "", lowerPath: "", before: lower, after: upper, continues: lower, sameContent: true, children };
-  return { top, renamedAway, missing };
+  return { top, renamedAway, missing, size };
 }

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import type { BigIntStats } from "node:fs";
-import { listNames, readContent, statEntry } from "@/worker/files/entries";
+import { type EntryStats, listNames, readContent, statEntry } from "@/worker/files/entries";
 import { readGitIndex } from "@/worker/files/git-index";
 
 const MAX_INDEX_BYTES = 512n * 1024n * 1024n;
@@ -14,23 +13,23 @@ export interface Tree {
   entries: Record<string, Expected | null>;
 }
 
-export function stampOf(stats: BigIntStats): string {
+export function stampOf(stats: EntryStats): string {
   return stats.isDirectory() ? `${stats.mode}` : `${stats.mode}:${stats.size}:${stats.mtimeNs}`;
 }
 
 /** Editors and shell prompts refresh git's index all the time, which changes no one's work. */
-export function stagedDigest(path: string, stats: BigIntStats): string | undefined {
+export function stagedDigest(path: string, stats: EntryStats): string | undefined {
   if (!path.endsWith("/index") || !stats.isFile() || stats.size > MAX_INDEX_BYTES) return undefined;
   return readGitIndex(readContent(path))?.stagedDigest();
 }
 
-export function digestOf(path: string, stats: BigIntStats, name: string = path): string {
+export function digestOf(path: string, stats: EntryStats, name: string = path): string {
   const content = readContent(path);
   const index = name.endsWith("/index") && stats.size <= MAX_INDEX_BYTES ? readGitIndex(content) : undefined;
   return index?.stagedDigest() ?? createHash("sha256").update(content).digest("hex");
 }
 
-export function changedSince(stats: BigIntStats, sinceNs: bigint): boolean {
+export function changedSince(stats: EntryStats, sinceNs: bigint): boolean {
   // A time in the future says that the clock was set back, and nothing about an edit.
   return stats.ctimeNs > sinceNs && stats.ctimeNs < BigInt(Date.now() + 60_000) * 1_000_000n;
 }
@@ -38,7 +37,7 @@ export function changedSince(stats: BigIntStats, sinceNs: bigint): boolean {
 function isAsExpected(
   path: string,
   name: string,
-  stats: BigIntStats,
+  stats: EntryStats,
   [stamp, digest]: Expected,
   sinceNs?: bigint,
 ): boolean {

@@ -1,5 +1,4 @@
-import type { BigIntStats } from "node:fs";
-import { permissions } from "@/worker/files/entries";
+import { type EntryStats, permissions } from "@/worker/files/entries";
 import { type Comparison, type Difference, haveSameAttributes, isRenamed } from "./compare";
 import { changedSince, digestOf, type Expected, stagedDigest, stampOf, type Tree } from "./expectation";
 import { childNodes, type Node } from "./stack";
@@ -42,7 +41,7 @@ export interface PlanningContext {
   existed(path: string): boolean | undefined;
 }
 
-export function attributesOf(stats: BigIntStats): Attributes {
+export function attributesOf(stats: EntryStats): Attributes {
   return [permissions(stats), Number(stats.uid), Number(stats.gid)];
 }
 

@@ -1,5 +1,4 @@
-import type { BigIntStats } from "node:fs";
-import { listNames, statEntry } from "@/worker/files/entries";
+import { type EntryStats, listNames, statEntry } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import type { System } from "./system";
 
@@ -8,13 +7,13 @@ export interface Node {
   /** Relative to the layers' top. */
   path: string;
   storedAt: string;
-  stats: BigIntStats;
+  stats: EntryStats;
   /** For a folder, the layers' folders that make up its entries, topmost first. */
   folders: string[];
 }
 
-export function isWhiteout(stats: BigIntStats): boolean {
-  return stats.rdev === 0n && stats.isCharacterDevice();
+export function isWhiteout(stats: EntryStats): boolean {
+  return stats.isCharacterDevice() && stats.rdev === 0n;
 }
 
 export function topNode(layers: readonly string[]): Node {

@@ -1,6 +1,6 @@
-import { spawn, spawnSync } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
 import { constants, mkdirSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
-import { getSystemErrorName } from "node:util";
+import { getSystemErrorName, promisify } from "node:util";
 import { FRAME_HEADER_BYTES, frameHeader } from "@/worker/channel/frames";
 import { fromBytes, toBytes } from "@/worker/files/raw-path";
 
@@ -22,7 +22,7 @@ export class System {
   readonly overlayPrefix = this.privileged ? "trusted.overlay." : "user.overlay.";
   private readonly requests: number;
   private readonly answers: number;
-  private readonly answer = Buffer.allocUnsafe(8192);
+  private readonly header = Buffer.allocUnsafe(FRAME_HEADER_BYTES);
 
   /** Mounts a private tmpfs on `folder`. The pipes to the helper block, which keeps file operations in order. */
   constructor(
@@ -39,24 +39,29 @@ export class System {
   }
 
   call(...fields: Field[]): string {
-    let length = 0;
+    return fromBytes(this.callForBytes(...fields));
+  }
+
+  callForBytes(...fields: Field[]): Buffer {
+    let answer: Buffer;
     try {
       const request = encodeFields(fields);
       for (let sent = 0; sent < request.length; ) sent += writeSync(this.requests, request, sent);
-      do {
-        const got = readSync(this.answers, this.answer, length, this.answer.length - length, null);
-        if (got === 0) throw new Error("caper-sys has ended");
-        length += got;
-      } while (length < FRAME_HEADER_BYTES || length < FRAME_HEADER_BYTES + this.answer.readUInt32BE(4));
+      answer = this.fill(Buffer.allocUnsafe(this.fill(this.header).readUInt32BE(4)));
     } catch {
       // Whether the operation happened is unknown, and its locks are gone. A new supervisor recovers from the journal.
       process.exit(1);
     }
-    const text = fromBytes(this.answer.subarray(FRAME_HEADER_BYTES, length));
-    const errno = this.answer.readUIntBE(1, 3);
-    if (errno === 0) return text;
+    const errno = this.header.readUIntBE(1, 3);
+    if (errno === 0) return answer;
     const code = getSystemErrorName(-errno);
-    throw Object.assign(new Error(text.split("\n")[0] || `${code}: ${fields.slice(0, 3).join(" ")}`), { code });
+    const said = fields[0] === "call" && fromBytes(answer).split("\n")[0];
+    throw Object.assign(new Error(said || `${code}: ${fields.slice(0, 3).join(" ")}`), { code });
+  }
+
+  /** In a process of its own, so that the supervisor can work meanwhile. */
+  async inBackground(...fields: string[]): Promise<void> {
+    await promisify(execFile)(this.program, ["do", ...fields]);
   }
 
   rename(from: Place, to: Place, mode: (typeof Rename)[keyof typeof Rename]): void {
@@ -85,6 +90,15 @@ export class System {
   lock(folder: string): () => void {
     const descriptor = this.call("lock", folder);
     return () => this.call("unlock", descriptor);
+  }
+
+  private fill(buffer: Buffer): Buffer {
+    for (let length = 0; length < buffer.length; ) {
+      const got = readSync(this.answers, buffer, length, buffer.length - length, null);
+      if (got === 0) throw new Error("caper-sys has ended");
+      length += got;
+    }
+    return buffer;
   }
 
   private once(...fields: Field[]): void {

@@ -27,10 +27,17 @@ _Noreturn void fail(const char *what);
 // operations.c: returns 0, or -1 with errno set.
 int perform(char **fields);
 int serve(const char *requests, const char *answers);
+void add_to_answer(const void *data, size_t length);
+int close_keeping(int fd, int result);
+
+// folders.c
+int list_tree(const char *path);
+int scrub_tree(const char *path, const char *prefix);
 
 // enter.c, run.c and relay.c: the other subcommands.
 int enter(char **program);
 int run(void);
+extern int64_t started_at;
 void await_supervisor(const char *address);
 int relay(const char *proxy_port, const char *host, const char *port);
 void copy_stream(int from, int to);
@@ -56,7 +63,7 @@ void report_leftovers(void);
 void lift_folder(const char *path);
 
 // calls.c: the system calls that the observer is told about.
-enum effect { EXEC, OPEN, OPEN_HOW, CHANGE, CHANGE_TARGET, RENAME, LINK, SEND, SEND_MESSAGE, EXIT };
+enum effect { EXEC, OPEN, OPEN_HOW, CHANGE, CHANGE_TARGET, REMOVE, RENAME, LINK, SEND, SEND_MESSAGE, EXIT };
 enum { NONE = -1 };
 struct call {
   int number;

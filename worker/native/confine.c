@@ -67,9 +67,20 @@ static void restrict_sockets(void) {
   give(SECCOMP_RET_ERRNO | EAFNOSUPPORT);
 }
 
+// fanotify names the maker of a new file, so an open that can only create one need not stop.
+static void notify_of_writes(const struct call *call) {
+  add(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0, 8);
+  load_argument(call->extra);
+  add(BPF_ALU | BPF_AND | BPF_K, O_WRONLY | O_CREAT | O_EXCL, 0, 0);
+  give_if(BPF_JEQ, O_WRONLY | O_CREAT | O_EXCL, SECCOMP_RET_ALLOW);
+  load_argument(call->extra);
+  give_if(BPF_JSET, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, SECCOMP_RET_USER_NOTIF);
+  give(SECCOMP_RET_ALLOW);
+}
+
 static void notify(const struct call *call, bool notify_reads) {
   if (call->effect == OPEN && !notify_reads)
-    give_if_flags(call->number, call->extra, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, SECCOMP_RET_USER_NOTIF);
+    notify_of_writes(call);
   else if (call->effect == SEND)
     give_if_flags(call->number, call->path, ~0u, SECCOMP_RET_USER_NOTIF);
   else

@@ -50,13 +50,14 @@ static bool may_need_lifting(const char *path) {
   return !redirects;
 }
 
-// fanotify does not stop the reader, but needs real root. Without it, seccomp reports reads too.
+// fanotify does not stop the command, but needs real root. Without it, seccomp reports every open.
 bool start_watching_reads(void) {
   descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
   if (descriptors < 0 || getrandom(&seed, sizeof seed, 0) < 0) fail("start the observer");
   reads = fanotify_init(FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  uint64_t events = FAN_OPEN | FAN_CLOSE_WRITE;
   for (size_t index = 0; index < volume_count && reads >= 0; index++) {
-    if (!fanotify_mark(reads, FAN_MARK_ADD | FAN_MARK_MOUNT, FAN_OPEN, AT_FDCWD, volumes[index].target)) continue;
+    if (!fanotify_mark(reads, FAN_MARK_ADD | FAN_MARK_MOUNT, events, AT_FDCWD, volumes[index].target)) continue;
     close(reads);
     reads = -1;
   }
@@ -82,8 +83,17 @@ static void report_read(int tid, const char *path) {
   uint64_t *slot = &seen[hash % SEEN_SLOTS];
   if (*slot == hash) return;
   *slot = hash;
-  introduce(tid);
   emit('R', tid, path, strlen(path));
+}
+
+static void report_event(const struct fanotify_event_metadata *event) {
+  char path[PATH_MAX];
+  if (!path_of(event->fd, path) || event->pid <= 1) return;
+  if (event->mask & FAN_OPEN) {
+    introduce(event->pid);
+    report_read(event->pid, path);
+  }
+  if (event->mask & FAN_CLOSE_WRITE) emit('w', event->pid, path, strlen(path));
 }
 
 void drain_reads(void) {
@@ -92,9 +102,8 @@ void drain_reads(void) {
   while (reads >= 0 && (length = read(reads, events, sizeof events)) > 0) {
     for (struct fanotify_event_metadata *event = events; FAN_EVENT_OK(event, length);
          event = FAN_EVENT_NEXT(event, length)) {
-      char path[PATH_MAX];
       if (event->fd < 0) emit_text('G', 0, "some file reads were not recorded");
-      else if (path_of(event->fd, path) && event->pid > 1) report_read(event->pid, path);
+      else report_event(event);
     }
   }
   if (length < 0 && errno != EAGAIN) emit_text('G', 0, "a file read could not be recorded");
@@ -149,8 +158,21 @@ static enum resolution resolve(const struct seccomp_notif *call, int folder, int
   return MISSING;
 }
 
+// An exclusive creation stops for no one, so a file that is found may still be the command's own.
+static bool is_new_file(const char *path) {
+  struct statx file;
+  if (reads < 0 || statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME, &file)) return false;
+  int64_t born = file.stx_btime.tv_sec * 1000000000LL + file.stx_btime.tv_nsec;
+  return S_ISREG(file.stx_mode) && file.stx_mask & STATX_BTIME && born > started_at;
+}
+
 static void report_change(int tid, enum resolution found, const char *path) {
-  if (found != UNKNOWN) emit(found == FOUND ? 'W' : 'N', tid, path, strlen(path));
+  if (found != UNKNOWN) emit(found == FOUND && !is_new_file(path) ? 'W' : 'N', tid, path, strlen(path));
+}
+
+static void report_removal(int tid, enum resolution found, const char *path) {
+  report_change(tid, found, path);
+  if (found != UNKNOWN) emit('U', tid, path, strlen(path));
 }
 
 static void observe_open(const struct seccomp_notif *request, const struct call *call) {
@@ -182,7 +204,7 @@ static void observe_move(const struct seccomp_notif *request, const struct call 
   if (resolve(request, call->folder, call->path, false, from) != FOUND) return;
   enum resolution found = resolve(request, call->extra, call->second_path, false, to);
   if (found == UNKNOWN) return;
-  if (call->effect == RENAME) report_change(request->pid, FOUND, from);
+  if (call->effect == RENAME) report_removal(request->pid, FOUND, from);
   report_change(request->pid, found, to);
   emit_text(call->effect == RENAME ? 'M' : 'K', request->pid, "%s%c%s", from, 0, to);
   if (call->effect != RENAME) return;
@@ -228,6 +250,7 @@ static void observe(const struct seccomp_notif *request, const struct call *call
   case SEND:
   case SEND_MESSAGE: observe_send(request, call); break;
   case EXIT: forget(request->pid); break;
+  case REMOVE: report_removal(request->pid, resolve(request, call->folder, call->path, false, path), path); break;
   case CHANGE:
   case CHANGE_TARGET:
     report_change(request->pid, resolve(request, call->folder, call->path, call->effect == CHANGE_TARGET, path), path);
@@ -238,10 +261,12 @@ void answer_notification(int listener) {
   struct seccomp_notif request = {0};
   if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request)) return;
   introduce(request.pid);
-  // Earlier reads are named while their files and processes are still what they were.
-  drain_reads();
-  for (size_t index = 0; index < CALL_COUNT; index++)
-    if (CALLS[index].number == request.data.nr) observe(&request, &CALLS[index]);
+  for (const struct call *call = CALLS; call < CALLS + CALL_COUNT; call++) {
+    if (call->number != request.data.nr) continue;
+    // Earlier reads are named while their files and processes are still what they were.
+    if (call->effect != CHANGE && call->effect != CHANGE_TARGET) drain_reads();
+    observe(&request, call);
+  }
   struct seccomp_notif_resp response = {.id = request.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
   ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

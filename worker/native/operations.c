@@ -1,6 +1,5 @@
 // The file and mount operations that a supervisor can ask for, one at a time.
 #include "caper.h"
-#include <ftw.h>
 #include <linux/openat2.h>
 #include <signal.h>
 #include <sys/file.h>
@@ -9,12 +8,20 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 
-static char answer[PATH_MAX];
+static char *answer;
 static size_t answer_length;
+
+void add_to_answer(const void *data, size_t length) {
+  static size_t room;
+  if (answer_length + length >= room && !(answer = realloc(answer, room = 2 * (answer_length + length) + 1)))
+    fail("allocate");
+  memcpy(answer + answer_length, data, length);
+  answer_length += length;
+}
 
 static unsigned long number(const char *text) { return strtoul(text, NULL, 10); }
 
-static int close_keeping(int fd, int result) {
+int close_keeping(int fd, int result) {
   int error = errno;
   if (fd >= 0) close(fd);
   errno = error;
@@ -51,28 +58,15 @@ static int set_folder_attributes(char **f) {
   return close_keeping(fd, fchown(fd, number(f[3]), number(f[4])) ? -1 : fchmod(fd, number(f[2])));
 }
 
-static const char *scrubbed_prefix;
+static int list(char **f) { return list_tree(f[0]); }
 
-static int scrub_entry(const char *path, const struct stat *entry, int kind, struct FTW *place) {
-  (void)kind, (void)place;
-  if (S_ISCHR(entry->st_mode) && entry->st_rdev == 0) return unlink(path);
-  static char names[1 << 16];
-  ssize_t length = llistxattr(path, names, sizeof names);
-  for (char *name = names; name < names + length; name += strlen(name) + 1)
-    if (!strncmp(name, scrubbed_prefix, strlen(scrubbed_prefix)) && lremovexattr(path, name)) return -1;
-  return 0;
-}
-
-// Removes the overlay's own marks from a tree that is about to become real.
-static int scrub(char **f) {
-  scrubbed_prefix = f[1];
-  return nftw(f[0], scrub_entry, 64, FTW_PHYS);
-}
+static int scrub(char **f) { return scrub_tree(f[0], f[1]); }
 
 static int get_attribute(char **f) {
-  ssize_t length = lgetxattr(f[0], f[1], answer, sizeof answer);
+  char value[PATH_MAX];
+  ssize_t length = lgetxattr(f[0], f[1], value, sizeof value);
   if (length < 0) return errno == ENODATA || errno == ENOTSUP ? 0 : -1;
-  answer_length = length;
+  add_to_answer(value, length);
   return 0;
 }
 
@@ -81,7 +75,8 @@ static int set_attribute(char **f) { return lsetxattr(f[0], f[1], f[2], strlen(f
 static int lock(char **f) {
   int fd = open(f[0], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (fd < 0 || flock(fd, LOCK_EX)) return close_keeping(fd, -1);
-  answer_length = sprintf(answer, "%d", fd);
+  char text[16];
+  add_to_answer(text, sprintf(text, "%d", fd));
   return 0;
 }
 
@@ -106,11 +101,8 @@ static int call_program(char **f) {
   }
   close(errors[1]);
   char said[256];
-  for (ssize_t length; (length = read(errors[0], said, sizeof said)) > 0;) {
-    if (answer_length + length > sizeof answer) continue;
-    memcpy(answer + answer_length, said, length);
-    answer_length += length;
-  }
+  for (ssize_t length; (length = read(errors[0], said, sizeof said)) > 0;)
+    if (answer_length < PATH_MAX) add_to_answer(said, length);
   close(errors[0]);
   if (child < 0 || waitpid(child, &status, 0) < 0) return -1;
   errno = EIO;
@@ -145,6 +137,7 @@ static const struct {
     {"call", 1, call_program},     {"mount", 5, make_mount},
     {"bind-read-only", 2, make_read_only}, {"mknod", 2, make_node},
     {"chdir", 1, change_folder},   {"pivot", 1, pivot},
+    {"list", 1, list},
 };
 
 int perform(char **fields) {

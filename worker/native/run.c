@@ -17,6 +17,7 @@
 enum { CONTROL = 3, MAX_VARIABLES = 4096, MAX_STATE_BYTES = 1 << 20 };
 // Long enough for a process substitution to finish writing after the shell has exited.
 enum { LEFTOVER_GRACE_MS = 250 };
+enum { MAX_POSTPONED = 16 };
 
 static char *variables[MAX_VARIABLES];
 static struct {
@@ -93,20 +94,22 @@ static void follow_plan(void) {
   _exit(0);
 }
 
+int64_t started_at;
+
 // File times come from a coarse clock. Once a new file time is past the start, every later edit's is too.
 static void mark_start(void) {
-  int64_t start = now(CLOCK_REALTIME);
+  started_at = now(CLOCK_REALTIME);
   int probe = memfd_create("clock", MFD_CLOEXEC);
   struct stat seen;
   for (int tries = 0; tries < 100; tries++) {
     if (fstat(probe, &seen)) fail("read the file clock");
-    if (seen.st_ctim.tv_sec * 1000000000LL + seen.st_ctim.tv_nsec > start) break;
+    if (seen.st_ctim.tv_sec * 1000000000LL + seen.st_ctim.tv_nsec > started_at) break;
     // From Linux 6.13, changing a file whose time was just read moves that clock on at once.
     if (tries > 0) usleep(200);
     futimens(probe, NULL);
   }
   close(probe);
-  emit_text('B', 0, "%lld", (long long)start);
+  emit_text('B', 0, "%lld", (long long)started_at);
 }
 
 static _Noreturn void become_command(int handover) {
@@ -179,6 +182,7 @@ void await_supervisor(const char *address) {
 static int supervise(pid_t command, int listener, int exits) {
   struct pollfd sources[] = {{listener, POLLIN, 0}, {exits, POLLIN, 0}, {CONTROL, POLLIN, 0}, {reads_descriptor(), POLLIN, 0}};
   int status = 0;
+  unsigned postponed = 0;
   int64_t deadline = 0, reads_due = 0;
   for (;;) {
     // Waking for every single read would cost the command more than the reads themselves.
@@ -188,7 +192,8 @@ static int supervise(pid_t command, int listener, int exits) {
     else if (sources[0].revents) sources[0].fd = -1;
     if (sources[2].revents) obey();
     if (!resting && sources[3].revents) {
-      drain_reads();
+      // After a notification this is on the command's processor, and the command waits for it.
+      if (!sources[0].revents || ++postponed % MAX_POSTPONED == 0) drain_reads();
       reads_due = now(CLOCK_MONOTONIC) + 2000000;
     }
     struct signalfd_siginfo signal;
@@ -251,6 +256,8 @@ static _Noreturn void become_init(void) {
   send_state();
   emit('X', WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), "", 0);
   flush_frames();
+  // Exiting unmounts the overlays, which nothing waits for.
+  setpriority(PRIO_PROCESS, 0, 19);
   _exit(0);
 }
 

@@ -22,6 +22,7 @@ import { MACHINE_BOOT, writeStaged } from "./staged";
 /** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
 const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
 const TIMEOUT_EXIT_CODE = 124;
+const EARLY_FLUSH_ENTRIES = 1000;
 const PROGRESS_INTERVAL_MS = 100;
 /** How soon a job sees edits made outside Caper. */
 const REFRESH_INTERVAL_MS = 1000;
@@ -65,7 +66,10 @@ export class CommandRun {
       if (request.background) void this.reportProgress();
       await execution.finished;
       await this.gate?.close();
-      return await this.stage(parseShellState(execution.shellDump, env));
+      const comparisons = this.snapshot.compare();
+      const shell = parseShellState(execution.shellDump, env);
+      const [, upload] = await Promise.all([this.flushEarly(comparisons), this.stage(comparisons, shell)]);
+      return upload;
     } catch (error) {
       execution.abort();
       await this.gate?.close();
@@ -184,13 +188,21 @@ export class CommandRun {
     }
   }
 
-  private async stage(ended: ShellState | undefined): Promise<ReportUpload> {
+  /**
+   * A layer of many files is written out while its report is built, which leaves little for the commit to flush.
+   * A failure fails the command, because the kernel tells of a failed write only once.
+   */
+  private async flushEarly(comparisons: VolumeComparison[]): Promise<void> {
+    if (comparisons.some(({ volume, comparison }) => volume.kind === "real" && comparison.size > EARLY_FLUSH_ENTRIES))
+      await this.sandbox.system.inBackground("syncfs", this.folder);
+  }
+
+  private async stage(comparisons: VolumeComparison[], ended: ShellState | undefined): Promise<ReportUpload> {
     const { request, execution } = this;
     const { startedNs } = execution;
     const { system } = this.sandbox;
     const carries = request.env !== undefined && !request.background;
     const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };
-    const comparisons = this.snapshot.compare();
     const planned = comparisons.flatMap(({ volume: { kind, target }, comparison }) => {
       const existed = (path: string): boolean | undefined => execution.trace.existed(below(target, path));
       return kind === "real" ? [planCommit({ system, startedNs, existed }, comparison, target)] : [];

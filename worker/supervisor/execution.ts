@@ -109,7 +109,7 @@ export class Execution {
     this.control.write(Order.refresh);
   }
 
-  /** Calls `look` with every event delivered, while the command can neither create, rename nor delete anything. */
+  /** Calls `look` with every event delivered, while the command can neither start, rename nor delete anything. */
   async whilePaused<Result>(look: () => Result | Promise<Result>): Promise<Result> {
     if (this.over) return look();
     await new Promise<void>((resolve) => {

@@ -1,5 +1,4 @@
 import {
-  type BigIntStats,
   chmodSync,
   constants,
   copyFileSync,
@@ -9,7 +8,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { errorCode, linkTarget, permissions, statEntry } from "@/worker/files/entries";
+import { type EntryStats, errorCode, linkTarget, permissions, statEntry } from "@/worker/files/entries";
 import { below, parentOf } from "@/worker/files/paths";
 import { toBytes } from "@/worker/files/raw-path";
 import type { System } from "@/worker/layers/system";
@@ -33,11 +32,11 @@ export function setOwnerAndMode(path: string, { uid, gid }: Owner, mode: number)
   chmodSync(toBytes(path), mode);
 }
 
-export function ownerOf(stats: BigIntStats | undefined): Owner {
+export function ownerOf(stats: EntryStats | undefined): Owner {
   return { uid: Number(stats?.uid ?? 0), gid: Number(stats?.gid ?? 0) };
 }
 
-export function makeFolderLike(path: string, model: BigIntStats | undefined, extraMode = 0): void {
+export function makeFolderLike(path: string, model: EntryStats | undefined, extraMode = 0): void {
   mkdirSync(toBytes(path));
   setOwnerAndMode(path, ownerOf(model), (model ? permissions(model) : 0o755) | extraMode);
 }

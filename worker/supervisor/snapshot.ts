@@ -1,5 +1,5 @@
-import { type BigIntStats, mkdirSync, renameSync } from "node:fs";
-import { listNames, statEntry } from "@/worker/files/entries";
+import { mkdirSync, renameSync } from "node:fs";
+import { type EntryStats, listNames, statEntry } from "@/worker/files/entries";
 import { below, innermost, relativeTo } from "@/worker/files/paths";
 import { describeNode, listChanges } from "@/worker/layers/changes";
 import { type Comparison, compareLayer, continuedFolder, haveSameAttributes } from "@/worker/layers/compare";
@@ -14,8 +14,8 @@ export type VolumeComparison = { volume: Volume; comparison: Comparison };
 
 /** A command's own layers, one for each volume that can be written, and both sides of them. */
 export class Snapshot {
-  private readonly initialTops = new Map<Volume, BigIntStats | undefined>();
-  private readonly lowerTops = new Map<Volume, BigIntStats>();
+  private readonly initialTops = new Map<Volume, EntryStats | undefined>();
+  private readonly lowerTops = new Map<Volume, EntryStats>();
 
   constructor(
     private readonly system: System,

@@ -6,6 +6,14 @@ import type { Observation } from "@/worker/report/observation";
 const MAX_PROCESSES = 100_000;
 const MAX_PATHS = 2_000_000;
 
+interface Touch {
+  /** Whether the command found the path there when it first touched it. */
+  existed: boolean;
+  process: string | undefined;
+  /** The last call took the path away. */
+  removed: boolean;
+}
+
 /** What the observer said of one command: who ran, and who touched what. */
 export class Trace {
   readonly processes: Process[] = [];
@@ -13,7 +21,7 @@ export class Trace {
   readonly moves: Observation["moves"] = [];
   readonly gaps = new Set<string>();
   readonly leftovers: number[] = [];
-  private readonly touched = new Map<string, { existed: boolean; process: string | undefined }>();
+  private readonly touched = new Map<string, Touch>();
   private readonly programs = new Map<number, Process | undefined>();
   private readonly groups = new Map<number, number>();
 
@@ -22,6 +30,8 @@ export class Trace {
     const text = fromBytes(payload);
     if (kind === "R") this.open(text, tid);
     else if (kind === "W" || kind === "N") this.touch(text, kind === "W", tid);
+    else if (kind === "U") this.remove(text);
+    else if (kind === "w") this.finishWriting(text, tid);
     else if (kind === "E" || kind === "e") this.exec(tid, kind === "e" ? `${text}…` : text);
     else if (kind === "M" || kind === "K") this.move(kind === "M" ? "rename" : "link", text, tid);
     else if (kind === "T") this.groups.set(tid, Number(text));
@@ -87,8 +97,19 @@ export class Trace {
   private touch(path: string, existed: boolean, tid: number): void {
     const process = this.programOf(tid)?.id;
     const earlier = this.touched.get(path);
-    if (earlier) earlier.process = process;
-    else if (this.hasRoom(this.touched.size, MAX_PATHS, "paths written")) this.touched.set(path, { existed, process });
+    if (earlier) Object.assign(earlier, { process, removed: false });
+    else if (this.hasRoom(this.touched.size, MAX_PATHS, "paths written"))
+      this.touched.set(path, { existed, process, removed: false });
+  }
+
+  private remove(path: string): void {
+    const touch = this.touched.get(path);
+    if (touch) touch.removed = true;
+  }
+
+  /** Any other open for writing was seen before it happened, so this names only the maker of a new file. */
+  private finishWriting(path: string, tid: number): void {
+    if (this.touched.get(path)?.removed !== false) this.touch(path, false, tid);
   }
 
   private move(kind: "rename" | "link", text: string, tid: number): void {

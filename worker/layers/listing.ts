@@ -1,0 +1,106 @@
+import { constants } from "node:fs";
+import type { EntryStats } from "@/worker/files/entries";
+import { fromBytes } from "@/worker/files/raw-path";
+import type { System } from "./system";
+
+/** Thirteen little-endian 64-bit numbers, and then the name. `worker/native/folders.c` writes them. */
+const RECORD_BYTES = 104;
+
+export interface ListedEntry {
+  name: string;
+  stats: EntryStats;
+  /** False for an entry that is certainly neither an opaque nor a renamed folder. */
+  mayBeMarked: boolean;
+  entries: ListedEntry[] | undefined;
+}
+
+/** Decodes a field only when it is asked for, which keeps a layer of many files small in memory. */
+class ListedStats implements EntryStats {
+  private readonly type: number;
+
+  constructor(
+    private readonly records: DataView,
+    private readonly offset: number,
+  ) {
+    this.type = records.getUint16(offset, true) & constants.S_IFMT;
+  }
+
+  get mode(): bigint {
+    return this.field(0);
+  }
+  get uid(): bigint {
+    return this.field(1);
+  }
+  get gid(): bigint {
+    return this.field(2);
+  }
+  get size(): bigint {
+    return this.field(3);
+  }
+  get nlink(): bigint {
+    return this.field(4);
+  }
+  get dev(): bigint {
+    return this.field(5);
+  }
+  get ino(): bigint {
+    return this.field(6);
+  }
+  get rdev(): bigint {
+    return this.field(7);
+  }
+  get blocks(): bigint {
+    return this.field(8);
+  }
+  get mtimeNs(): bigint {
+    return this.field(9);
+  }
+  get ctimeNs(): bigint {
+    return this.field(10);
+  }
+
+  isFile(): boolean {
+    return this.type === constants.S_IFREG;
+  }
+  isDirectory(): boolean {
+    return this.type === constants.S_IFDIR;
+  }
+  isSymbolicLink(): boolean {
+    return this.type === constants.S_IFLNK;
+  }
+  isFIFO(): boolean {
+    return this.type === constants.S_IFIFO;
+  }
+  isSocket(): boolean {
+    return this.type === constants.S_IFSOCK;
+  }
+  isCharacterDevice(): boolean {
+    return this.type === constants.S_IFCHR;
+  }
+
+  private field(index: number): bigint {
+    return this.records.getBigInt64(this.offset + 8 * index, true);
+  }
+}
+
+/** All that is in a folder, at any depth, in one call. */
+export function listTree(system: System, folder: string): ListedEntry[] {
+  const bytes = system.callForBytes("list", folder);
+  const records = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let offset = 0;
+
+  function readFolder(): ListedEntry[] {
+    const entries: ListedEntry[] = [];
+    for (;;) {
+      const [record, nameStart] = [offset, offset + RECORD_BYTES];
+      offset = nameStart + records.getUint16(nameStart - 8, true);
+      if (offset === nameStart) return entries;
+      const stats = new ListedStats(records, record);
+      const name = fromBytes(bytes, nameStart, offset);
+      const mayBeMarked = bytes[nameStart - 16] === 1;
+      entries.push({ name, stats, mayBeMarked, entries: stats.isDirectory() ? readFolder() : undefined });
+    }
+  }
+
+  return readFolder();
+}
