@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { caperHome } from "@/lib/host/home";
 import { resolveConnection } from "@/sdk/connection";
+import { keepHeapSmall } from "@/worker/small-heap";
 import { startWorker } from "@/worker/worker";
 import { tell } from "../terminal";
 import { stopWithParent } from "../up/parent";
@@ -10,6 +11,7 @@ import { stopRequested } from "../up/signals";
 export async function main(args: string[]): Promise<number> {
   parseArgs({ args });
   stopWithParent();
+  keepHeapSmall();
   const runtime = chosenRuntime();
   const given = process.env.CAPER_WORKER_TOKEN || process.env.CAPER_TOKEN;
   if (!given) {

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, join } from "node:path";
 import { installRoot } from "@/lib/host/install-root";
 import type { Connection } from "@/sdk/connection";
+import { SMALL_HEAP_ENV } from "@/worker/small-heap";
 import type { AddService } from "./installation";
 
 const SERVER_ONLY = /^(DATABASE_URL$|PG[A-Z]|OPENAI_|CAPER_(SECRET|TOKEN|MODEL|WEBHOOK|OIDC)|PORT$)/;
@@ -25,7 +26,7 @@ export function workerEnvironment(environment: Environment): Environment {
 
 /** Resolves to the worker's runtime, once it can take commands. */
 export function startWorkerProcess(add: AddService, { url, token }: Connection): Promise<string> {
-  const env = { ...workerEnvironment(process.env), CAPER_URL: url, CAPER_WORKER_TOKEN: token };
+  const env = { ...SMALL_HEAP_ENV, ...workerEnvironment(process.env), CAPER_URL: url, CAPER_WORKER_TOKEN: token };
   const launch = (): ChildProcess =>
     spawn(process.execPath, [join(installRoot(), "dist/caper.cjs"), "worker"], {
       env: env as unknown as NodeJS.ProcessEnv,

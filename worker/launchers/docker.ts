@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Duplex, PassThrough } from "node:stream";
 import type { Container, ContainerCreateOptions, MountSettings } from "dockerode";
 import { frameReader } from "@/worker/channel/frames";
+import { SMALL_HEAP_ENV } from "@/worker/small-heap";
 import { bindEach, bindTogether, CONTAINER_FOLDER, insideContainer } from "./docker-mounts";
 import { type Engine, isNotFound } from "./engine";
 import { DEFAULT_IMAGE, ensureImage } from "./image";
@@ -130,7 +131,7 @@ export async function dockerLauncher(
     const caps = sessionCaps(limits);
     const attached = await startAttached(engine, {
       Cmd: ["node", `${PROGRAMS}/${SUPERVISOR}`],
-      Env: [`PATH=${DEFAULT_PATH}`, "LANG=C.UTF-8"],
+      Env: [`PATH=${DEFAULT_PATH}`, "LANG=C.UTF-8", ...Object.entries(SMALL_HEAP_ENV).map((pair) => pair.join("="))],
       Labels,
       HostConfig: {
         Mounts: mounts,

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { SMALL_HEAP_ENV } from "@/worker/small-heap";
 import { createCgroups, removeCgroups } from "./cgroups";
 import { installationId, keepTail, type Launched, type Launcher, type LaunchRequest, sessionCaps } from "./launcher";
 import { compileScript, programsFolder, SUPERVISOR } from "./programs";
@@ -39,7 +40,7 @@ export async function localLauncher(home: string, onProgress: (message: string) 
 
   async function launch({ key, state, limits }: LaunchRequest): Promise<Launched> {
     mkdirSync(state, { recursive: true });
-    const env = { PATH: SUPERVISOR_PATH, LANG: "C.UTF-8", NODE_ENV: "production" } as const;
+    const env = { PATH: SUPERVISOR_PATH, LANG: "C.UTF-8", NODE_ENV: "production", ...SMALL_HEAP_ENV } as const;
     // In a group of its own, Ctrl-C reaches the worker alone, which then ends its supervisors in order.
     const child = spawn(program, ["enter", process.execPath, join(programs, SUPERVISOR)], {
       env,

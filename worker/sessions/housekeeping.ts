@@ -25,8 +25,11 @@ export function pastUndo(
     });
 }
 
-async function trimUndo(config: WorkerConfig, store: Store, pool: Pool): Promise<void> {
-  const expired = pastUndo(store.allCommitted(), config.undo, Date.now());
+/** Returns the sandboxes that still keep something for undo. */
+async function trimUndo(config: WorkerConfig, store: Store, pool: Pool): Promise<Set<string>> {
+  const records = await store.allCommitted();
+  const expired = pastUndo(records, config.undo, Date.now());
+  const dropped = new Set<string>();
   for (const key of new Set(expired.map((record) => record.key))) {
     await pool.withStore(key, async (link) => {
       const ids = expired.flatMap(({ id, key: owner }) => (owner === key && !store.pendingKey(id) ? [id] : []));
@@ -34,17 +37,18 @@ async function trimUndo(config: WorkerConfig, store: Store, pool: Pool): Promise
       for (const id of ids) {
         store.addPending(id, key);
         store.removeCommitted(id);
+        dropped.add(id);
       }
       for (let from = 0; from < ids.length; from += DROP_BATCH)
         await link.call("drop", { ids: ids.slice(from, from + DROP_BATCH) });
       for (const id of ids) store.removePending(id);
     });
   }
+  return new Set(records.flatMap(({ id, key }) => (dropped.has(id) ? [] : [key])));
 }
 
-async function endSessions(config: WorkerConfig, store: Store, pool: Pool): Promise<void> {
+async function endSessions(config: WorkerConfig, store: Store, pool: Pool, undoable: Set<string>): Promise<void> {
   const cutoff = Date.now() - config.sessionHours * HOUR_MS;
-  const undoable = new Set(store.allCommitted().map(({ key }) => key));
   const isBusy = (key: string): boolean =>
     pool.isOpen(key) || store.pendingIds().some((id) => store.pendingKey(id) === key);
   store.forgetSessionsBefore(cutoff);
@@ -67,8 +71,7 @@ async function endSessions(config: WorkerConfig, store: Store, pool: Pool): Prom
 /** Closes idle sandboxes, trims what undo keeps, and deletes the layers of sessions that are over. */
 export async function keepHouse(config: WorkerConfig, store: Store, pool: Pool): Promise<void> {
   await pool.closeIdle(config.idleMinutes * MINUTE_MS);
-  await trimUndo(config, store, pool);
-  await endSessions(config, store, pool);
+  await endSessions(config, store, pool, await trimUndo(config, store, pool));
 }
 
 export function housekeepingIntervalMs({ idleMinutes }: WorkerConfig): number {

@@ -13,6 +13,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { opendir } from "node:fs/promises";
 import { join } from "node:path";
 import { flushAll } from "@/worker/files/durable";
 import type { Runtime } from "@/worker/launchers/launcher";
@@ -154,8 +155,14 @@ export class Store {
     return key === undefined ? undefined : { id, key, bytes: Number(bytes), at: Number(at) };
   }
 
-  allCommitted(): CommittedRecord[] {
-    return readdirSync(this.path("committed")).flatMap((id) => this.committed(id) ?? []);
+  /** There can be tens of thousands, so commands go on while it reads. */
+  async allCommitted(): Promise<CommittedRecord[]> {
+    const records: CommittedRecord[] = [];
+    for await (const { name } of await opendir(this.path("committed"))) {
+      const record = this.committed(name);
+      if (record) records.push(record);
+    }
+    return records;
   }
 
   removeCommitted(id: string): void {

@@ -1,9 +1,11 @@
 import { Channel } from "@/worker/channel/channel";
+import { keepHeapSmall } from "@/worker/small-heap";
 import type { StoreSpec } from "./protocol";
 import { Supervisor } from "./supervisor";
 
 const METHODS = ["open", "run", "stop", "flush", "commit", "undo", "recover", "drop", "wipe"] as const;
 
+keepHeapSmall();
 const channel = new Channel(process.stdin, process.stdout, "supervisor");
 let supervisor: Supervisor | undefined;
 
