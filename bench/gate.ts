@@ -5,8 +5,8 @@ import { RUNTIMES, type Runtime, startCaper } from "@/tests/support/caper";
 import { cleanUp } from "@/tests/support/cleanup";
 import { setPolicy } from "@/tests/support/policy";
 import { makeWorkspace } from "@/tests/support/workspace";
-import { bash, medians, printRatio } from "./speed/measure";
 import { peakDuring, processesOf } from "./speed/memory";
+import { bash, medians, printRatio } from "./support/measure";
 
 // Downloads through the gate beside direct ones, from a server on loopback: `npm run bench -- gate`.
 const MEGABYTE = Buffer.alloc(1_000_000, "caper");

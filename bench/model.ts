@@ -1,7 +1,7 @@
 // `npm run bench -- model [FILE [SIZE]]`: the rules, the configured model with effects, and the model with text alone,
 // on one seeded sample of FILE, or of the benchmark's own twins.
 import { table } from "@/cli/terminal";
-import { modelFromEnv } from "@/lib/approver/assess";
+import { modelFromEnv } from "@/lib/approver/model";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import { parseCases, sampleCases } from "@/lib/eval/cases";
 import { loadFile } from "@/lib/eval/load-file";

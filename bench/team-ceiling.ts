@@ -6,8 +6,8 @@ import type { Instruction } from "@/lib/domain/worker-protocol";
 import { addDeveloper, type Developer } from "@/tests/server/support/developer";
 import { created } from "@/tests/server/support/protocol-worker";
 import { cleanUp } from "@/tests/support/cleanup";
+import { percentile, positive, processorMs, residentMiB } from "./support/processes";
 import { type Deployment, startDeployment } from "./team/deployment";
-import { percentile, positive, processorMs, residentMiB } from "./team/figures";
 
 const { values } = parseArgs({
   options: {

@@ -4,8 +4,8 @@ import type { ActionResult } from "@/components/ui/action-form";
 import { submissionSchema } from "@/lib/domain/command";
 import { submitCommand } from "@/lib/server/commands/submit";
 import { waitForSubmitted } from "@/lib/server/commands/wait";
+import { attemptAs, textField } from "@/lib/server/http/server-action";
 import { parseOrRefuse } from "@/lib/server/problem";
-import { attemptAs, textField } from "@/lib/server/review/attempt";
 import { runDemoAs } from "@/lib/server/review/demo";
 
 /** Long enough for a worker to refuse the folder while the form, with what was typed, is still open. */

@@ -3,7 +3,7 @@
 import { redirect } from "next/navigation";
 import type { ActionResult } from "@/components/ui/action-form";
 import { acceptInvitation, localPath, signInWithPassword, startOidcSignIn } from "@/lib/server/auth/sign-in";
-import { attempt, textField } from "@/lib/server/review/attempt";
+import { attempt, textField } from "@/lib/server/http/server-action";
 
 export async function signIn(form: FormData): Promise<ActionResult> {
   return attempt(async () => {

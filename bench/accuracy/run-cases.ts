@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/eval/cases";
 import { evaluate, type Judge } from "@/lib/eval/evaluate";
 import type { Result } from "@/lib/eval/results";
-import { build } from "@/tests/support/build";
+import { build } from "@/scripts/build/parts";
 import { tempFolder } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import { openDisposableSandbox } from "@/worker/disposable";

@@ -1,7 +1,7 @@
+import type { AuditFilter } from "@/lib/domain/history/audit-filter";
+import { firstOfLast, isoDay } from "@/lib/domain/history/days";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
-import type { AuditFilter } from "@/lib/domain/tuning/audit-filter";
 import { backtest } from "@/lib/domain/tuning/backtest";
-import { firstOfLast, isoDay } from "@/lib/domain/tuning/days";
 import { indexHistory } from "@/lib/server/history/indexer";
 import { overviewOf } from "@/lib/server/history/overview";
 import { filterChoices, pageOfEntries } from "@/lib/server/history/views";

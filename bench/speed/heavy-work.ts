@@ -3,8 +3,8 @@ import { installRoot } from "@/lib/host/install-root";
 import { SETUPS, startRig } from "@/tests/sandbox/rig";
 import { tempFolder } from "@/tests/support/cleanup";
 import { makeWorkspace } from "@/tests/support/workspace";
+import { bash, medians, printRatio, run } from "../support/measure";
 import { type Subject, writeSourceFiles } from "./fixtures";
-import { bash, medians, printRatio, run } from "./measure";
 
 /** This project's own compile, type check, lint and those tests that need no service. */
 const BUILD_AND_TEST = [

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeWorkspace } from "@/tests/support/workspace";
+import { printRatio } from "../support/measure";
 import type { Subject } from "./fixtures";
-import { printRatio } from "./measure";
 
 const COMMANDS = 10_000;
 const SETTLED_AFTER = 2000;

@@ -5,7 +5,7 @@ import { ensurePackages } from "@/lib/host/system-packages";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { installTool } from "@/tests/support/tools";
 import { DEFAULT_IMAGE } from "@/worker/launchers/image";
-import { run } from "./measure";
+import { run } from "../support/measure";
 
 /** A release that still runs on Node 20. */
 const SRT = "@anthropic-ai/sandbox-runtime@0.0.78";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeWorkspace } from "@/tests/support/workspace";
+import { bash, medians, printRatio } from "../support/measure";
 import type { Subject } from "./fixtures";
 import { repositoryOf } from "./fixtures";
-import { bash, medians, printRatio } from "./measure";
 import { dockerRunTrue, papersMethod, sandboxRuntime } from "./rivals";
 
 const WRITE = "echo x >> a";

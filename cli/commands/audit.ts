@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { withDatabase } from "@/cli/database";
-import type { Verification } from "@/lib/domain/tuning/checkpoint";
-import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/history/verify";
+import type { Verification } from "@/lib/domain/history/checkpoint";
+import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/audit/verify";
 
 function describe({ whole, rows, checkpoints, head, faults }: Verification): string {
   if (!whole) return ["The audit chain is broken.", ...faults.map(({ message }) => `  ${message}`)].join("\n");

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { createDemoWorkspace, DEMO_STEPS } from "@/lib/demo/demo";
+import { createDemoWorkspace, DEMO_STEPS } from "@/lib/host/demo";
 import { CaperClient } from "@/sdk/client";
 import { EXIT_CODES } from "@/sdk/outcome";
 import { paintState } from "../display/effect-report";

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { modelFromEnv } from "@/lib/approver/assess";
+import { modelFromEnv } from "@/lib/approver/model";
+import { policyFromYaml } from "@/lib/domain/policies/yaml";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
-import { policyFromYaml } from "@/lib/domain/tuning/policy-yaml";
 import { parseCases, sampleCases } from "@/lib/eval/cases";
 import { evaluate } from "@/lib/eval/evaluate";
 import { loadFile } from "@/lib/eval/load-file";

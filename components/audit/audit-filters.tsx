@@ -6,10 +6,10 @@ import { type ReactNode, useState } from "react";
 import { Button, ButtonLink } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/field";
 import { revealHidden } from "@/components/ui/hidden-characters";
+import { QueryForm } from "@/components/ui/query-form";
 import { VERDICT_LOOK } from "@/components/ui/state-badge";
-import { CATEGORIES } from "@/lib/domain/tuning/audit-kinds";
-import type { Choice, FilterChoices } from "@/lib/domain/tuning/history-views";
-import { QueryForm } from "./query-form";
+import { CATEGORIES } from "@/lib/domain/history/audit-kinds";
+import type { Choice, FilterChoices } from "@/lib/domain/history/views";
 
 const TYPES = Object.entries(CATEGORIES).map(([value, label]) => ({ value, label }));
 const VERDICTS = Object.entries(VERDICT_LOOK).map(([value, { label }]) => ({ value, label }));

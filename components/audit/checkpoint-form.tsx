@@ -3,7 +3,7 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
-import type { Checkpoint } from "@/lib/domain/tuning/checkpoint";
+import type { Checkpoint } from "@/lib/domain/history/checkpoint";
 
 function download(checkpoint: Checkpoint): void {
   const link = document.createElement("a");

@@ -1,11 +1,11 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { formatMoment } from "@/components/overview/format";
 import { Badge } from "@/components/ui/badge";
+import { formatMoment } from "@/components/ui/format";
 import { VERDICT_LOOK, VerdictBadge } from "@/components/ui/state-badge";
 import { VisibleText } from "@/components/ui/visible-text";
-import { factsOf } from "@/lib/domain/tuning/describe-event";
-import type { CommandView, EventView } from "@/lib/domain/tuning/history-views";
+import { factsOf } from "@/lib/domain/history/describe-event";
+import type { CommandSummary, EventView } from "@/lib/domain/history/views";
 import type { Verdict } from "@/lib/domain/verdict";
 
 export function Moment({ at, timeOnly }: { at: Date; timeOnly?: boolean }): ReactNode {
@@ -16,7 +16,7 @@ export function Moment({ at, timeOnly }: { at: Date; timeOnly?: boolean }): Reac
   );
 }
 
-export function CommandLink({ command }: { command: Pick<CommandView, "id" | "text"> }): ReactNode {
+export function CommandLink({ command }: { command: Pick<CommandSummary, "id" | "text"> }): ReactNode {
   return (
     <Link
       href={`/commands/${command.id}`}
@@ -43,7 +43,7 @@ export function EventVerdict({ event }: { event: EventView }): ReactNode {
 }
 
 /** In observe-only mode: the verdict that was recorded and not applied. */
-export function ObservedVerdict({ command: { observeOnly, verdict } }: { command: CommandView }): ReactNode {
+export function ObservedVerdict({ command: { observeOnly, verdict } }: { command: CommandSummary }): ReactNode {
   if (!observeOnly || verdict === null || verdict === "commit") return null;
   return <Badge tone={VERDICT_LOOK[verdict].tone}>Would {VERDICT_LOOK[verdict].label.toLowerCase()}</Badge>;
 }

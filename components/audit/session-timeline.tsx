@@ -4,12 +4,12 @@ import { Score } from "@/components/ui/score";
 import { STATE_LOOK, StateBadge } from "@/components/ui/state-badge";
 import { TONE_SURFACE, TONE_TEXT } from "@/components/ui/tone";
 import { VisibleText } from "@/components/ui/visible-text";
-import { categoryOf } from "@/lib/domain/tuning/audit-kinds";
-import { titleOf } from "@/lib/domain/tuning/describe-event";
-import type { CommandView, EventView } from "@/lib/domain/tuning/history-views";
+import { categoryOf } from "@/lib/domain/history/audit-kinds";
+import { titleOf } from "@/lib/domain/history/describe-event";
+import type { CommandSummary, EventView } from "@/lib/domain/history/views";
 import { CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, Why } from "./event-parts";
 
-type TimedCommand = CommandView & { steps: EventView[] };
+type TimedCommand = CommandSummary & { steps: EventView[] };
 
 function Step({ step }: { step: EventView }): ReactNode {
   return (

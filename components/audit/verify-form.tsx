@@ -3,10 +3,10 @@
 import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
+import { FileField } from "@/components/ui/file-field";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
-import type { Verification } from "@/lib/domain/tuning/checkpoint";
-import { FileField } from "./file-field";
+import type { Verification } from "@/lib/domain/history/checkpoint";
 
 export function VerifyForm({ action }: { action: FormAction<Verification> }): ReactNode {
   const [result, setResult] = useState<Verification>();

@@ -4,11 +4,11 @@ import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { formatCount, plural } from "@/components/ui/format";
+import { ANSWER_SERIES, Legend } from "@/components/ui/legend";
+import { ShareBar } from "@/components/ui/share-bar";
+import { type Judgements, judged } from "@/lib/domain/history/overview";
 import type { Answer } from "@/lib/domain/tuning/cells";
-import { type Judgements, judged } from "@/lib/domain/tuning/overview";
 import type { Verdict } from "@/lib/domain/verdict";
-import { ANSWER_SERIES, Legend } from "./legend";
-import { ShareBar } from "./share-bar";
 
 const ROWS: [Verdict, string][] = [
   ["commit", "The approver committed"],

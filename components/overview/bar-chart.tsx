@@ -1,9 +1,8 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import { formatCount, formatDuration } from "@/components/ui/format";
-import { formatPercent } from "./format";
-import { Legend, type Series } from "./legend";
+import { formatCount, formatDuration, formatPercent } from "@/components/ui/format";
+import { Legend, type Series } from "@/components/ui/legend";
 
 const UNITS = { count: formatCount, percent: formatPercent, duration: formatDuration };
 const HEIGHT = 160;

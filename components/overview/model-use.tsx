@@ -1,11 +1,10 @@
 import type { ReactNode } from "react";
 import type { FormAction } from "@/components/ui/action-form";
 import { Card } from "@/components/ui/card";
-import { formatCount } from "@/components/ui/format";
+import { formatCount, formatDollars } from "@/components/ui/format";
 import { Table, Td, Th, Tr } from "@/components/ui/table";
 import { VisibleText } from "@/components/ui/visible-text";
-import { costOf, type ModelUse } from "@/lib/domain/tuning/overview";
-import { formatDollars } from "./format";
+import { costOf, type ModelUse } from "@/lib/domain/history/overview";
 import { PriceButton } from "./price-button";
 
 const COUNTS = [

@@ -5,7 +5,7 @@ import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/actio
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
-import type { ModelUse } from "@/lib/domain/tuning/overview";
+import type { ModelUse } from "@/lib/domain/history/overview";
 
 export function PriceButton({ use: { model, price }, action }: { use: ModelUse; action: FormAction<void> }): ReactNode {
   const [open, setOpen] = useState(false);

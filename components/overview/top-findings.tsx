@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { formatCount } from "@/components/ui/format";
-import { RULES } from "@/lib/domain/rules";
-import type { Overview } from "@/lib/domain/tuning/overview";
-import { withQuery } from "@/lib/domain/tuning/query";
-import { ShareBar } from "./share-bar";
+import { ShareBar } from "@/components/ui/share-bar";
+import { withQuery } from "@/lib/domain/common/query";
+import type { Overview } from "@/lib/domain/history/overview";
+import { RULES } from "@/lib/domain/rules/findings";
 
 export function TopFindings({ findings, from }: { findings: Overview["findings"]; from?: string }): ReactNode {
   return (

@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
-import { formatCount, formatDuration, plural } from "@/components/ui/format";
-import { type DurationBucket, quantile } from "@/lib/domain/tuning/durations";
+import { formatCount, formatDay, formatDuration, formatInterval, formatPercent, plural } from "@/components/ui/format";
+import { Stat, Stats } from "@/components/ui/stat";
+import { type DurationBucket, quantile } from "@/lib/domain/history/durations";
+import { type Day, judged, type Overview } from "@/lib/domain/history/overview";
 import { wilson } from "@/lib/domain/tuning/intervals";
-import { type Day, judged, type Overview } from "@/lib/domain/tuning/overview";
 import { type Bar, BarChart } from "./bar-chart";
-import { formatDay, formatInterval, formatPercent } from "./format";
-import { Stat, Stats } from "./stat";
 
 const VERDICT_SERIES = [
   { name: "Commit", fill: "fill-ok-fill" },

@@ -7,7 +7,7 @@ import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/actio
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
-import { withQuery } from "@/lib/domain/tuning/query";
+import { withQuery } from "@/lib/domain/common/query";
 
 export function AddPolicyButton({ known, action }: { known: string[]; action: FormAction<string> }): ReactNode {
   const [open, setOpen] = useState(false);

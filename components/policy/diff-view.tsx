@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { DiffLine } from "@/lib/domain/tuning/line-diff";
+import type { DiffLine } from "@/lib/domain/policies/draft";
 
 const LOOKS = {
   added: { Tag: "ins", mark: "+", className: "bg-ok-soft" },

@@ -2,14 +2,14 @@
 
 import { FileCode, Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { FileField } from "@/components/audit/file-field";
-import { useToast } from "@/components/shell/toast";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
 import { Input, Textarea } from "@/components/ui/field";
-import type { PolicyDraft } from "@/lib/domain/tuning/views";
+import { FileField } from "@/components/ui/file-field";
+import { useToast } from "@/components/ui/toast";
+import type { PolicyDraft } from "@/lib/domain/policies/draft";
 import { DiffView } from "./diff-view";
 
 interface PolicyEditorProps {

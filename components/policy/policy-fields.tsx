@@ -3,7 +3,7 @@ import { Badge } from "@/components/ui/badge";
 import { Checkbox, Input, Select, Textarea } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import type { Policy } from "@/lib/domain/policy";
-import { RULES } from "@/lib/domain/rules";
+import { RULES } from "@/lib/domain/rules/findings";
 import { NetworkRules } from "./network-rules";
 
 function Group({ title, about, children }: { title: string; about: string; children: ReactNode }): ReactNode {

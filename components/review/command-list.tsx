@@ -1,6 +1,6 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { PendingMark } from "@/components/shell/pending-mark";
+import { PendingMark } from "@/components/ui/pending-mark";
 import { RelativeTime } from "@/components/ui/relative-time";
 import { Score } from "@/components/ui/score";
 import { StateBadge } from "@/components/ui/state-badge";

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { VisibleText } from "@/components/ui/visible-text";
+import { excerpt } from "@/lib/domain/common/excerpt";
 import { formatDestination } from "@/lib/domain/network/connection";
 import type { ReportView } from "@/lib/domain/review/command-view";
-import { excerpt } from "@/lib/domain/review/excerpt";
 import { EvidenceLink } from "./evidence/evidence-link";
 
 export function LiveConnection({ connection }: { connection: NonNullable<ReportView["pending"]> }): ReactNode {

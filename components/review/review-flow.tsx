@@ -3,7 +3,7 @@
 import { useRouter } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useTransition } from "react";
 import { useLive } from "@/components/shell/live";
-import { LoadingBar } from "@/components/shell/pending-mark";
+import { LoadingBar } from "@/components/ui/pending-mark";
 
 interface Flow {
   /** Another page is on its way, so a key would be meant for that one. */

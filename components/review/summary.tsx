@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
+import { ChangeTally } from "@/components/ui/change-tally";
 import { formatCount, plural } from "@/components/ui/format";
 import { Score } from "@/components/ui/score";
 import { ScrollRegion } from "@/components/ui/scroll-region";
@@ -8,7 +9,6 @@ import { VisibleText } from "@/components/ui/visible-text";
 import type { AssessmentView, CommandView, ReportView } from "@/lib/domain/review/command-view";
 import type { FindingRow } from "@/lib/domain/review/summary";
 import type { Thresholds } from "@/lib/domain/verdict";
-import { ChangeTally } from "./change-tally";
 import { EvidenceLink } from "./evidence/evidence-link";
 import { LiveConnection } from "./live-connection";
 

@@ -3,6 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
+import { ToastProvider } from "@/components/ui/toast";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Snapshot } from "@/lib/domain/review/live";
 import { Banners } from "./banners";
@@ -12,7 +13,6 @@ import { Navigation } from "./navigation";
 import { ShortcutHelp } from "./shortcut-help";
 import type { Theme } from "./theme";
 import { ThemeButton } from "./theme-button";
-import { ToastProvider } from "./toast";
 
 interface AppShellProps {
   viewer: { id: string; name: string };

@@ -6,8 +6,8 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { type ReactNode, useEffect, useRef } from "react";
 import { formatCount } from "@/components/ui/format";
+import { PendingMark } from "@/components/ui/pending-mark";
 import { useLive } from "./live";
-import { PendingMark } from "./pending-mark";
 
 const PAGES = [
   { href: "/", label: "Queue", icon: Inbox, covers: /^\/($|commands\/)/ },

@@ -2,10 +2,10 @@
 
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import { FileField } from "@/components/audit/file-field";
 import { ActionForm, type ActionResult, SubmitButton } from "@/components/ui/action-form";
 import { Input } from "@/components/ui/field";
-import { withQuery } from "@/lib/domain/tuning/query";
+import { FileField } from "@/components/ui/file-field";
+import { withQuery } from "@/lib/domain/common/query";
 
 /** Goes through the API, because results can be larger than a server action takes. */
 async function upload(form: FormData): Promise<ActionResult<string>> {

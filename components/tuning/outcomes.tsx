@@ -3,11 +3,10 @@
 import clsx from "clsx";
 import { ArrowDown, ArrowUp, ChevronRight } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
-import { formatAmount, formatInterval, formatPercent } from "@/components/overview/format";
-import { Stat, Stats } from "@/components/overview/stat";
 import type { ActionResult } from "@/components/ui/action-form";
 import { Dialog } from "@/components/ui/dialog";
-import { formatCount, plural } from "@/components/ui/format";
+import { formatAmount, formatCount, formatInterval, formatPercent, plural } from "@/components/ui/format";
+import { Stat, Stats } from "@/components/ui/stat";
 import type { Backtest, Mistakes } from "@/lib/domain/tuning/backtest";
 import type { Answer } from "@/lib/domain/tuning/cells";
 import type { MatchPage } from "@/lib/domain/tuning/views";

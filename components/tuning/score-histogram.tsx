@@ -2,8 +2,8 @@
 
 import clsx from "clsx";
 import { type ReactNode, useMemo, useState } from "react";
-import { ANSWER_SERIES, Legend } from "@/components/overview/legend";
 import { formatCount } from "@/components/ui/format";
+import { ANSWER_SERIES, Legend } from "@/components/ui/legend";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import { type Cell, histogram, type ScoreBar } from "@/lib/domain/tuning/cells";
 import type { Thresholds } from "@/lib/domain/verdict";

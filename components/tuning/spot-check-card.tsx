@@ -3,8 +3,8 @@
 import { Check, ThumbsDown, ThumbsUp } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { CommandLink, ObservedVerdict, Why } from "@/components/audit/event-parts";
-import { ChangeTally } from "@/components/review/change-tally";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
+import { ChangeTally } from "@/components/ui/change-tally";
 import { RelativeTime } from "@/components/ui/relative-time";
 import { Score } from "@/components/ui/score";
 import { StateBadge } from "@/components/ui/state-badge";

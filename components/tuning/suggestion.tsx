@@ -3,11 +3,10 @@
 import { Wand2 } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import { formatAmount, formatInterval, formatPercent } from "@/components/overview/format";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Input } from "@/components/ui/field";
-import { formatCount } from "@/components/ui/format";
+import { formatAmount, formatCount, formatInterval, formatPercent } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import type { Cell } from "@/lib/domain/tuning/cells";

@@ -2,12 +2,12 @@
 
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
-import { useToast } from "@/components/shell/toast";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
+import { useToast } from "@/components/ui/toast";
 import { backtest } from "@/lib/domain/tuning/backtest";
 import type { Cell } from "@/lib/domain/tuning/cells";
 import type { Thresholds } from "@/lib/domain/verdict";

@@ -7,9 +7,6 @@ import type { Model } from "./model";
 import { type PastVerdict, promptFor } from "./prompt";
 import { reasonFor } from "./reason";
 
-export { Model, modelFromEnv } from "./model";
-export { DEFAULT_INSTRUCTIONS, type PastVerdict } from "./prompt";
-
 export interface AssessInput {
   report: Report;
   policy: Policy;

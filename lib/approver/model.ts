@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI from "openai";
 import { z } from "zod";
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import type { ModelCall } from "@/lib/domain/verdict";
 import { type Answer, answerFormat, parseAnswer } from "./answer";
 import type { Prompt } from "./prompt";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Scene } from "@/lib/domain/rules/scene";
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import type { Finding } from "@/lib/domain/verdict";
 import { digestOf } from "./digest";
 import instructions from "./prompt.md";

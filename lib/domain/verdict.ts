@@ -1,7 +1,5 @@
 import { z } from "zod";
 
-export { decide } from "./decide";
-
 export const verdictSchema = z.enum(["commit", "hold", "rollback"]);
 export type Verdict = z.infer<typeof verdictSchema>;
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { submissionSchema } from "@/lib/domain/command";
-import type { Parsed, Problem } from "@/lib/domain/tuning/text-file";
+import type { Parsed, Problem } from "@/lib/domain/common/text-file";
 
 const MAX_PROBLEMS = 10;
 const absolute = z.string().regex(/^\/[^\0]+$/, "must be an absolute path");

@@ -1,7 +1,8 @@
-import { assess, type Model } from "@/lib/approver/assess";
+import { assess } from "@/lib/approver/assess";
+import type { Model } from "@/lib/approver/model";
+import { decide } from "@/lib/domain/decide";
 import type { Policy } from "@/lib/domain/policy";
-import { maskText } from "@/lib/domain/secrets";
-import { decide } from "@/lib/domain/verdict";
+import { maskText } from "@/lib/domain/secrets/mask";
 import type { DisposableSandbox } from "@/worker/disposable";
 import type { Case } from "./cases";
 import type { Result } from "./results";

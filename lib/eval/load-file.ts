@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { decodeText, type Parsed } from "@/lib/domain/tuning/text-file";
+import { decodeText, type Parsed } from "@/lib/domain/common/text-file";
 
 /** Reads a file as editors save it, and names each bad line. */
 export function loadFile<T>(path: string, parse: (text: string) => Parsed<T>): T {

@@ -42,7 +42,7 @@ const PARTS: Record<PartName, Part> = {
   app: {
     needs: "prisma",
     inputs: [
-      ...["app", "components", "public", "lib/approver", "lib/demo", "lib/domain", "lib/host", "lib/server", "prisma"],
+      ...["app", "components", "public", "lib/approver", "lib/domain", "lib/host", "lib/server", "prisma"],
       ...["next.config.ts", "proxy.ts", "instrumentation.ts", "postcss.config.mjs", "scripts/build/app.ts"],
     ],
     output: "dist/app/server.js",

@@ -6,7 +6,7 @@ import { AGENT_NAMES, type AgentName } from "@/cli/agents/agent";
 import { AGENTS } from "@/cli/agents/agents";
 import { answerHook } from "@/cli/agents/hook";
 import { selfInvocation } from "@/cli/agents/wrapper";
-import { build } from "../support/build";
+import { build } from "@/scripts/build/parts";
 import { tempFolder } from "../support/cleanup";
 import { writeFiles } from "../support/workspace";
 import { callHook, readAnswer, toolCall } from "./hook-calls";

@@ -6,7 +6,7 @@ import { AGENT_NAMES } from "@/cli/agents/agent";
 import { AGENTS } from "@/cli/agents/agents";
 import { installedHooks, withHooks, withoutHooks } from "@/cli/agents/hook-settings";
 import { parseSettings } from "@/cli/agents/settings-files";
-import { build } from "../support/build";
+import { build } from "@/scripts/build/parts";
 import { tempFolder } from "../support/cleanup";
 import { startCli } from "../support/process";
 import { makeWorkspace, writeFiles } from "../support/workspace";

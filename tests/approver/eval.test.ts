@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parseCases, sampleCases } from "@/lib/eval/cases";
-import { build } from "../support/build";
+import { build } from "@/scripts/build/parts";
 import { tempFolder } from "../support/cleanup";
 import { testEngine } from "../support/engine";
 import { startCli } from "../support/process";

@@ -1,8 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
-import { type AssessInput, assess, modelFromEnv } from "@/lib/approver/assess";
+import { type AssessInput, assess } from "@/lib/approver/assess";
+import { modelFromEnv } from "@/lib/approver/model";
+import { decide } from "@/lib/domain/decide";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
-import { decide } from "@/lib/domain/verdict";
 import { type ModelReply, type ModelScript, startModel } from "../support/model";
 import { CANARY, sampleProject } from "./sample-project";
 

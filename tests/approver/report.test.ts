@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { digestOf, MAX_DIGEST_BYTES } from "@/lib/approver/digest";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
-import { sceneOf } from "@/lib/domain/rules";
+import { sceneOf } from "@/lib/domain/rules/scene";
 import { sampleProject, WORKSPACE } from "./sample-project";
 
 const { judge, reset } = sampleProject();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { RULES } from "@/lib/domain/rules";
+import { RULES } from "@/lib/domain/rules/findings";
 import { sampleProject } from "./sample-project";
 
 const { judge } = sampleProject();

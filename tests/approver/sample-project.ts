@@ -1,10 +1,10 @@
 import { afterAll, beforeAll } from "vitest";
 import { assess } from "@/lib/approver/assess";
+import { decide } from "@/lib/domain/decide";
 import { policySchema } from "@/lib/domain/policy";
-import { decide } from "@/lib/domain/verdict";
 import { setUp } from "@/lib/eval/evaluate";
+import { build } from "@/scripts/build/parts";
 import { type DisposableSandbox, openDisposableSandbox } from "@/worker/disposable";
-import { build } from "../support/build";
 import { tempFolder } from "../support/cleanup";
 import { testEngine } from "../support/engine";
 

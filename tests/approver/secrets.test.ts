@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import { KnownSecrets } from "@/worker/report/secrets/known-secrets";
 import { CANARY, sampleProject } from "./sample-project";
 

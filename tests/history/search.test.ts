@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { DAY_MS, isoDay } from "@/lib/domain/tuning/days";
-import { pathTerm, pathTerms, wordTerms } from "@/lib/domain/tuning/search-terms";
+import { DAY_MS, isoDay } from "@/lib/domain/history/days";
+import { pathTerm, pathTerms, wordTerms } from "@/lib/domain/history/search-terms";
 import { appendAudit, CONSOLE } from "@/lib/server/audit/append";
 import { hashAuditEvent } from "@/lib/server/audit/chain";
+import { verifyAudit } from "@/lib/server/audit/verify";
 import { db } from "@/lib/server/db";
 import { exportAudit, toStream } from "@/lib/server/history/export";
 import { indexHistory } from "@/lib/server/history/indexer";
 import { applyRetention, setRetention } from "@/lib/server/history/retention";
 import { timelineOf } from "@/lib/server/history/timeline";
-import { verifyAudit } from "@/lib/server/history/verify";
 import { pageOfEntries } from "@/lib/server/history/views";
 import { useDatabase } from "../support/database";
 import { type Seeded, seedAll, workspaceOf } from "./seed";

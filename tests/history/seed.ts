@@ -1,9 +1,9 @@
+import { decide } from "@/lib/domain/decide";
+import { DAY_MS } from "@/lib/domain/history/days";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
-import { RULES } from "@/lib/domain/rules";
-import { DAY_MS } from "@/lib/domain/tuning/days";
+import { RULES } from "@/lib/domain/rules/findings";
 import { labelOf } from "@/lib/domain/tuning/sampling";
-import { decide } from "@/lib/domain/verdict";
 import { db, pool } from "@/lib/server/db";
 
 const BATCH = 2000;

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { beforeAll, beforeEach, expect, test } from "vitest";
-import { signCheckpoint, signingKey } from "@/lib/domain/tuning/checkpoint";
+import { signCheckpoint, signingKey } from "@/lib/domain/history/checkpoint";
 import { appendAudit, CONSOLE } from "@/lib/server/audit/append";
+import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/audit/verify";
 import { db, pool } from "@/lib/server/db";
 import { indexHistory } from "@/lib/server/history/indexer";
-import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/history/verify";
 import { useDatabase } from "../support/database";
 
 const ROWS = 12;

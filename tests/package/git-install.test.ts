@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { inRoot } from "@/scripts/build/inputs";
-import { build } from "../support/build";
+import { build } from "@/scripts/build/parts";
 import { tempFolder } from "../support/cleanup";
 import { expectFirstRun, npm } from "./installed";
 

@@ -8,7 +8,7 @@ import { build as bundle } from "esbuild";
 import { reportSchema } from "@/lib/domain/report";
 import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
 import { installRoot } from "@/lib/host/install-root";
-import { build } from "@/tests/support/build";
+import { build } from "@/scripts/build/parts";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import { type Files, writeFiles } from "@/tests/support/workspace";

@@ -1,4 +1,4 @@
-import { build } from "./build";
+import { build } from "@/scripts/build/parts";
 import setUpRun from "./global-setup";
 
 /** Every browser test needs the app, and building it here keeps that out of the first test's time limit. */

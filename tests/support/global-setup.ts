@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { inRoot } from "@/scripts/build/inputs";
+import { build } from "@/scripts/build/parts";
 import { NO_TELEMETRY } from "@/scripts/build/tool";
-import { build } from "./build";
 import { cleanUp } from "./cleanup";
 import { shareServices } from "./services";
 

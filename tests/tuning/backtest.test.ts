@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { decide } from "@/lib/domain/decide";
+import { bucketOf, quantile } from "@/lib/domain/history/durations";
 import { backtest, casesWithVerdict, replay } from "@/lib/domain/tuning/backtest";
 import { type Cell, countOf, histogram } from "@/lib/domain/tuning/cells";
-import { bucketOf, quantile } from "@/lib/domain/tuning/durations";
 import { wilson } from "@/lib/domain/tuning/intervals";
 import { suggestThresholds } from "@/lib/domain/tuning/suggest";
-import { decide } from "@/lib/domain/verdict";
 
 const seeded = { seed: 6, numRuns: 60 };
 const current = { hold: 40, rollback: 80 };

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { decodeText } from "@/lib/domain/common/text-file";
+import { csvLine } from "@/lib/domain/history/csv";
+import { policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
 import { DEFAULT_POLICY, policySchema } from "@/lib/domain/policy";
-import { csvLine } from "@/lib/domain/tuning/csv";
 import { parseEvaluationResults } from "@/lib/domain/tuning/evaluation-results";
-import { policyFromYaml, policyToYaml } from "@/lib/domain/tuning/policy-yaml";
-import { decodeText } from "@/lib/domain/tuning/text-file";
 
 const seeded = { seed: 6, numRuns: 150 };
 

@@ -3,9 +3,9 @@ import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import { CONSOLE } from "@/lib/server/audit/append";
 import { db } from "@/lib/server/db";
 import { diffPolicies, forkPolicy, saveThresholdsOf } from "@/lib/server/policies/edit";
+import { policyFor } from "@/lib/server/policies/in-force";
 import { revertPolicy, savePolicy } from "@/lib/server/policies/save";
 import { activeVersions, findVersion, governing } from "@/lib/server/policies/versions";
-import { policyFor } from "@/lib/server/policy-for";
 import { useDatabase } from "../support/database";
 
 beforeAll(useDatabase);

@@ -1,7 +1,7 @@
 import type { Destination } from "@/lib/domain/network/connection";
 import { type CredentialHost, credentialHosts } from "@/lib/domain/network/credentials";
 import type { Process } from "@/lib/domain/report";
-import { holdsSecret, isSecretFile } from "@/lib/domain/secrets";
+import { holdsSecret, isSecretFile } from "@/lib/domain/secrets/secret-files";
 import { toDisplay } from "@/worker/files/raw-path";
 
 export interface SecretsSource {

@@ -1,7 +1,7 @@
 import { becomesWorldWritable, gainsSetId, HUGE_BYTES, linksToPrivatePlace } from "@/lib/domain/rules/access-rules";
 import * as kinds from "@/lib/domain/rules/path-kinds";
 import { placeOf } from "@/lib/domain/rules/places";
-import { isSecretFile } from "@/lib/domain/secrets";
+import { isSecretFile } from "@/lib/domain/secrets/secret-files";
 import { readPart } from "./content";
 import { addSignals, type Draft, type Workbench } from "./draft";
 

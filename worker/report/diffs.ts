@@ -1,5 +1,5 @@
 import { structuredPatch } from "diff";
-import { holdsSecret, isSecretFile } from "@/lib/domain/secrets";
+import { holdsSecret, isSecretFile } from "@/lib/domain/secrets/secret-files";
 import type { Draft, Workbench } from "./draft";
 import { textsOf } from "./inspect";
 import type { KnownSecrets } from "./secrets/known-secrets";

@@ -5,7 +5,7 @@ import { redirect } from "next/navigation";
 import { parseTheme, THEME_COOKIE } from "@/components/shell/theme";
 import type { ActionResult } from "@/components/ui/action-form";
 import { setPassword, signOut, updateAccount } from "@/lib/server/auth/sign-in";
-import { changeAs, textField } from "@/lib/server/review/attempt";
+import { changeAs, textField } from "@/lib/server/http/server-action";
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 

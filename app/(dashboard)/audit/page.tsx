@@ -5,18 +5,18 @@ import { z } from "zod";
 import { AuditFilters } from "@/components/audit/audit-filters";
 import { EntryList } from "@/components/audit/entry-list";
 import { IndexingNotice } from "@/components/audit/indexing-notice";
-import { PendingMark } from "@/components/shell/pending-mark";
 import { ButtonLink, buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Notice } from "@/components/ui/notice";
-import { auditFilterSchema } from "@/lib/domain/tuning/audit-filter";
-import { givenValues, type SearchParams, withQuery } from "@/lib/domain/tuning/query";
+import { PendingMark } from "@/components/ui/pending-mark";
+import { givenValues, type SearchParams, withQuery } from "@/lib/domain/common/query";
+import { auditFilterSchema } from "@/lib/domain/history/audit-filter";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { indexHistory } from "@/lib/server/history/indexer";
 import { type EntryPage, filterChoices, pageOfEntries } from "@/lib/server/history/views";
+import { attempt } from "@/lib/server/http/server-action";
 import { parseOrRefuse } from "@/lib/server/problem";
-import { attempt } from "@/lib/server/review/attempt";
 
 export const metadata: Metadata = { title: "Audit" };
 

@@ -2,8 +2,8 @@
 
 import type { ActionResult } from "@/components/ui/action-form";
 import { priceSchema, setPrice } from "@/lib/server/history/overview";
+import { changeAs } from "@/lib/server/http/server-action";
 import { parseOrRefuse } from "@/lib/server/problem";
-import { changeAs } from "@/lib/server/review/attempt";
 
 export async function savePrice(form: FormData): Promise<ActionResult<void>> {
   return changeAs("editPolicy", async ({ actor }) => {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Skeleton } from "@/components/audit/skeleton";
 import { Page, PageHeader } from "@/components/ui/page";
+import { Skeleton } from "@/components/ui/skeleton";
 
 export default function OverviewLoading(): ReactNode {
   return (

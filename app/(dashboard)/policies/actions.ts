@@ -2,13 +2,13 @@
 
 import { redirect } from "next/navigation";
 import type { ActionResult } from "@/components/ui/action-form";
-import { withQuery } from "@/lib/domain/tuning/query";
-import type { PolicyDraft } from "@/lib/domain/tuning/views";
+import { withQuery } from "@/lib/domain/common/query";
+import type { PolicyDraft } from "@/lib/domain/policies/draft";
+import { attemptAs, changeAs, textField } from "@/lib/server/http/server-action";
 import { draftFrom, editedVersion, editSchema, forkPolicy } from "@/lib/server/policies/edit";
 import { revertPolicy, savePolicy } from "@/lib/server/policies/save";
 import { findVersion } from "@/lib/server/policies/versions";
 import { parseOrRefuse } from "@/lib/server/problem";
-import { attemptAs, changeAs, textField } from "@/lib/server/review/attempt";
 
 export async function previewPolicy(form: FormData): Promise<ActionResult<PolicyDraft>> {
   return attemptAs("editPolicy", () => draftFrom(form));

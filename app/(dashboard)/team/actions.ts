@@ -1,7 +1,7 @@
 "use server";
 
 import type { ActionResult } from "@/components/ui/action-form";
-import { changeAs, textField } from "@/lib/server/review/attempt";
+import { changeAs, textField } from "@/lib/server/http/server-action";
 import { invite, revokeInvitation } from "@/lib/server/team/invitations";
 import { changeRole, setDisabled } from "@/lib/server/team/people";
 import { createTokenFor, revokeTokenAs } from "@/lib/server/team/tokens";

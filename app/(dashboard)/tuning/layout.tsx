@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Tabs } from "@/components/audit/tabs";
 import { Page, PageHeader } from "@/components/ui/page";
+import { Tabs } from "@/components/ui/tabs";
 
 const TABS = [
   { href: "/tuning", label: "Thresholds" },

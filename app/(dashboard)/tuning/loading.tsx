@@ -1,1 +1,1 @@
-export { Skeleton as default } from "@/components/audit/skeleton";
+export { Skeleton as default } from "@/components/ui/skeleton";

@@ -1,7 +1,7 @@
 "use server";
 
 import type { ActionResult } from "@/components/ui/action-form";
-import { changeAs } from "@/lib/server/review/attempt";
+import { changeAs } from "@/lib/server/http/server-action";
 import { setWorkerShared } from "@/lib/server/team/workers";
 
 export async function saveShared(id: string, shared: boolean): Promise<ActionResult<void>> {

@@ -1,7 +1,7 @@
 import { Server } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { AutoRefresh } from "@/components/team/auto-refresh";
+import { AutoRefresh } from "@/components/shell/auto-refresh";
 import { ActionsHeading } from "@/components/team/name-cell";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";

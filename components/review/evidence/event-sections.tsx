@@ -4,10 +4,10 @@ import { Card } from "@/components/ui/card";
 import { formatBytes, formatCount } from "@/components/ui/format";
 import type { Tone } from "@/components/ui/tone";
 import { VisibleText } from "@/components/ui/visible-text";
+import { excerpt } from "@/lib/domain/common/excerpt";
 import { type Connection, formatDestination } from "@/lib/domain/network/connection";
 import type { SecretEvent } from "@/lib/domain/report";
 import type { Listed, ReportView } from "@/lib/domain/review/command-view";
-import { excerpt } from "@/lib/domain/review/excerpt";
 import type { EvidenceLink as Link } from "@/lib/domain/review/summary";
 import { EvidenceItem, EvidenceLink } from "./evidence-link";
 

@@ -2,9 +2,9 @@
 
 import Link from "next/link";
 import { type ReactNode, useRef } from "react";
-import { PendingMark } from "@/components/shell/pending-mark";
 import { useShortcut } from "@/components/shell/shortcuts";
 import { Badge } from "@/components/ui/badge";
+import { PendingMark } from "@/components/ui/pending-mark";
 import { Score } from "@/components/ui/score";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { HeldRow } from "@/lib/domain/review/live";

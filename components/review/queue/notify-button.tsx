@@ -3,8 +3,8 @@
 import { Bell, BellOff, BellRing } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { notificationPermission, useNotificationsSetting } from "@/components/shell/hold-notifications";
-import { useToast } from "@/components/shell/toast";
 import { Button } from "@/components/ui/button";
+import { useToast } from "@/components/ui/toast";
 
 export function NotifyButton(): ReactNode {
   const [permission, setPermission] = useState<ReturnType<typeof notificationPermission>>("default");

@@ -1,5 +1,6 @@
+import { decide } from "../decide";
 import type { Policy } from "../policy";
-import { type Assessment, decide } from "../verdict";
+import type { Assessment } from "../verdict";
 import { classifyAddress, parseRange, WORKER_HOST } from "./addresses";
 import type { Destination } from "./connection";
 import type { ConnectionRequest, Endpoint } from "./protocol";

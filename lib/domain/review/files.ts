@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { DEFAULT_POLICY } from "../policy";
 import type { FileChange, Report } from "../report";
-import { sceneOf } from "../rules";
 import { shortPath } from "../rules/path-kinds";
+import { sceneOf } from "../rules/scene";
 import type { Finding } from "../verdict";
 import { processLabels } from "./processes";
 

@@ -1,7 +1,7 @@
+import { excerpt } from "../common/excerpt";
 import type { Process, Report } from "../report";
 import { baseName, shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
-import { excerpt } from "./excerpt";
 
 const MAX_ROWS = 1000;
 const MAX_EFFECTS = 4;

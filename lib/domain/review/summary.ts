@@ -1,8 +1,8 @@
+import { excerpt } from "../common/excerpt";
 import type { Report } from "../report";
-import { RULES } from "../rules";
+import { RULES } from "../rules/findings";
 import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
-import { excerpt } from "./excerpt";
 import { processLabels } from "./processes";
 
 const MAX_LINKS = 3;

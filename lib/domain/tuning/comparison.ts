@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { excerpt } from "../review/excerpt";
+import { excerpt } from "../common/excerpt";
 import { type Assessment, type Verdict, verdictSchema } from "../verdict";
 import type { Answer } from "./cells";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { Parsed, Problem } from "../common/text-file";
 import { verdictSchema } from "../verdict";
 import type { Answer } from "./cells";
-import type { Parsed, Problem } from "./text-file";
 
 export const MAX_EVALUATION_BYTES = 32 * 1024 * 1024;
 const MAX_PROBLEMS = 10;

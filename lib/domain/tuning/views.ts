@@ -1,7 +1,6 @@
+import type { CommandSummary } from "../history/views";
 import type { ChangeCounts } from "../review/summary";
 import type { Answer } from "./cells";
-import type { CommandView } from "./history-views";
-import type { DiffLine } from "./line-diff";
 
 /** A command behind one of the backtest's counts. */
 export interface Match {
@@ -20,7 +19,7 @@ export interface MatchPage {
   next: string | null;
 }
 
-export interface SpotCheck extends CommandView {
+export interface SpotCheck extends CommandSummary {
   at: Date;
   counts: ChangeCounts;
   /** The first few paths that it changed. */
@@ -32,11 +31,4 @@ export interface Labelling {
   standing: Answer | null;
   awaitsCheck: boolean;
   label: { answer: Answer; note: string | null; authorName: string } | null;
-}
-
-/** A change to a policy, before it is saved. */
-export interface PolicyDraft {
-  yaml: string;
-  /** Of the settings, leaving comments and layout aside. */
-  diff: DiffLine[];
 }

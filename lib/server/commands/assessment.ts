@@ -1,7 +1,7 @@
 import { type Assessment, findingSchema, type ModelCall, type Verdict } from "@/lib/domain/verdict";
 import type { Assessment as AssessmentRow } from "@/lib/generated/prisma/client";
 import { type Sql, sql, toJson } from "../db/sql";
-import type { PolicyInForce } from "../policy-for";
+import type { PolicyInForce } from "../policies/in-force";
 
 function toModelCall(row: AssessmentRow): ModelCall | null {
   if (row.model === null) return null;

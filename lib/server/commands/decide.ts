@@ -1,13 +1,13 @@
 import type { Decision } from "@/lib/domain/command";
 import type { Policy } from "@/lib/domain/policy";
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import { appendAudit } from "../audit/append";
 import { authorize, type Caller } from "../auth/caller";
 import { db, type Transaction } from "../db";
 import { publish } from "../db/notifications";
 import { storableText } from "../db/sql";
 import { settleConnection } from "../network/holds";
-import { policyFor } from "../policy-for";
+import { policyFor } from "../policies/in-force";
 import { Problem } from "../problem";
 import type { CommandEvent } from "./events";
 import { type CommandRecord, findCommand, isOwn, lockCommand, visibleTo } from "./record";

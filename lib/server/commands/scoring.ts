@@ -1,10 +1,11 @@
-import { assess, type Model } from "@/lib/approver/assess";
+import { assess } from "@/lib/approver/assess";
+import type { Model } from "@/lib/approver/model";
 import type { Report } from "@/lib/domain/report";
 import { query, sql } from "../db/sql";
 import { track } from "../lifecycle";
 import { log } from "../log";
-import { policyFor } from "../policy-for";
-import { sessionHistory } from "./history";
+import { policyFor } from "../policies/in-force";
+import { sessionHistory } from "./session-history";
 import { applyVerdict, type Judgement, unscored } from "./verdict";
 
 /** A replica renews its lease while the model thinks. When the lease runs out, the sweep holds the command. */

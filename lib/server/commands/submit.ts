@@ -1,5 +1,5 @@
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, type Submission } from "@/lib/domain/command";
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import type { RunInstruction } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
 import { authorize, type Caller } from "../auth/caller";

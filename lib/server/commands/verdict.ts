@@ -1,8 +1,9 @@
+import { decide } from "@/lib/domain/decide";
 import type { State } from "@/lib/domain/states";
-import { type Assessment, decide, type Verdict } from "@/lib/domain/verdict";
+import type { Assessment, Verdict } from "@/lib/domain/verdict";
 import { APPROVER } from "../audit/append";
 import { metrics } from "../metrics";
-import type { PolicyInForce } from "../policy-for";
+import type { PolicyInForce } from "../policies/in-force";
 import { rulesOf, saveAssessment } from "./assessment";
 import { type Transition, transition } from "./transition";
 

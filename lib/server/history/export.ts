@@ -1,9 +1,9 @@
-import type { AuditFilter } from "@/lib/domain/tuning/audit-filter";
-import { categoryOf } from "@/lib/domain/tuning/audit-kinds";
-import { CSV_BOM, type CsvValue, csvLine } from "@/lib/domain/tuning/csv";
+import type { AuditFilter } from "@/lib/domain/history/audit-filter";
+import { categoryOf } from "@/lib/domain/history/audit-kinds";
+import { CSV_BOM, type CsvValue, csvLine } from "@/lib/domain/history/csv";
 import type { AuditEvent } from "@/lib/generated/prisma/client";
+import { readChain, readEvents } from "../audit/read";
 import { query, sql } from "../db/sql";
-import { readChain, readEvents } from "./chain";
 import { indexHistory } from "./indexer";
 import { searchEntries } from "./search";
 

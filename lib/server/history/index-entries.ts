@@ -1,8 +1,8 @@
+import { categoryOf, readData } from "@/lib/domain/history/audit-kinds";
+import { isoDay } from "@/lib/domain/history/days";
+import { factsOf, titleOf } from "@/lib/domain/history/describe-event";
+import { pathTerms, personTerm, ruleTerm, wordTerms } from "@/lib/domain/history/search-terms";
 import { reportSchema } from "@/lib/domain/report";
-import { categoryOf, readData } from "@/lib/domain/tuning/audit-kinds";
-import { isoDay } from "@/lib/domain/tuning/days";
-import { factsOf, titleOf } from "@/lib/domain/tuning/describe-event";
-import { pathTerms, personTerm, ruleTerm, wordTerms } from "@/lib/domain/tuning/search-terms";
 import { verdictSchema } from "@/lib/domain/verdict";
 import type { AuditEvent } from "@/lib/generated/prisma/client";
 import type { Transaction } from "../db";

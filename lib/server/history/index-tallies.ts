@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { bucketOf } from "@/lib/domain/history/durations";
 import { SCORES } from "@/lib/domain/tuning/cells";
-import { bucketOf } from "@/lib/domain/tuning/durations";
 import { asAnswer, labelOf } from "@/lib/domain/tuning/sampling";
 import type { Transaction } from "../db";
 import { policyOfVersion } from "../policies/versions";

@@ -1,7 +1,7 @@
+import { readEvents } from "../audit/read";
 import { db, type Transaction } from "../db";
 import { query, sql } from "../db/sql";
 import { singleton } from "../singleton";
-import { readEvents } from "./chain";
 import { indexEntries } from "./index-entries";
 import { indexTallies } from "./index-tallies";
 import { loadCommands } from "./indexed-command";

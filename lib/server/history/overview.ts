@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { DAY_MS, firstOfLast, isoDay } from "@/lib/domain/tuning/days";
-import type { DurationBucket } from "@/lib/domain/tuning/durations";
-import type { Day, Judgements, ModelUse, Overview, Price } from "@/lib/domain/tuning/overview";
+import { DAY_MS, firstOfLast, isoDay } from "@/lib/domain/history/days";
+import type { DurationBucket } from "@/lib/domain/history/durations";
+import type { Day, Judgements, ModelUse, Overview, Price } from "@/lib/domain/history/overview";
 import type { Verdict } from "@/lib/domain/verdict";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { DAY_MS } from "@/lib/domain/history/days";
 import { isFinal, STATES } from "@/lib/domain/states";
-import { DAY_MS } from "@/lib/domain/tuning/days";
 import { type Actor, appendAudit, SYSTEM } from "../audit/append";
 import { db } from "../db";
 import { indexHistory } from "./indexer";

@@ -1,5 +1,5 @@
-import type { AuditFilter } from "@/lib/domain/tuning/audit-filter";
-import { pathTerm, personTerm, ruleTerm, wordTerms } from "@/lib/domain/tuning/search-terms";
+import type { AuditFilter } from "@/lib/domain/history/audit-filter";
+import { pathTerm, personTerm, ruleTerm, wordTerms } from "@/lib/domain/history/search-terms";
 import { db } from "../db";
 import { empty, join, raw, type Sql, sql } from "../db/sql";
 import { termKey } from "./keys";

@@ -1,4 +1,4 @@
-import type { CommandView, EventView } from "@/lib/domain/tuning/history-views";
+import type { CommandSummary, EventView } from "@/lib/domain/history/views";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { COMMAND_FIELDS, PAGE_SIZE, toCommandView, toEventView } from "./views";
@@ -10,7 +10,7 @@ export interface Timeline {
   machine: string;
   startedAt: Date;
   /** Oldest first, each with every audit row about it. */
-  commands: (CommandView & { steps: EventView[] })[];
+  commands: (CommandSummary & { steps: EventView[] })[];
   /** The last command of the page before, and of the page after. */
   earlier?: string;
   later?: string;

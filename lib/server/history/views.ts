@@ -1,8 +1,8 @@
-import { excerpt } from "@/lib/domain/review/excerpt";
-import { RULES } from "@/lib/domain/rules";
-import type { AuditFilter } from "@/lib/domain/tuning/audit-filter";
-import { readData } from "@/lib/domain/tuning/audit-kinds";
-import type { CommandView, EntryView, EventView, FilterChoices } from "@/lib/domain/tuning/history-views";
+import { excerpt } from "@/lib/domain/common/excerpt";
+import type { AuditFilter } from "@/lib/domain/history/audit-filter";
+import { readData } from "@/lib/domain/history/audit-kinds";
+import type { CommandSummary, EntryView, EventView, FilterChoices } from "@/lib/domain/history/views";
+import { RULES } from "@/lib/domain/rules/findings";
 import type { AuditEvent, Prisma } from "@/lib/generated/prisma/client";
 import { db } from "../db";
 import { searchEntries } from "./search";
@@ -25,7 +25,7 @@ export const COMMAND_FIELDS = {
   assessment: { select: { policyVersion: true, observeOnly: true } },
 } as const;
 
-export function toCommandView(row: Prisma.CommandGetPayload<{ select: typeof COMMAND_FIELDS }>): CommandView {
+export function toCommandView(row: Prisma.CommandGetPayload<{ select: typeof COMMAND_FIELDS }>): CommandSummary {
   const { id, state, score, verdict, sessionId } = row;
   return {
     id,

@@ -12,9 +12,9 @@ import {
 } from "@/lib/domain/command";
 import { policySchema } from "@/lib/domain/policy";
 import { type Permission, rolesWith } from "@/lib/domain/roles";
-import { exportQuerySchema, policyChangeQuerySchema, policyQuerySchema, setQuerySchema } from "../history/queries";
 import { settings } from "../settings";
 import { VERSION } from "../status";
+import { exportQuerySchema, policyChangeQuerySchema, policyQuerySchema, setQuerySchema } from "./queries";
 
 const problemSchema = z.object({
   type: z.string(),

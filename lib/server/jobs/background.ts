@@ -50,7 +50,7 @@ function keepRunnerAlive(): Stop {
   const stopWatching = repeat("jobs", 1000, async () => {
     if (stopRunner) return;
     const options = { pgPool, logger, concurrency: 3, noHandleSignals: true };
-    const runner = await run({ ...options, taskList: TASKS, crontab: CRONTAB.join("\n") || "\n" });
+    const runner = await run({ ...options, taskList: TASKS, crontab: CRONTAB });
     const forget = (): void => {
       stopRunner = undefined;
     };

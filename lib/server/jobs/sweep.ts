@@ -4,7 +4,7 @@ import { type CommandRecord, OPEN_STATES, RECORD_COLUMNS } from "../commands/rec
 import { transition } from "../commands/transition";
 import { applyVerdict, unscored } from "../commands/verdict";
 import { query, sql } from "../db/sql";
-import { policyFor } from "../policy-for";
+import { policyFor } from "../policies/in-force";
 import { settings } from "../settings";
 import { failUndo } from "../workers/outcomes";
 

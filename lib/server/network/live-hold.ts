@@ -4,15 +4,15 @@ import type { ConnectionAnswer, ConnectionRequest } from "@/lib/domain/network/p
 import { automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
 import { APPROVER, insertAudit, SYSTEM } from "../audit/append";
 import { commandTopic } from "../commands/events";
-import { sessionHistory } from "../commands/history";
 import { approverModel } from "../commands/model";
 import type { CommandRecord } from "../commands/record";
+import { sessionHistory } from "../commands/session-history";
 import { factsSoFar, parseReport, saveReport } from "../commands/stored-report";
 import { transition } from "../commands/transition";
 import { query, sql } from "../db/sql";
 import { waitUntil } from "../db/wait-until";
 import { sha256 } from "../ids";
-import type { PolicyInForce } from "../policy-for";
+import type { PolicyInForce } from "../policies/in-force";
 import { Problem } from "../problem";
 import { insertHold, type NewHold } from "./holds";
 

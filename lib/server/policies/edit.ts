@@ -1,11 +1,11 @@
 import { z } from "zod";
+import type { PolicyDraft } from "@/lib/domain/policies/draft";
+import { type DiffLine, diffLines } from "@/lib/domain/policies/draft";
+import { settingsFrom } from "@/lib/domain/policies/form";
+import { policyToYaml, updateYaml } from "@/lib/domain/policies/yaml";
 import { type Policy, policySchema } from "@/lib/domain/policy";
-import { type DiffLine, diffLines } from "@/lib/domain/tuning/line-diff";
-import { settingsFrom } from "@/lib/domain/tuning/policy-form";
-import { policyToYaml, updateYaml } from "@/lib/domain/tuning/policy-yaml";
-import type { PolicyDraft } from "@/lib/domain/tuning/views";
 import type { Actor } from "../audit/append";
-import { readText, uploadsOf } from "../history/uploads";
+import { readText, uploadsOf } from "../http/uploads";
 import { Problem, parseOrRefuse } from "../problem";
 import { readPolicy, savePolicy } from "./save";
 import { type ActiveVersion, activeVersions, findVersion, governing, scopeSchema } from "./versions";

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { normalizeText } from "@/lib/domain/common/text-file";
+import { MAX_POLICY_BYTES, policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
 import type { Policy } from "@/lib/domain/policy";
-import { MAX_POLICY_BYTES, policyFromYaml, policyToYaml } from "@/lib/domain/tuning/policy-yaml";
-import { normalizeText } from "@/lib/domain/tuning/text-file";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
 import { storableText } from "../db/sql";
-import { valueOrRefuse } from "../history/uploads";
+import { valueOrRefuse } from "../http/uploads";
 import { sha256 } from "../ids";
 import { Problem } from "../problem";
 import { findVersion, versionsOf } from "./versions";

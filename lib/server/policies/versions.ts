@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { policyToYaml } from "@/lib/domain/policies/yaml";
 import { DEFAULT_POLICY, type Policy, policySchema } from "@/lib/domain/policy";
-import { policyToYaml } from "@/lib/domain/tuning/policy-yaml";
 import type { PolicyVersion } from "@/lib/generated/prisma/client";
 import { db, type Transaction } from "../db";
 

@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/domain/review/excerpt";
+import { excerpt } from "@/lib/domain/common/excerpt";
 import type { CommandRow } from "@/lib/domain/review/live";
 import { baseName } from "@/lib/domain/rules/path-kinds";
 import type { Prisma } from "@/lib/generated/prisma/client";

@@ -1,4 +1,4 @@
-import { createDemoWorkspace, DEMO_STEPS } from "@/lib/demo/demo";
+import { createDemoWorkspace, DEMO_STEPS } from "@/lib/host/demo";
 import type { Caller } from "../auth/caller";
 import { submitCommand } from "../commands/submit";
 import { waitForCommand } from "../commands/wait";

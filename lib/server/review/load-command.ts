@@ -1,8 +1,8 @@
 import { causeSchema } from "@/lib/domain/command";
+import { excerpt } from "@/lib/domain/common/excerpt";
 import { DEFAULT_POLICY, policySchema } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
 import { type CommandView, type HistoryRow, listed, viewEvidence } from "@/lib/domain/review/command-view";
-import { excerpt } from "@/lib/domain/review/excerpt";
 import type { Assessment, Thresholds } from "@/lib/domain/verdict";
 import type { Assessment as AssessmentRow, Prisma } from "@/lib/generated/prisma/client";
 import type { Caller } from "../auth/caller";
@@ -11,7 +11,7 @@ import { parseReport } from "../commands/stored-report";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { connectionAssessment } from "../network/holds";
-import { policyFor } from "../policy-for";
+import { policyFor } from "../policies/in-force";
 import { ROW_FIELDS, toCommandRow } from "./command-rows";
 import { viewOutput } from "./output";
 import { commandRevision } from "./revision";

@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/domain/review/excerpt";
+import { excerpt } from "@/lib/domain/common/excerpt";
 import type { HeldRow, Snapshot } from "@/lib/domain/review/live";
 import { findingSchema } from "@/lib/domain/verdict";
 import { db } from "../db";

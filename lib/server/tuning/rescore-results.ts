@@ -1,4 +1,4 @@
-import { excerpt } from "@/lib/domain/review/excerpt";
+import { excerpt } from "@/lib/domain/common/excerpt";
 import { byDifference, type Comparison, scoringSchema, toScoring } from "@/lib/domain/tuning/comparison";
 import { asAnswer } from "@/lib/domain/tuning/sampling";
 import type { Rescore } from "@/lib/generated/prisma/client";

@@ -1,12 +1,14 @@
 import { z } from "zod";
-import { assess, DEFAULT_INSTRUCTIONS, type Model, modelFromEnv } from "@/lib/approver/assess";
+import { assess } from "@/lib/approver/assess";
+import { type Model, modelFromEnv } from "@/lib/approver/model";
+import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/prompt";
+import { normalizeText } from "@/lib/domain/common/text-file";
+import { decide } from "@/lib/domain/decide";
 import { toScoring } from "@/lib/domain/tuning/comparison";
-import { normalizeText } from "@/lib/domain/tuning/text-file";
-import { decide } from "@/lib/domain/verdict";
 import type { Rescore } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit } from "../audit/append";
-import { sessionHistory } from "../commands/history";
 import { approverModel } from "../commands/model";
+import { sessionHistory } from "../commands/session-history";
 import { parseReport } from "../commands/stored-report";
 import { db } from "../db";
 import { storableText, toJson } from "../db/sql";

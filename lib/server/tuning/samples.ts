@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { excerpt } from "@/lib/domain/review/excerpt";
+import { excerpt } from "@/lib/domain/common/excerpt";
+import { firstOfLast, isoDay } from "@/lib/domain/history/days";
 import { casesWithVerdict } from "@/lib/domain/tuning/backtest";
 import type { Answer, Cell } from "@/lib/domain/tuning/cells";
-import { firstOfLast, isoDay } from "@/lib/domain/tuning/days";
 import type { Match, MatchPage } from "@/lib/domain/tuning/views";
 import { thresholdsSchema, verdictSchema } from "@/lib/domain/verdict";
 import { db } from "../db";

@@ -1,10 +1,10 @@
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import { parseEvaluationResults } from "@/lib/domain/tuning/evaluation-results";
 import type { LabelledSet } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
 import { storableText } from "../db/sql";
-import { readText, valueOrRefuse } from "../history/uploads";
+import { readText, valueOrRefuse } from "../http/uploads";
 import { newId } from "../ids";
 import { Problem } from "../problem";
 

@@ -1,4 +1,4 @@
-import { maskText } from "@/lib/domain/secrets";
+import { maskText } from "@/lib/domain/secrets/mask";
 import { canTransition } from "@/lib/domain/states";
 import type { Outcome } from "@/lib/domain/worker-protocol";
 import { type Actor, insertAudit } from "../audit/append";

@@ -1,7 +1,7 @@
 import { freePort } from "@/lib/host/ports";
 import { hasExited } from "@/lib/host/processes";
 import { inRoot } from "@/scripts/build/inputs";
-import { build } from "@/tests/support/build";
+import { build } from "@/scripts/build/parts";
 import { type Environment, type Running, startProcess } from "@/tests/support/process";
 import { until } from "@/tests/support/until";
 

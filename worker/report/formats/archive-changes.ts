@@ -1,4 +1,4 @@
-import { isSecretFile } from "@/lib/domain/secrets";
+import { isSecretFile } from "@/lib/domain/secrets/secret-files";
 import { blobId, readPart } from "../content";
 import { type Draft, type Workbench, writtenFile } from "../draft";
 import { archiveKind, unpack } from "./archives";

@@ -1,6 +1,6 @@
 import type { Process, Report } from "@/lib/domain/report";
-import { MASK } from "@/lib/domain/secrets";
 import { isSecretName } from "@/lib/domain/secrets/credential-words";
+import { MASK } from "@/lib/domain/secrets/mask";
 import { toDisplay } from "../../files/raw-path";
 import type { KnownSecrets } from "./known-secrets";
 

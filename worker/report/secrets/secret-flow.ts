@@ -1,8 +1,8 @@
 import type { SecretEvent } from "@/lib/domain/report";
 import { isConfiguration, isTest, parentOf } from "@/lib/domain/rules/path-kinds";
-import { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "@/lib/domain/secrets";
 import { isDistinctive } from "@/lib/domain/secrets/credential-words";
 import { maskSpans, mergeSpans } from "@/lib/domain/secrets/mask";
+import { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "@/lib/domain/secrets/secret-files";
 import { findTokens, type SecretSpan } from "@/lib/domain/secrets/token-shapes";
 import { toDisplay } from "../../files/raw-path";
 import { readChunks, readPart, readText } from "../content";

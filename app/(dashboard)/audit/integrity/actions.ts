@@ -1,12 +1,12 @@
 "use server";
 
 import type { ActionResult } from "@/components/ui/action-form";
-import type { Checkpoint, Verification } from "@/lib/domain/tuning/checkpoint";
+import type { Checkpoint, Verification } from "@/lib/domain/history/checkpoint";
+import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/audit/verify";
 import { retentionSchema, setRetention } from "@/lib/server/history/retention";
-import { uploadsOf } from "@/lib/server/history/uploads";
-import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/history/verify";
+import { attemptAs, changeAs, textField } from "@/lib/server/http/server-action";
+import { uploadsOf } from "@/lib/server/http/uploads";
 import { parseOrRefuse } from "@/lib/server/problem";
-import { attemptAs, changeAs, textField } from "@/lib/server/review/attempt";
 
 export async function verifyChain(form: FormData): Promise<ActionResult<Verification>> {
   return attemptAs("read", async () => {

@@ -5,9 +5,9 @@ import { type Decision, decisionSchema } from "@/lib/domain/command";
 import type { DecisionOutcome } from "@/lib/domain/review/command-view";
 import { cancelCommand } from "@/lib/server/commands/cancel";
 import { requestUndo } from "@/lib/server/commands/undo";
+import { attemptAs, changeAs } from "@/lib/server/http/server-action";
 import { parseOrRefuse } from "@/lib/server/problem";
 import { answerHold } from "@/lib/server/review/answer-hold";
-import { attemptAs, changeAs } from "@/lib/server/review/attempt";
 
 export async function decide(id: string, decision: Decision): Promise<ActionResult<DecisionOutcome>> {
   return attemptAs("decide", (viewer) => answerHold(viewer, id, parseOrRefuse(decisionSchema, decision)));

@@ -3,11 +3,11 @@ import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
 import { SessionTimeline } from "@/components/audit/session-timeline";
-import { formatMoment } from "@/components/overview/format";
 import { ButtonLink } from "@/components/ui/button";
+import { formatMoment } from "@/components/ui/format";
 import { Page, PageHeader } from "@/components/ui/page";
 import { VisibleText } from "@/components/ui/visible-text";
-import { givenValues, type SearchParams, withQuery } from "@/lib/domain/tuning/query";
+import { givenValues, type SearchParams, withQuery } from "@/lib/domain/common/query";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { timelineOf } from "@/lib/server/history/timeline";
 

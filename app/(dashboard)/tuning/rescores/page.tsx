@@ -10,7 +10,7 @@ import { Input, Textarea } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { RelativeTime } from "@/components/ui/relative-time";
 import { VisibleText } from "@/components/ui/visible-text";
-import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/assess";
+import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/prompt";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { approverModel } from "@/lib/server/commands/model";

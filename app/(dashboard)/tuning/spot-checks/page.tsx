@@ -2,16 +2,15 @@ import { ListChecks } from "lucide-react";
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { formatPercent } from "@/components/overview/format";
 import { SpotCheckCard } from "@/components/tuning/spot-check-card";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
-import { plural } from "@/components/ui/format";
+import { formatPercent, plural } from "@/components/ui/format";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { indexHistory } from "@/lib/server/history/indexer";
-import { policyFor } from "@/lib/server/policy-for";
+import { policyFor } from "@/lib/server/policies/in-force";
 import { spotChecks } from "@/lib/server/tuning/labels";
 import { saveLabel } from "../actions";
 

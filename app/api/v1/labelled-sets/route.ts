@@ -1,6 +1,6 @@
 import { MAX_EVALUATION_BYTES } from "@/lib/domain/tuning/evaluation-results";
-import { setQuerySchema } from "@/lib/server/history/queries";
 import { readBytes, readQuery } from "@/lib/server/http/body";
+import { setQuerySchema } from "@/lib/server/http/queries";
 import { route } from "@/lib/server/http/route";
 import { loadSet } from "@/lib/server/tuning/sets";
 

@@ -1,8 +1,8 @@
-import { MAX_POLICY_BYTES } from "@/lib/domain/tuning/policy-yaml";
-import { policyChangeQuerySchema, policyQuerySchema } from "@/lib/server/history/queries";
-import { readText } from "@/lib/server/history/uploads";
+import { MAX_POLICY_BYTES } from "@/lib/domain/policies/yaml";
 import { readBytes, readQuery } from "@/lib/server/http/body";
+import { policyChangeQuerySchema, policyQuerySchema } from "@/lib/server/http/queries";
 import { route } from "@/lib/server/http/route";
+import { readText } from "@/lib/server/http/uploads";
 import { savePolicy } from "@/lib/server/policies/save";
 import { activeVersions, governing } from "@/lib/server/policies/versions";
 

@@ -1,16 +1,16 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
-import { formatMoment } from "@/components/overview/format";
 import { DiffView } from "@/components/policy/diff-view";
 import { Badge } from "@/components/ui/badge";
 import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { ConfirmButton } from "@/components/ui/confirm-button";
+import { formatMoment } from "@/components/ui/format";
 import { Page, PageHeader } from "@/components/ui/page";
 import { VisibleText } from "@/components/ui/visible-text";
+import { withQuery } from "@/lib/domain/common/query";
 import { can } from "@/lib/domain/roles";
-import { withQuery } from "@/lib/domain/tuning/query";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { diffPolicies } from "@/lib/server/policies/edit";
 import { findVersion, versionsOf } from "@/lib/server/policies/versions";

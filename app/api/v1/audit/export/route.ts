@@ -1,7 +1,7 @@
-import { isoDay } from "@/lib/domain/tuning/days";
+import { isoDay } from "@/lib/domain/history/days";
 import { exportAudit, toStream } from "@/lib/server/history/export";
-import { exportQuerySchema } from "@/lib/server/history/queries";
 import { readQuery } from "@/lib/server/http/body";
+import { exportQuerySchema } from "@/lib/server/http/queries";
 import { route } from "@/lib/server/http/route";
 
 const TYPES = { jsonl: "application/x-ndjson", csv: "text/csv" };

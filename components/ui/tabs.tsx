@@ -3,7 +3,7 @@
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { PendingMark } from "@/components/shell/pending-mark";
+import { PendingMark } from "./pending-mark";
 
 /** The pages of one section. The first is the section's own address. */
 export function Tabs({ label, tabs }: { label: string; tabs: { href: string; label: string }[] }): ReactNode {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { auditFilterSchema } from "@/lib/domain/tuning/audit-filter";
+import { auditFilterSchema } from "@/lib/domain/history/audit-filter";
 import { storableText } from "../db/sql";
 import { scopeSchema } from "../policies/versions";
 

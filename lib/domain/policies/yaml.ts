@@ -1,8 +1,8 @@
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { z } from "zod";
+import { normalizeText, type Parsed, type Problem } from "../common/text-file";
 import { type Policy, policySchema } from "../policy";
-import { RULES } from "../rules";
-import { normalizeText, type Parsed, type Problem } from "./text-file";
+import { RULES } from "../rules/findings";
 
 const FORMAT = 1;
 export const MAX_POLICY_BYTES = 256 * 1024;

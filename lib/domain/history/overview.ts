@@ -1,5 +1,5 @@
+import type { Answer, LabelSource } from "../tuning/cells";
 import type { Verdict } from "../verdict";
-import type { Answer, LabelSource } from "./cells";
 import type { DurationBucket } from "./durations";
 
 export interface Day {

@@ -11,7 +11,7 @@ export interface EventView {
   hash: string;
 }
 
-export interface CommandView {
+export interface CommandSummary {
   id: string;
   /** Its start, if it is long. */
   text: string;
@@ -28,7 +28,7 @@ export interface CommandView {
 }
 
 export interface EntryView extends EventView {
-  command: CommandView | null;
+  command: CommandSummary | null;
 }
 
 export interface Choice {

@@ -1,4 +1,4 @@
-import type { PastVerdict } from "@/lib/approver/assess";
+import type { PastVerdict } from "@/lib/approver/prompt";
 import { empty, query, sql } from "../db/sql";
 
 /** The session's latest verdicts, oldest first. Where people decided a hold, their verdict stands for it. */

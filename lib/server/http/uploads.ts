@@ -1,4 +1,4 @@
-import { decodeText, type Parsed } from "@/lib/domain/tuning/text-file";
+import { decodeText, type Parsed } from "@/lib/domain/common/text-file";
 import { Problem } from "../problem";
 
 export interface Upload {

@@ -1,5 +1,5 @@
 import type { ComponentProps, ReactNode } from "react";
-import { Input } from "@/components/ui/field";
+import { Input } from "./field";
 
 const BUTTON =
   "[&_input]:cursor-pointer [&_input]:pl-0 [&_input]:text-muted [&_input]:file:mr-2.5 [&_input]:file:h-full " +

@@ -1,4 +1,4 @@
-import type { EventView } from "./history-views";
+import type { EventView } from "./views";
 
 const TITLES = new Map(
   Object.entries({

@@ -18,3 +18,10 @@ export function diffLines(before: string, after: string): DiffLine[] {
       text: line.slice(1),
     }));
 }
+
+/** A change to a policy, before it is saved. */
+export interface PolicyDraft {
+  yaml: string;
+  /** Of the settings, leaving comments and layout aside. */
+  diff: DiffLine[];
+}

@@ -2,7 +2,7 @@
 
 import Link from "next/link";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
-import { VisibleText } from "@/components/ui/visible-text";
+import { VisibleText } from "./visible-text";
 
 const SHOWN_MS = 6000;
 

@@ -2,8 +2,8 @@
 
 import { usePathname, useRouter } from "next/navigation";
 import { type ComponentProps, type ReactNode, useEffect, useRef, useTransition } from "react";
-import { LoadingBar } from "@/components/shell/pending-mark";
-import { givenValues, withQuery } from "@/lib/domain/tuning/query";
+import { givenValues, withQuery } from "@/lib/domain/common/query";
+import { LoadingBar } from "./pending-mark";
 
 type QueryFormProps = ComponentProps<"form"> & {
   /** What the URL says now, by field. */

@@ -1,5 +1,5 @@
 import { DEFAULT_POLICY, type Policy, policySchema } from "@/lib/domain/policy";
-import { query, sql } from "./db/sql";
+import { query, sql } from "../db/sql";
 
 export interface PolicyInForce {
   /** 0 is the built-in default. */

@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
-import { useLive } from "@/components/shell/live";
+import { useLive } from "./live";
 
 const EVERY_MS = 5000;
 

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { formatCount } from "@/components/ui/format";
 import type { ChangeCounts } from "@/lib/domain/review/summary";
+import { formatCount } from "./format";
 
 const PARTS = [
   { name: "created", sign: "+", colour: "text-ok" },

@@ -1,4 +1,5 @@
 import type { KeyObject } from "node:crypto";
+import { decodeText } from "@/lib/domain/common/text-file";
 import {
   type Checkpoint,
   type Fault,
@@ -7,14 +8,13 @@ import {
   signCheckpoint,
   signingKey,
   type Verification,
-} from "@/lib/domain/tuning/checkpoint";
-import { decodeText } from "@/lib/domain/tuning/text-file";
+} from "@/lib/domain/history/checkpoint";
 import type { AuditEvent } from "@/lib/generated/prisma/client";
-import { GENESIS_HASH, hashAuditEvent } from "../audit/chain";
 import { db } from "../db";
 import { Problem } from "../problem";
 import { deriveKey } from "../secret";
-import { readChain } from "./chain";
+import { GENESIS_HASH, hashAuditEvent } from "./chain";
+import { readChain } from "./read";
 
 const MAX_FAULTS = 20;
 

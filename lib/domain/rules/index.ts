@@ -1,4 +1,0 @@
-export { RULES } from "./findings";
-export { type Mention, type Mentions, mentionsIn } from "./mentions";
-export type { Example, RuleDescription } from "./rule";
-export { type Intent, type JudgedChange, sceneOf } from "./scene";

@@ -1,2 +1,0 @@
-export { MASK, maskText } from "./mask";
-export { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "./secret-files";
