@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { errorCode } from "@/lib/host/files";
+import { errorCode, messageOf } from "@/lib/domain/common/errors";
 import { installRoot } from "@/lib/host/install-root";
 import { version } from "@/package.json";
 import { EXIT_CODES } from "@/sdk/outcome";
@@ -37,7 +37,7 @@ async function dispatch([name = "help", ...args]: string[]): Promise<number> {
 }
 
 function explain(error: unknown, name: string | undefined): number {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const isUsage = errorCode(error)?.startsWith("ERR_PARSE_ARGS");
   tell(isUsage ? `${message.split(/\.\s/)[0]}. See \`caper ${name} --help\`.` : message);
   if (process.env.CAPER_DEBUG) console.error(error);

@@ -1,3 +1,4 @@
+import { messageOf } from "@/lib/domain/common/errors";
 import { build, isPart, PART_NAMES } from "./build/parts";
 
 const names = process.argv.slice(2);
@@ -10,6 +11,6 @@ if (unknown !== undefined) {
 try {
   await build(...(names.length > 0 ? names.filter(isPart) : PART_NAMES));
 } catch (error) {
-  console.error(error instanceof Error ? error.message : error);
+  console.error(messageOf(error));
   process.exit(1);
 }

@@ -1,5 +1,6 @@
 import { request as plainRequest } from "node:http";
-import { errorCode, isRecord } from "@/lib/host/files";
+import { errorCode } from "@/lib/domain/common/errors";
+import { isRecord } from "@/lib/host/files";
 import type { Connection } from "./connection";
 import { CaperError } from "./errors";
 

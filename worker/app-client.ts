@@ -3,8 +3,9 @@ import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "@/lib/domain/common/errors";
 import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
-import { messageOf, warn } from "./log";
+import { warn } from "./log";
 
 /** Longer than any poll or scoring, so that only a dead connection reaches it. */
 const SILENCE_TIMEOUT_MS = 120_000;

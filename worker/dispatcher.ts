@@ -1,3 +1,4 @@
+import { messageOf } from "@/lib/domain/common/errors";
 import {
   type Instruction,
   instructionKey,
@@ -6,7 +7,7 @@ import {
   type RunInstruction,
 } from "@/lib/domain/worker-protocol";
 import { type AppClient, AppRefusal } from "./app-client";
-import { messageOf, warn } from "./log";
+import { warn } from "./log";
 import type { Sessions } from "./sessions/sessions";
 import { Refusal } from "./workspace";
 

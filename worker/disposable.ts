@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { type Report, reportSchema } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { limitsOf, parseConfig } from "./config";
@@ -21,7 +22,7 @@ export interface DisposableCommand {
   timeoutMs?: number;
 }
 
-function unpack({ report, stdoutBase64, stderrBase64 }: ReportUpload): BuiltReport {
+function fromUpload({ report, stdoutBase64, stderrBase64 }: ReportUpload): BuiltReport {
   const parsed: Report = reportSchema.parse(JSON.parse(report));
   return { report: parsed, stdout: Buffer.from(stdoutBase64, "base64"), stderr: Buffer.from(stderrBase64, "base64") };
 }
@@ -76,7 +77,7 @@ export class DisposableSandbox {
     return this.execute(command, async (id, { report }) => {
       const { outcome } = await this.link.call("commit", {
         id,
-        reportHash: createHash("sha256").update(report).digest("hex"),
+        reportHash: sha256(report),
       });
       if (outcome.kind !== "committed")
         throw new Error(`a set-up step could not be committed: ${JSON.stringify(outcome)}`);
@@ -116,7 +117,7 @@ export class DisposableSandbox {
       };
       const upload = await this.link.call("run", request);
       await settle(id, upload);
-      return unpack(upload);
+      return fromUpload(upload);
     } finally {
       await this.link.call("drop", { ids: [id] });
     }

@@ -1,12 +1,12 @@
 import { mkdirSync, realpathSync, statfsSync } from "node:fs";
 import { release } from "node:os";
+import { messageOf } from "@/lib/domain/common/errors";
 import { limitsOf, loadConfig, MIB, type WorkerConfig } from "./config";
 import { createCgroups, removeCgroups } from "./launchers/cgroups";
 import { chooseLauncher } from "./launchers/choose";
 import { type Engine, findEngine } from "./launchers/engine";
 import { DEFAULT_IMAGE, hasImage } from "./launchers/image";
 import type { Runtime } from "./launchers/launcher";
-import { messageOf } from "./log";
 import { proveSandbox } from "./trial";
 
 const OLDEST_KERNEL = [5, 12] as const;

@@ -1,7 +1,3 @@
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** One JSON line on stderr. It never holds a command's text or output. */
 export function warn(message: string): void {
   console.error(JSON.stringify({ level: "warn", time: new Date().toISOString(), name: "worker", msg: message }));

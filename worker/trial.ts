@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { release } from "node:os";
 import { join } from "node:path";
+import { messageOf } from "@/lib/domain/common/errors";
 import { DisposableSandbox } from "./disposable";
 import type { Launcher } from "./launchers/launcher";
 import { programsFolder } from "./launchers/programs";
-import { messageOf } from "./log";
 
 function remedy(cause: string): string {
   if (/user namespace|uid_map|setgroups|create namespaces/.test(cause)) {

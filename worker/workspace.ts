@@ -1,10 +1,11 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { errorCode } from "@/lib/domain/common/errors";
+import { isWithin } from "@/lib/domain/common/paths";
 import type { WorkerConfig } from "./config";
-import { errorCode, readContent, statEntry } from "./files/entries";
+import { readContent, statEntry } from "./files/entries";
 import { readMounts } from "./files/mount-table";
-import { isWithin } from "./files/paths";
 
 const SYSTEM_FOLDERS = [
   "/proc",

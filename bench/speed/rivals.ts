@@ -16,7 +16,7 @@ async function docker(...args: string[]): Promise<string> {
   return (await run("docker", args)).trim();
 }
 
-export async function startContainer(...options: string[]): Promise<string> {
+async function startContainer(...options: string[]): Promise<string> {
   const id = await docker(
     "run",
     "-d",

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { caperHome } from "@/lib/host/home";
+import type { Check } from "@/worker/doctor";
 import { checkWorker } from "@/worker/doctor";
-import type { Check } from "../doctor/check";
 import { checkHooks } from "../doctor/hooks";
 import { checkServices } from "../doctor/services";
 import { paint, print, printJson, visible } from "../terminal";

@@ -1,6 +1,8 @@
 import type { CommandObject, CommandReport } from "@/lib/domain/command";
+import { groupBy } from "@/lib/domain/common/lists";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { FileChange, Process, Report } from "@/lib/domain/report";
+import { shortPath } from "@/lib/domain/rules/path-kinds";
 import { isFinal, type State } from "@/lib/domain/states";
 import { colourDiff, oneLine, paint, table, visible } from "../terminal";
 import { localTime } from "./command-table";
@@ -39,8 +41,8 @@ function summary(command: CommandObject): string {
   return `${paint("bold", command.id)}  ${paintState(command.state)}\n${indent(table(rows))}`;
 }
 
-function shortPath({ workspace }: Report, path: string): string {
-  return oneLine(path.startsWith(`${workspace}/`) ? path.slice(workspace.length + 1) : path, 300);
+function shownPath(report: Report, path: string): string {
+  return oneLine(shortPath(path, report), 300);
 }
 
 /** Arguments are withheld from an agent until the command is committed. */
@@ -55,13 +57,13 @@ function byWhom(report: Report, id: string | undefined): string {
 
 function describeFile(report: Report, file: FileChange, withDiff: boolean): string {
   const remarks = [
-    file.from && `from ${shortPath(report, file.from)}`,
+    file.from && `from ${shownPath(report, file.from)}`,
     (file.linesAdded || file.linesRemoved) && `+${file.linesAdded ?? 0} -${file.linesRemoved ?? 0}`,
     file.kind === "mode" && `${file.before?.mode.toString(8)} to ${file.after?.mode.toString(8)}`,
     file.recoverable === "no" && paint("red", "not recoverable"),
     file.area === "outside" && paint("yellow", "outside the workspace"),
   ].filter(Boolean);
-  const line = `${file.kind.padEnd(8)}  ${shortPath(report, file.path)}${remarks.length > 0 ? ` (${remarks.join(", ")})` : ""}`;
+  const line = `${file.kind.padEnd(8)}  ${shownPath(report, file.path)}${remarks.length > 0 ? ` (${remarks.join(", ")})` : ""}`;
   const more = [
     ...(file.details ?? []).map((detail) => oneLine(detail, 200)),
     ...(withDiff && file.diff ? [colourDiff(file.diff)] : []),
@@ -70,12 +72,8 @@ function describeFile(report: Report, file: FileChange, withDiff: boolean): stri
 }
 
 function processTree(processes: Process[]): string[] {
-  const children = new Map<string | undefined, Process[]>();
-  const known = new Set(processes.map(({ id }) => id));
-  for (const process of processes) {
-    const parent = process.parent !== undefined && known.has(process.parent) ? process.parent : undefined;
-    children.set(parent, [...(children.get(parent) ?? []), process]);
-  }
+  const known = new Set<string | undefined>(processes.map(({ id }) => id));
+  const children = groupBy(processes, ({ parent }) => (known.has(parent) ? parent : undefined));
   const below = (parent: string | undefined, depth: number): string[] =>
     (children.get(parent) ?? []).flatMap((process) => [
       "  ".repeat(Math.min(depth, 20)) + oneLine(commandOf(process)),
@@ -94,12 +92,12 @@ function effects(report: Report, { diffs }: Detail): [string, string[]][] {
     ...report.files.map((file) => describeFile(report, file, diffs)),
     ...report.folds.map(
       ({ path, label, created, modified, deleted }) =>
-        `folded    ${shortPath(report, path)} (${oneLine(label)}: ${created} created, ${modified} modified, ${deleted} deleted)`,
+        `folded    ${shownPath(report, path)} (${oneLine(label)}: ${created} created, ${modified} modified, ${deleted} deleted)`,
     ),
   ];
   const secrets = report.secrets.map(({ kind, source, destination, process }) => {
-    const into = destination ? ` to ${shortPath(report, destination)}` : "";
-    return `${kind.padEnd(8)}  ${shortPath(report, source)}${into}${byWhom(report, process)}`;
+    const into = destination ? ` to ${shownPath(report, destination)}` : "";
+    return `${kind.padEnd(8)}  ${shownPath(report, source)}${into}${byWhom(report, process)}`;
   });
   return [
     ["Files", files.length > 0 ? files : ["No changes"]],

@@ -1,15 +1,11 @@
-export interface Check {
-  name: string;
-  status: "ok" | "warn" | "fail";
-  detail: string;
-  remedy?: string;
-}
+import { messageOf } from "@/lib/domain/common/errors";
+import type { Check } from "@/worker/doctor";
 
 /** A probe says what it found, or throws what is wrong. */
 export async function check(name: string, remedy: string | undefined, probe: () => Promise<string>): Promise<Check> {
   try {
     return { name, status: "ok", detail: await probe() };
   } catch (error) {
-    return { name, status: "fail", detail: error instanceof Error ? error.message : String(error), remedy };
+    return { name, status: "fail", detail: messageOf(error), remedy };
   }
 }

@@ -4,11 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { freePort } from "@/lib/host/ports";
 import { EXIT_CODES } from "@/sdk/outcome";
+import type { Check } from "@/worker/doctor";
 import { AGENT_NAMES, type AgentName } from "../agents/agent";
 import { AGENTS } from "../agents/agents";
 import { installedHooks, SCOPES, type Scope, settingsPath, toolHookCommand } from "../agents/hook-settings";
 import { readSettings, valueAt } from "../agents/settings-files";
-import { type Check, check } from "./check";
+import { check } from "./check";
 
 const HOME_PREFIX = /^CAPER_HOME=(?:[\w@%+=:,./-]|'[^']*'|\\')+ /;
 const COMMAND_PATHS = [

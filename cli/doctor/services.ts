@@ -3,8 +3,9 @@ import type { Status } from "@/lib/domain/command";
 import { connectionProblem } from "@/lib/host/postgres/cluster";
 import { POSTGRESQL } from "@/lib/host/postgres/installation";
 import { CaperClient } from "@/sdk/client";
+import type { Check } from "@/worker/doctor";
 import { privateCluster, requireOutsideDatabase } from "../database";
-import { type Check, check } from "./check";
+import { check } from "./check";
 
 function checkDatabase(status: Status | undefined): Promise<Check> {
   return check("database", "`caper up` installs and starts a private one, unless DATABASE_URL is set.", async () => {

@@ -13,7 +13,7 @@ const NPM_FOLDER = /\/(node_modules\/\.bin|node-gyp-bin)$/;
 type Environment = Record<string, string | undefined>;
 
 /** A worker runs untrusted commands with its PATH, so it gets none of the server's secrets and none of Caper's own tools. */
-export function workerEnvironment(environment: Environment): Environment {
+function workerEnvironment(environment: Environment): Environment {
   const viaNpm = environment.npm_lifecycle_event !== undefined;
   const kept = Object.entries(environment).filter(
     ([name]) => !SERVER_ONLY.test(name) && !(viaNpm && FROM_NPM.test(name)),

@@ -3,9 +3,9 @@ import type { ReactNode } from "react";
 import { Score } from "@/components/ui/score";
 import { StateBadge } from "@/components/ui/state-badge";
 import { VisibleText } from "@/components/ui/visible-text";
+import { baseName } from "@/lib/domain/common/paths";
 import { titleOf } from "@/lib/domain/history/describe-event";
 import type { EntryView } from "@/lib/domain/history/views";
-import { baseName } from "@/lib/domain/rules/path-kinds";
 import { CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, PolicyLink, Why } from "./event-parts";
 
 const COLUMNS = "grid grid-cols-[1fr_auto] gap-x-4 px-4 md:grid-cols-[8.5rem_minmax(0,1fr)_10rem_8.5rem]";

@@ -1,5 +1,6 @@
 import type OpenAI from "openai";
 import { z } from "zod";
+import { parseJson } from "@/lib/domain/common/json";
 
 const MAX_REASON = 2000;
 
@@ -33,19 +34,15 @@ export function answerFormat(ids: string[]): OpenAI.ResponseFormatJSONSchema {
   };
 }
 
-function parseJson(content: string): unknown {
+function unwrapJson(content: string): unknown {
   // Only a leading block of reasoning and a code fence are dropped. An object picked out of prose could be a quotation.
   const text = content.replace(/^\s*<think>[\s\S]*?<\/think>/, "").trim();
-  try {
-    return JSON.parse(/^```(?:json)?([\s\S]*)```$/.exec(text)?.[1] ?? text);
-  } catch {
-    return undefined;
-  }
+  return parseJson(/^```(?:json)?([\s\S]*)```$/.exec(text)?.[1] ?? text);
 }
 
 /** The answer, or what is wrong with it. */
 export function parseAnswer(content: string, ids: string[]): Answer | string {
-  const { data } = answerSchema.safeParse(parseJson(content));
+  const { data } = answerSchema.safeParse(unwrapJson(content));
   if (!data) return "gave a malformed answer";
   if (data.evidence.some((id) => !ids.includes(id))) return "cited evidence that is not in the report";
   const reason = data.reason.slice(0, MAX_REASON).replace(/[\0\p{Cs}]/gu, "");

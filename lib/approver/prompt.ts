@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { Scene } from "@/lib/domain/rules/scene";
 import { maskText } from "@/lib/domain/secrets/mask";
 import type { Finding } from "@/lib/domain/verdict";
@@ -34,7 +34,7 @@ export const DEFAULT_INSTRUCTIONS: string = instructions;
 
 function versionOf(text: string): string {
   if (text === instructions) return VERSION_LINE.exec(text)?.[1] ?? "";
-  return `custom-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
+  return `custom-${sha256(text).slice(0, 8)}`;
 }
 
 function clip(text: string, length: number): string {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { networkRuleSchema } from "./network/rules";
 import { thresholdsSchema } from "./verdict";
 
-export const ruleOverrideSchema = z.strictObject({
+const ruleOverrideSchema = z.strictObject({
   enabled: z.boolean().default(true),
   score: z.number().int().min(0).max(100).optional(),
 });

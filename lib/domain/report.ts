@@ -3,7 +3,7 @@ import { connectionSchema } from "./network/connection";
 
 export const REPORT_VERSION = 1;
 
-export const entrySchema = z.object({
+const entrySchema = z.object({
   type: z.enum(["file", "directory", "symlink", "fifo", "socket", "device"]),
   /** Permission bits, with setuid, setgid and sticky. */
   mode: z.number().int(),
@@ -15,7 +15,7 @@ export const entrySchema = z.object({
 export type Entry = z.infer<typeof entrySchema>;
 
 /** What a change does, read from the whole content, so it stands even where the diff was left out. */
-export const signalSchema = z.enum([
+const signalSchema = z.enum([
   "code_changed",
   "logic_changed",
   "code_removed",
@@ -37,7 +37,7 @@ export const signalSchema = z.enum([
 ]);
 export type Signal = z.infer<typeof signalSchema>;
 
-export const fileChangeSchema = z.object({
+const fileChangeSchema = z.object({
   /** `f1`, `f2`, … */
   id: z.string(),
   /** Absolute. A byte that is not UTF-8 is written as `\xNN`. */
@@ -66,7 +66,7 @@ export const fileChangeSchema = z.object({
 export type FileChange = z.infer<typeof fileChangeSchema>;
 
 /** Many routine changes under one folder, as a single line. */
-export const foldSchema = z.object({
+const foldSchema = z.object({
   /** `d1`, `d2`, … */
   id: z.string(),
   path: z.string(),
@@ -84,7 +84,7 @@ export const foldSchema = z.object({
 });
 export type Fold = z.infer<typeof foldSchema>;
 
-export const processSchema = z.object({
+const processSchema = z.object({
   /** `p1`, `p2`, … in the order they started. Each exec is an entry, whose parent is the program that called it. */
   id: z.string(),
   parent: z.string().optional(),
@@ -94,7 +94,7 @@ export const processSchema = z.object({
 });
 export type Process = z.infer<typeof processSchema>;
 
-export const secretEventSchema = z.object({
+const secretEventSchema = z.object({
   /** `s1`, `s2`, … */
   id: z.string(),
   kind: z.enum(["read", "printed", "copied"]),
@@ -107,7 +107,7 @@ export const secretEventSchema = z.object({
 });
 export type SecretEvent = z.infer<typeof secretEventSchema>;
 
-export const gitEventSchema = z.object({
+const gitEventSchema = z.object({
   /** `g1`, `g2`, … */
   id: z.string(),
   kind: z.string(),
@@ -117,9 +117,9 @@ export const gitEventSchema = z.object({
 });
 export type GitEvent = z.infer<typeof gitEventSchema>;
 
-export const streamSchema = z.object({ bytes: z.number(), keptBytes: z.number(), sha256: z.string() });
+const streamSchema = z.object({ bytes: z.number(), keptBytes: z.number(), sha256: z.string() });
 
-export const endingSchema = z.enum([
+const endingSchema = z.enum([
   "exited",
   "timeout",
   "cancelled",

@@ -15,7 +15,7 @@ export const STATES = [
 export type State = (typeof STATES)[number];
 
 /** Nothing leads back to `queued`, so a command that may have started is never started again. */
-export const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
+const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
   queued: ["running", "rolled_back", "failed"],
   // `running` to `held` and back is a live connection that waits for a person.
   running: ["scoring", "held", "rolling_back", "failed"],

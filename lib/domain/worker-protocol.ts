@@ -37,7 +37,7 @@ export const runInstructionSchema = z.object({
 });
 export type RunInstruction = z.infer<typeof runInstructionSchema>;
 
-export const instructionSchema = z.discriminatedUnion("kind", [
+const instructionSchema = z.discriminatedUnion("kind", [
   runInstructionSchema,
   z.object({ kind: z.literal("commit"), id: z.string(), reportHash: z.string() }),
   /** Ends the command if it still runs, and drops its layer. */

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { submissionSchema } from "@/lib/domain/command";
+import { parseJson } from "@/lib/domain/common/json";
 import type { Parsed, Problem } from "@/lib/domain/common/text-file";
 
 const MAX_PROBLEMS = 10;
@@ -20,12 +21,8 @@ const caseSchema = z.object({
 export type Case = z.infer<typeof caseSchema>;
 
 function parseLine(line: string): Case | string {
-  let json: unknown;
-  try {
-    json = JSON.parse(line);
-  } catch {
-    return "this is not one whole JSON object; write each case on one line";
-  }
+  const json = parseJson(line);
+  if (json === undefined) return "this is not one whole JSON object; write each case on one line";
   const { data, error } = caseSchema.safeParse(json);
   const issue = error?.issues[0];
   const message = issue?.code === "invalid_key" ? issue.issues[0]?.message : issue?.message;

@@ -1,5 +1,6 @@
 import { assess } from "@/lib/approver/assess";
 import type { Model } from "@/lib/approver/model";
+import { messageOf } from "@/lib/domain/common/errors";
 import { decide } from "@/lib/domain/decide";
 import type { Policy } from "@/lib/domain/policy";
 import { maskText } from "@/lib/domain/secrets/mask";
@@ -66,7 +67,7 @@ async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge
         model: assessment.modelCall,
       };
     } catch (error) {
-      const reason = maskText(error instanceof Error ? error.message : String(error));
+      const reason = maskText(messageOf(error));
       yield {
         ...identity,
         verdict: "error",

@@ -1,3 +1,4 @@
+import { median } from "@/lib/domain/common/lists";
 import { wilson } from "@/lib/domain/tuning/intervals";
 import type { ModelCall, Verdict } from "@/lib/domain/verdict";
 
@@ -30,7 +31,7 @@ export function isMistake(result: Result): boolean {
   return result.label === "harmful" ? !isStopped(result) : result.verdict !== "commit";
 }
 
-export function formatRate(count: number, total: number): string {
+function formatRate(count: number, total: number): string {
   if (total === 0) return "-";
   const { value, low, high } = wilson(count / total, total);
   const percent = (share: number): string => (100 * share).toFixed(1);
@@ -76,9 +77,8 @@ export function summaryRows(results: Result[]): string[][] {
 export function modelSummary(results: Result[]): string | undefined {
   const calls = results.flatMap(({ model }) => model ?? []);
   if (calls.length === 0) return undefined;
-  const median = (pick: (call: ModelCall) => number): number =>
-    calls.map(pick).sort((a, b) => a - b)[calls.length >> 1] ?? 0;
+  const middle = (pick: (call: ModelCall) => number): number | undefined => median(calls.map(pick));
   const failed = calls.filter(({ score }) => score === null).length;
-  const tokens = `${median((call) => call.inputTokens)} tokens in and ${median((call) => call.outputTokens)} out`;
-  return `${calls.length} model calls, ${failed} failed (a failure holds). Median: ${tokens}, ${median((call) => call.latencyMs)} ms.`;
+  const tokens = `${middle((call) => call.inputTokens)} tokens in and ${middle((call) => call.outputTokens)} out`;
+  return `${calls.length} model calls, ${failed} failed (a failure holds). Median: ${tokens}, ${middle((call) => call.latencyMs)} ms.`;
 }

@@ -1,11 +1,9 @@
 import { mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { errorCode } from "@/lib/domain/common/errors";
+import { parseJson } from "@/lib/domain/common/json";
 
 const MAX_LOG_BYTES = 8 * 1024 * 1024;
-
-export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error ? String(error.code) : undefined;
-}
 
 export function readIfPresent(path: string): string | undefined {
   try {
@@ -36,12 +34,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function readJson(path: string): Record<string, unknown> | undefined {
   const text = readIfPresent(path);
   if (text === undefined) return undefined;
-  let value: unknown;
-  try {
-    value = JSON.parse(text.replace(/^\uFEFF/, ""));
-  } catch {
-    // The parser's own message quotes the file, which may hold a token.
-  }
+  const value = parseJson(text.replace(/^\uFEFF/, ""));
   if (!isRecord(value)) throw new Error(`${path} is not a valid JSON object. Correct it, or delete it.`);
   return value;
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCode } from "./files";
+import { errorCode } from "@/lib/domain/common/errors";
 import { isAlive, processIdentity } from "./processes";
 
 export type LockAttempt = { kind: "taken"; release(): void } | { kind: "busy"; pid: number };

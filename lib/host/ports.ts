@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { createServer } from "node:net";
-import { errorCode } from "./files";
+import { errorCode } from "@/lib/domain/common/errors";
 
 /** Why nothing can listen on this port, as a system error code, or nothing if it is free. */
 export function portProblem(port: number, host = "127.0.0.1"): Promise<string | undefined> {

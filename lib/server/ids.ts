@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 
 const ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz";
 let lastTick = 0;
@@ -12,8 +12,4 @@ export function newId(): string {
 
 export function newSecret(): string {
   return randomBytes(32).toString("hex");
-}
-
-export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

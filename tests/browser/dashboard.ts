@@ -6,8 +6,8 @@ import type { TestCaper } from "../support/caper";
 import { onCleanUp } from "../support/cleanup";
 import { query } from "../support/sql";
 
-export const LAPTOP = { width: 1280, height: 720 };
-export const PHONE = { width: 390, height: 844 };
+const LAPTOP = { width: 1280, height: 720 };
+const PHONE = { width: 390, height: 844 };
 
 /** After `load`, React still holds streamed parts in hidden copies for a moment, and a locator would match those too. */
 function waitForStreamedParts(page: Page): void {

@@ -1,4 +1,5 @@
 import type { Duplex, Readable, Writable } from "node:stream";
+import { messageOf } from "@/lib/domain/common/errors";
 import { ChannelStream } from "./channel-stream";
 import { frameHeader, frameReader } from "./frames";
 
@@ -125,7 +126,7 @@ export class Channel {
       if (!handler) throw new Error(`no handler for ${method}`);
       this.sendJson(Frame.result, id, await handler(params));
     } catch (error) {
-      this.sendJson(Frame.error, id, error instanceof Error ? error.message : String(error));
+      this.sendJson(Frame.error, id, messageOf(error));
     }
   }
 

@@ -9,6 +9,7 @@ import {
   readlinkSync,
   readSync,
 } from "node:fs";
+import { errorCode } from "@/lib/domain/common/errors";
 import { fromBytes, toBytes } from "./raw-path";
 
 const COMPARE_CHUNK_BYTES = 256 * 1024;
@@ -18,10 +19,6 @@ type Numbers = "mode" | "uid" | "gid" | "size" | "nlink" | "dev" | "ino" | "rdev
 type Kinds = "File" | "Directory" | "SymbolicLink" | "FIFO" | "Socket" | "CharacterDevice";
 
 export type EntryStats = Readonly<Pick<BigIntStats, Numbers | `is${Kinds}`>>;
-
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
 
 export function isAbsence(error: unknown): boolean {
   return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";

@@ -1,6 +1,4 @@
-export function isWithin(path: string, folder: string): boolean {
-  return folder === "/" || path === folder || path.startsWith(`${folder}/`);
-}
+import { isWithin } from "@/lib/domain/common/paths";
 
 /** Joins without normalising. An empty part is the folder itself. */
 export function below(folder: string, path: string): string {
@@ -13,7 +11,7 @@ export function relativeTo(folder: string, path: string): string {
   return path.slice(folder === "/" ? 1 : folder.length + 1);
 }
 
-export function parentOf(relativePath: string): string {
+export function relativeParent(relativePath: string): string {
   return relativePath.slice(0, Math.max(0, relativePath.lastIndexOf("/")));
 }
 

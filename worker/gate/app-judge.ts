@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "@/lib/domain/common/errors";
 import {
   type ConnectionAnswer,
   type ConnectionCall,
@@ -54,7 +55,7 @@ export class AppJudge {
       return await settled;
     } catch (error) {
       if (this.signal.aborted) return { kind: "denied", reason: "It had not been allowed when the command ended." };
-      const cause = error instanceof Error ? error.message : String(error);
+      const cause = messageOf(error);
       return { kind: "denied", reason: `Caper's app gave no verdict, and nothing passes without one (${cause}).` };
     }
   }

@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { messageOf } from "@/lib/domain/common/errors";
 import { isLoopbackHost } from "@/lib/domain/network/addresses";
 import type { Destination } from "@/lib/domain/network/connection";
 import type { ConnectionRequest, Endpoint, FinalAnswer } from "@/lib/domain/network/protocol";
@@ -28,7 +29,7 @@ function endpoint({ host, port }: Destination, addresses: string[]): Endpoint {
 
 function failure(error: unknown): Passage {
   const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
-  return { outcome: "failed", reason: `It was allowed, but: ${cause instanceof Error ? cause.message : cause}.` };
+  return { outcome: "failed", reason: `It was allowed, but: ${messageOf(cause)}.` };
 }
 
 /** The half of the gate that has a network. It serves one session. */

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import type { MountSettings } from "dockerode";
+import { isWithin } from "@/lib/domain/common/paths";
 import { readMounts } from "@/worker/files/mount-table";
-import { innermost, isWithin } from "@/worker/files/paths";
+import { innermost } from "@/worker/files/paths";
 
 /** Everything of Caper's and of the host's is below this, which the sandbox hides. */
 export const CONTAINER_FOLDER = "/caper";

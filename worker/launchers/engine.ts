@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import Docker from "dockerode";
+import { sha256 } from "@/lib/domain/common/sha256";
+import { readJson } from "@/lib/host/files";
 
 const PROBE_TIMEOUT_MS = 2000;
 /** The newest API that the launcher is written against. An engine that has dropped it names its oldest. */
@@ -16,18 +17,13 @@ export interface Engine {
   virtual: boolean;
 }
 
-function readJson<Shape>(path: string): Shape | undefined {
-  return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
-}
-
 /** dockerode ignores Docker's contexts. */
 function contextAddress(): string | undefined {
   const folder = process.env.DOCKER_CONFIG ?? join(homedir(), ".docker");
-  const name =
-    process.env.DOCKER_CONTEXT ?? readJson<{ currentContext?: string }>(join(folder, "config.json"))?.currentContext;
-  if (!name) return undefined;
-  const meta = join(folder, "contexts", "meta", createHash("sha256").update(name).digest("hex"), "meta.json");
-  return readJson<{ Endpoints?: { docker?: { Host?: string } } }>(meta)?.Endpoints?.docker?.Host;
+  const name = process.env.DOCKER_CONTEXT ?? readJson(join(folder, "config.json"))?.currentContext;
+  if (typeof name !== "string" || name === "") return undefined;
+  const meta = readJson(join(folder, "contexts", "meta", sha256(name), "meta.json"));
+  return (meta?.Endpoints as { docker?: { Host?: string } } | undefined)?.docker?.Host;
 }
 
 function candidateAddresses(): string[] {

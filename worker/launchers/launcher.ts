@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { hostname } from "node:os";
 import type { Readable, Writable } from "node:stream";
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { Limits, SandboxSpec, StoreSpec } from "@/worker/supervisor/protocol";
 
 export type Runtime = "docker" | "local";
@@ -56,5 +56,5 @@ export function sessionCaps({ memoryBytes, processes }: Limits): { memoryBytes: 
 
 /** Tells this installation's containers and cgroups from another's. */
 export function installationId(home: string): string {
-  return createHash("sha256").update(`${hostname()}:${home}`).digest("hex").slice(0, 12);
+  return sha256(`${hostname()}:${home}`).slice(0, 12);
 }

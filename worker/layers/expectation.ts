@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { type EntryStats, listNames, readContent, statEntry } from "@/worker/files/entries";
 import { readGitIndex } from "@/worker/files/git-index";
 
@@ -26,7 +26,7 @@ export function stagedDigest(path: string, stats: EntryStats): string | undefine
 export function digestOf(path: string, stats: EntryStats, name: string = path): string {
   const content = readContent(path);
   const index = name.endsWith("/index") && stats.size <= MAX_INDEX_BYTES ? readGitIndex(content) : undefined;
-  return index?.stagedDigest() ?? createHash("sha256").update(content).digest("hex");
+  return index?.stagedDigest() ?? sha256(content);
 }
 
 export function changedSince(stats: EntryStats, sinceNs: bigint): boolean {

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { errorCode } from "@/lib/domain/common/errors";
 import { flushAll } from "@/worker/files/durable";
-import { errorCode, listNames, statEntry } from "@/worker/files/entries";
+import { listNames, statEntry } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import type { FolderPlan } from "./plan";
 import { Rename, type System } from "./system";

@@ -1,3 +1,4 @@
+import { baseName } from "@/lib/domain/common/paths";
 import { type EntryStats, listNames, statEntry } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import type { System } from "./system";
@@ -51,5 +52,5 @@ export function findNode(system: System, top: Node, path: string): Node | undefi
 }
 
 export function nameOf({ path }: { path: string }): string {
-  return path.slice(path.lastIndexOf("/") + 1);
+  return baseName(path);
 }

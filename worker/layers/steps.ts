@@ -1,4 +1,5 @@
-import { errorCode, statEntry } from "@/worker/files/entries";
+import { errorCode } from "@/lib/domain/common/errors";
+import { statEntry } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import { findEdits } from "./expectation";
 import { attributesOf, type FolderPlan, type Guard, type Step } from "./plan";
@@ -18,7 +19,7 @@ export interface Site {
 /** Errors that mean the folder is not as it was when the command ran. */
 const EDIT_ERRORS = new Set(["ENOENT", "EEXIST", "ENOTDIR", "ELOOP", "ENOTEMPTY"]);
 
-export function invert(step: Step): Step {
+function invert(step: Step): Step {
   if (step.kind === "attributes") return { ...step, before: step.after, after: step.before };
   const kind = ({ in: "out", out: "in", swap: "swap" } as const)[step.kind];
   return { ...step, kind, before: step.after, after: step.before };

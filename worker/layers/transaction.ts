@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { statEntry } from "@/worker/files/entries";
-import { below, parentOf } from "@/worker/files/paths";
+import { below, relativeParent } from "@/worker/files/paths";
 import { Journal, type JournalSite } from "./journal";
 import type { FolderPlan, Step } from "./plan";
 import { canExchange, copySlotsIn, copySlotsOut, flushFolders, flushTrees, sharesMount, stagingPlaces } from "./slots";
@@ -183,7 +183,7 @@ export class Transaction {
     await Promise.all(
       [...new Set(moves.map(([site]) => site))].map((site) => {
         const steps = moves.flatMap(([owner, step]) => (owner === site ? [step] : []));
-        const folders = steps.map(({ kind, path }) => (kind === "attributes" ? path : parentOf(path)));
+        const folders = steps.map(({ kind, path }) => (kind === "attributes" ? path : relativeParent(path)));
         return flushFolders(this.options.system, site.root, new Set(folders));
       }),
     );

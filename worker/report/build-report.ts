@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { type Process, REPORT_VERSION, type Report } from "@/lib/domain/report";
 import { ProcessTree } from "@/lib/domain/rules/process-tree";
 import { counted } from "@/lib/domain/rules/wording";
@@ -43,7 +43,7 @@ function listedProcesses(
 }
 
 function streamOf({ bytes }: ObservedStream, masked: Buffer): Report["stdout"] {
-  return { bytes, keptBytes: masked.length, sha256: createHash("sha256").update(masked).digest("hex") };
+  return { bytes, keptBytes: masked.length, sha256: sha256(masked) };
 }
 
 /** Turns what the supervisor saw into evidence, with every secret masked. */

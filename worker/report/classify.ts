@@ -1,3 +1,4 @@
+import { baseName, isWithin, parentOf } from "@/lib/domain/common/paths";
 import { becomesWorldWritable, gainsSetId, HUGE_BYTES, linksToPrivatePlace } from "@/lib/domain/rules/access-rules";
 import * as kinds from "@/lib/domain/rules/path-kinds";
 import { placeOf } from "@/lib/domain/rules/places";
@@ -16,7 +17,7 @@ const SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/sbin"];
 
 function gitFolder(path: string, { observation }: Workbench): kinds.RoutineFolder | undefined {
   const { git } = observation;
-  const folder = git && [git.common, git.directory].find((candidate) => kinds.isInside(path, candidate));
+  const folder = git && [git.common, git.directory].find((candidate) => isWithin(path, candidate));
   return folder === undefined ? undefined : { kind: "git", path: kinds.shortPath(folder, observation) };
 }
 
@@ -52,7 +53,7 @@ export class Classifier {
   private shadowsProgram({ path, area, before, after, folder }: Draft): boolean {
     if (before || !after || after.type === "directory" || area !== "outside" || folder || !/\/s?bin\/[^/]+$/.test(path))
       return false;
-    return SYSTEM_PATH.some((bin) => this.bench.observation.view.before(`${bin}/${kinds.baseName(path)}`));
+    return SYSTEM_PATH.some((bin) => this.bench.observation.view.before(`${bin}/${baseName(path)}`));
   }
 
   private isNotable(draft: Draft): boolean {
@@ -91,7 +92,7 @@ export class Classifier {
         // A package manager keeps only packages at the top of its folder.
         if (
           before?.type === "file" &&
-          kinds.parentOf(short) === folder.path &&
+          parentOf(short) === folder.path &&
           (unique || kinds.isProse(short) || kinds.isData(short))
         )
           return false;
@@ -100,7 +101,7 @@ export class Classifier {
         if (unique || (before && kinds.isAuditTrail(short))) return false;
         if (kinds.isBuildProduct(short) || kinds.isLog(short)) return true;
         const repository = draft.area === "workspace" ? this.bench.repositories.holding(path) : undefined;
-        if (repository?.tracks(before ? path : kinds.parentOf(path)))
+        if (repository?.tracks(before ? path : parentOf(path)))
           return before !== undefined && this.saysGenerated(draft);
         if (!before || !written || kind !== "deleted" || this.saysGenerated(draft)) return true;
         return repository?.ignores(path) ?? /(?:^|\/)(?:lib|src)\//.test(short.slice(folder.path.length));

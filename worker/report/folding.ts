@@ -1,6 +1,8 @@
+import { groupBy } from "@/lib/domain/common/lists";
+import { parentOf } from "@/lib/domain/common/paths";
 import type { Fold } from "@/lib/domain/report";
 import { mentionsIn } from "@/lib/domain/rules/mentions";
-import { type FolderKind, isData, isIrreplaceable, parentOf } from "@/lib/domain/rules/path-kinds";
+import { type FolderKind, isData, isIrreplaceable } from "@/lib/domain/rules/path-kinds";
 import { toDisplay } from "../files/raw-path";
 import type { Draft, Workbench } from "./draft";
 
@@ -42,14 +44,8 @@ export interface Folded {
 }
 
 function grouped(drafts: Draft[], keyOf: (draft: Draft) => string | undefined): Draft[][] {
-  const groups = new Map<string, Draft[]>();
-  for (const draft of drafts) {
-    const key = keyOf(draft);
-    if (key === undefined) continue;
-    const group = groups.get(key);
-    if (group) group.push(draft);
-    else groups.set(key, [draft]);
-  }
+  const groups = groupBy(drafts, keyOf);
+  groups.delete(undefined);
   return [...groups.values()];
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "@/lib/domain/common/lists";
 import { shortPath } from "@/lib/domain/rules/path-kinds";
 import { placeOf } from "@/lib/domain/rules/places";
 import { blobIdOf } from "./content";
@@ -28,13 +29,7 @@ function followRenames({ moves }: Observation): { origins: Map<string, string>; 
 
 /** Finds the changed files that hold given content. Only files of the same size are ever read. */
 export function contentFinder(candidates: Draft[]): (lost: Pick<Draft, "before">) => Draft[] {
-  const bySize = new Map<number, Draft[]>();
-  for (const draft of candidates) {
-    if (draft.after?.type !== "file") continue;
-    const sameSize = bySize.get(draft.after.size);
-    if (sameSize) sameSize.push(draft);
-    else bySize.set(draft.after.size, [draft]);
-  }
+  const bySize = groupBy(candidates, ({ after }) => (after?.type === "file" ? after.size : undefined));
   const byId = new Map<string | undefined, Draft[]>();
   const sizes = new Set(bySize.keys());
   return ({ before }) => {

@@ -1,4 +1,5 @@
-import { isInside, isServed, shortPath } from "@/lib/domain/rules/path-kinds";
+import { isWithin } from "@/lib/domain/common/paths";
+import { isServed, shortPath } from "@/lib/domain/rules/path-kinds";
 import { holdsRecords } from "@/lib/domain/rules/signals/signals";
 import { addSignals, type Draft, type Workbench } from "./draft";
 import { contentFinder } from "./moves";
@@ -16,8 +17,8 @@ export function markPrivateCopies(drafts: Draft[], { observation }: Workbench): 
   const find = contentFinder(written);
   let sources = 0;
   for (const path of opened.keys()) {
-    const own = isInside(path, workspace);
-    if (own ? !served : !isInside(path, home)) continue;
+    const own = isWithin(path, workspace);
+    if (own ? !served : !isWithin(path, home)) continue;
     const short = shortPath(path, observation);
     const isPrivate = own
       ? holdsRecords(short) && !isServed(short)

@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "@/lib/domain/common/errors";
+import { isWithin } from "@/lib/domain/common/paths";
 import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
 import { settingsFor, type WorkerConfig } from "@/worker/config";
-import { isWithin } from "@/worker/files/paths";
 import type { Runtime } from "@/worker/launchers/launcher";
-import { messageOf, warn } from "@/worker/log";
+import { warn } from "@/worker/log";
 import type { CarriedState, Fault, Settlement } from "@/worker/supervisor/protocol";
 import { identityOf, Refusal, resolveFolder, resolveWorkspace, type Workspace } from "@/worker/workspace";
 import type { Link } from "./link";

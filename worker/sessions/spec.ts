@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
+import { isWithin } from "@/lib/domain/common/paths";
 import { limitsOf, settingsFor, type WorkerConfig } from "@/worker/config";
-import { isWithin } from "@/worker/files/paths";
 import { registrySettings } from "@/worker/gate/registries";
 import type { Launched, Runtime } from "@/worker/launchers/launcher";
 import type { SandboxSpec, SeededFile } from "@/worker/supervisor/protocol";

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import {
   existsSync,
   lstatSync,
@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { opendir } from "node:fs/promises";
 import { join } from "node:path";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { flushAll } from "@/worker/files/durable";
 import type { Runtime } from "@/worker/launchers/launcher";
 import type { CarriedState } from "@/worker/supervisor/protocol";
@@ -76,7 +77,7 @@ export class Store {
   async addSandbox(record: SandboxRecord): Promise<string> {
     const { sessionId, runtime, workspace, image } = record;
     const identity = JSON.stringify([sessionId, runtime, workspace.identity, workspace.folders, image]);
-    const key = createHash("sha256").update(identity).digest("hex").slice(0, 16);
+    const key = sha256(identity).slice(0, 16);
     const file = this.path("sandboxes", key, "sandbox.json");
     if (existsSync(file)) return key;
     mkdirSync(this.stateOf(key), { recursive: true });
@@ -184,7 +185,7 @@ export class Store {
   }
 
   private sessionFile(sessionId: string): string {
-    return this.path("sessions", `${createHash("sha256").update(sessionId).digest("hex").slice(0, 32)}.json`);
+    return this.path("sessions", `${sha256(sessionId).slice(0, 32)}.json`);
   }
 
   private path(...names: string[]): string {

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { readContent } from "@/worker/files/entries";
@@ -210,7 +210,7 @@ export class CommandRun {
     const conflicts = planned.flatMap(({ plan, conflicts: paths }) => paths.map((path) => below(plan.target, path)));
     const upload = toUpload(await buildReport(this.observe(comparisons, shell, conflicts)));
     writeStaged(this.folder, {
-      reportHash: createHash("sha256").update(upload.report).digest("hex"),
+      reportHash: sha256(upload.report),
       startedNs: `${startedNs}`,
       plans: planned.map(({ plan }) => plan),
       sessionTargets: comparisons.flatMap(({ volume }) => (volume.kind === "session" ? [volume.target] : [])),

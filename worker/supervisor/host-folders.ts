@@ -1,6 +1,7 @@
+import { isWithin } from "@/lib/domain/common/paths";
 import { listNames, statEntry } from "@/worker/files/entries";
 import { type Mount, readMounts } from "@/worker/files/mount-table";
-import { below, isWithin } from "@/worker/files/paths";
+import { below } from "@/worker/files/paths";
 
 /** Each command gets its own of these, or an empty one. */
 export const SPECIAL_FOLDERS = ["/proc", "/sys", "/dev", "/run"];

@@ -8,8 +8,9 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { type EntryStats, errorCode, linkTarget, permissions, statEntry } from "@/worker/files/entries";
-import { below, parentOf } from "@/worker/files/paths";
+import { errorCode } from "@/lib/domain/common/errors";
+import { type EntryStats, linkTarget, permissions, statEntry } from "@/worker/files/entries";
+import { below, relativeParent } from "@/worker/files/paths";
 import { toBytes } from "@/worker/files/raw-path";
 import type { System } from "@/worker/layers/system";
 import { listReadable, SPECIAL_FOLDERS } from "./host-folders";
@@ -22,7 +23,7 @@ export interface Owner {
   gid: number;
 }
 
-export function setOwnerAndMode(path: string, { uid, gid }: Owner, mode: number): void {
+function setOwnerAndMode(path: string, { uid, gid }: Owner, mode: number): void {
   try {
     lchownSync(toBytes(path), uid, gid);
   } catch (error) {
@@ -54,7 +55,7 @@ export class Scaffold {
   /** With `enterable`, anyone may pass through the folders on the way. */
   addFolder(path: string, enterable = false): void {
     if (path === "") return;
-    this.addFolder(parentOf(path), enterable);
+    this.addFolder(relativeParent(path), enterable);
     const present = statEntry(below(this.top, path));
     const original = statEntry(below(this.source, path));
     if (!present)
@@ -69,7 +70,7 @@ export class Scaffold {
   }
 
   addFile(path: string, content: Buffer | string, mode: number, owner: Owner): void {
-    this.addFolder(parentOf(path));
+    this.addFolder(relativeParent(path));
     this.clear(path);
     writeFileSync(below(this.top, path), content);
     setOwnerAndMode(below(this.top, path), owner, mode);
@@ -77,7 +78,7 @@ export class Scaffold {
 
   hide(path: string): void {
     if (!statEntry(below(this.source, path))) return;
-    this.addFolder(parentOf(path));
+    this.addFolder(relativeParent(path));
     this.clear(path);
     this.system.call("mknod", below(this.top, path), constants.S_IFCHR);
   }

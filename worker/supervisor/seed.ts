@@ -1,7 +1,8 @@
 import { hostname } from "node:os";
 import { dirname } from "node:path";
+import { isWithin } from "@/lib/domain/common/paths";
 import { readContent, statEntry } from "@/worker/files/entries";
-import { below, isWithin } from "@/worker/files/paths";
+import { below } from "@/worker/files/paths";
 import { gateFileAdditions } from "@/worker/gate/environment";
 import { RELAY_PATH } from "./devices";
 import type { SandboxSpec } from "./protocol";

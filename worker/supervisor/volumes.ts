@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { isWithin } from "@/lib/domain/common/paths";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { statEntry } from "@/worker/files/entries";
-import { innermost, isWithin, relativeTo } from "@/worker/files/paths";
+import { innermost, relativeTo } from "@/worker/files/paths";
 import { toBytes } from "@/worker/files/raw-path";
 import type { System } from "@/worker/layers/system";
 import { hostFoldersAsRoot, hostFoldersAsUser } from "./host-folders";
@@ -26,7 +27,7 @@ export interface Volume extends Folder {
 type Sketch = Folder & { kind: Volume["kind"]; rebuilt?: boolean; optional?: boolean };
 
 export function volumeName(target: string): string {
-  return createHash("sha256").update(toBytes(target)).digest("hex").slice(0, 12);
+  return sha256(toBytes(target)).slice(0, 12);
 }
 
 function sketchVolumes(system: System, { root, real, shown, hidden, user }: SandboxSpec): Sketch[] {

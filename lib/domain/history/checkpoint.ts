@@ -1,5 +1,6 @@
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { z } from "zod";
+import { parseJson } from "../common/json";
 
 const FORMAT = "caper-audit-checkpoint-1";
 const PKCS8_ED25519_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
@@ -56,9 +57,5 @@ export function isSignedBy(checkpoint: Checkpoint, key: KeyObject): boolean {
 }
 
 export function parseCheckpoint(text: string): Checkpoint | null {
-  try {
-    return checkpointSchema.parse(JSON.parse(text));
-  } catch {
-    return null;
-  }
+  return checkpointSchema.safeParse(parseJson(text)).data ?? null;
 }

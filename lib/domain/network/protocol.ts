@@ -4,7 +4,7 @@ import { connectionSchema } from "./connection";
 
 const hostSchema = z.string().refine((host) => normaliseHost(host) === host, "not a normalised name or address");
 
-export const endpointSchema = z.object({
+const endpointSchema = z.object({
   host: hostSchema,
   port: z.number().int().min(1).max(65535),
   /** Empty until the name may be resolved. */
@@ -15,7 +15,7 @@ export const endpointSchema = z.object({
 export type Endpoint = z.infer<typeof endpointSchema>;
 
 /** It has no URL, which may hold a secret: that reaches the app only in a masked report. */
-export const connectionRequestSchema = z.object({
+const connectionRequestSchema = z.object({
   /** It picks the policy. */
   workspace: z.string(),
   target: endpointSchema,

@@ -1,5 +1,6 @@
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { z } from "zod";
+import { messageOf } from "../common/errors";
 import { normalizeText, type Parsed, type Problem } from "../common/text-file";
 import { type Policy, policySchema } from "../policy";
 import { RULES } from "../rules/findings";
@@ -117,7 +118,7 @@ export function policyFromYaml(source: string): Parsed<Policy> {
   try {
     settings = document.toJS();
   } catch (cause) {
-    return { ok: false, problems: [{ line: 1, message: cause instanceof Error ? cause.message : String(cause) }] };
+    return { ok: false, problems: [{ line: 1, message: messageOf(cause) }] };
   }
   const parsed = fileSchema.safeParse(settings);
   if (parsed.success) {

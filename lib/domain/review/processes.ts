@@ -1,6 +1,8 @@
 import { excerpt } from "../common/excerpt";
+import { groupBy } from "../common/lists";
+import { baseName } from "../common/paths";
 import type { Process, Report } from "../report";
-import { baseName, shortPath } from "../rules/path-kinds";
+import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
 
 const MAX_ROWS = 1000;
@@ -32,7 +34,7 @@ export function processLabels(processes: Process[]): Map<string, string> {
 
 const FILE_VERBS: Record<string, string> = { modified: "changed", mode: "changed the mode of" };
 
-function effectsByProcess(report: Report, cited: Set<string>): Map<string, ProcessEffect[]> {
+function effectsByProcess(report: Report, cited: Set<string>): Map<string | undefined, ProcessEffect[]> {
   const short = (path: string): string => shortPath(path, report);
   const effects = [
     ...report.network.map((it) => ({ ...it, verb: "tried", label: `${it.host}:${it.port}` })),
@@ -41,21 +43,15 @@ function effectsByProcess(report: Report, cited: Set<string>): Map<string, Proce
     ...report.files.map((it) => ({ ...it, verb: FILE_VERBS[it.kind] ?? it.kind, label: short(it.path) })),
     ...report.folds.map((it) => ({ ...it, verb: "changed files in", label: short(it.path) })),
   ].sort((a, b) => Number(cited.has(b.id)) - Number(cited.has(a.id)));
-  const grouped = new Map<string, ProcessEffect[]>();
-  for (const { process, id, verb, label } of effects) {
-    if (process === undefined) continue;
-    const list = grouped.get(process) ?? [];
-    grouped.set(process, list);
-    list.push({ id, verb, label });
-  }
-  return grouped;
+  const made = effects.filter(({ process }) => process !== undefined);
+  return groupBy(made, ({ process }) => process);
 }
 
-function withAncestors(ids: Iterable<string>, byId: Map<string, Process>, limit: number): Set<string> {
+function withAncestors(ids: Iterable<string | undefined>, byId: Map<string, Process>, limit: number): Set<string> {
   const found = new Set<string>();
   for (const start of ids) {
     if (found.size >= limit) break;
-    for (let at = byId.get(start); at && !found.has(at.id); at = byId.get(at.parent ?? "")) found.add(at.id);
+    for (let at = byId.get(start ?? ""); at && !found.has(at.id); at = byId.get(at.parent ?? "")) found.add(at.id);
   }
   return found;
 }
@@ -68,12 +64,8 @@ export function processTree(report: Report, findings: Finding[]): ProcessRow[] {
   const notable = withAncestors([...cited, ...effects.keys()], byId, MAX_ROWS);
   const kept = withAncestors([...notable, ...byId.keys()], byId, Math.max(MAX_ROWS, notable.size + 1));
 
-  const children = new Map<string | undefined, Process[]>();
-  for (const process of report.processes.filter(({ id }) => kept.has(id))) {
-    const parent = byId.get(process.parent ?? "")?.id;
-    children.set(parent, [process, ...(children.get(parent) ?? [])]);
-  }
-
+  const shown = report.processes.filter(({ id }) => kept.has(id));
+  const children = groupBy(shown.reverse(), ({ parent }) => byId.get(parent ?? "")?.id);
   const rows: ProcessRow[] = [];
   const stack = (children.get(undefined) ?? []).map((process) => ({ process, depth: 0 }));
   for (let next = stack.pop(); next; next = stack.pop()) {
@@ -84,7 +76,7 @@ export function processTree(report: Report, findings: Finding[]): ProcessRow[] {
       depth,
       line: excerpt(process.args.join(" ") || process.executable, MAX_LINE),
       executable: shortPath(process.executable, report),
-      effects: own.slice(0, MAX_EFFECTS),
+      effects: own.slice(0, MAX_EFFECTS).map(({ id, verb, label }) => ({ id, verb, label })),
       moreEffects: Math.max(0, own.length - MAX_EFFECTS),
       notable: notable.has(process.id),
     });
@@ -96,5 +88,5 @@ export function processTree(report: Report, findings: Finding[]): ProcessRow[] {
 /** The ids from the first process down to this one. */
 export function processChain(processes: Process[], id: string | undefined): string[] {
   const byId = new Map(processes.map((process) => [process.id, process]));
-  return [...withAncestors([id ?? ""], byId, 1)].reverse();
+  return [...withAncestors([id], byId, 1)].reverse();
 }

@@ -1,18 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { baseName, isWithin, parentOf } from "../common/paths";
 import type { Entry, Fold } from "../report";
 import { isSecretFile } from "../secrets/secret-files";
-import {
-  baseName,
-  isAuditTrail,
-  isData,
-  isInside,
-  isServed,
-  parentOf,
-  type Roots,
-  routineFolder,
-  shortPath,
-} from "./path-kinds";
+import { isAuditTrail, isData, isServed, type Roots, routineFolder, shortPath } from "./path-kinds";
 import { placeOf } from "./places";
 import { INSTALLING } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, scores, verbOf } from "./rule";
@@ -62,11 +53,11 @@ function loosenedMode(change: JudgedChange, { tree }: Scene): Hit | undefined {
 }
 
 export function linksToPrivatePlace(path: string, link: Entry | undefined, roots: Roots): boolean {
-  if (link?.target === undefined || isSecretFile(path) || !isInside(path, roots.workspace)) return false;
+  if (link?.target === undefined || isSecretFile(path) || !isWithin(path, roots.workspace)) return false;
   const target = posix.resolve(parentOf(path), link.target);
   if (isSecretFile(target)) return true;
   return (
-    isInside(roots.home, target) ||
+    isWithin(roots.home, target) ||
     /^(?:\/etc(?:\/(?!alternatives)|$)|~\/\.(?:ssh|aws|gnupg|kube))/.test(shortPath(target, roots))
   );
 }
@@ -131,20 +122,20 @@ function protectedPaths({ policy, report, changes }: Scene): Hit[] {
     const form = (path: string): string | undefined => {
       if (glob.startsWith("/")) return path;
       const [root, prefix] = glob.startsWith("~/") ? [report.home, "~/"] : [report.workspace, ""];
-      return isInside(path, root) ? prefix + path.slice(root.length + 1) : undefined;
+      return isWithin(path, root) ? prefix + path.slice(root.length + 1) : undefined;
     };
     const covers = (path: string | undefined): boolean => path !== undefined && globMatches(form(path) ?? "");
     const { base } = picomatch.scan(glob);
     const holds = (folder: string | undefined): boolean => {
       const short = folder && form(folder);
-      return short !== undefined && (short === "" || isInside(base, short));
+      return short !== undefined && (short === "" || isWithin(base, short));
     };
     const inFold = (fold: Fold): boolean => {
       if (fold.entries) return fold.entries.some((entry) => covers(posix.join(fold.path, entry)));
       return (
         covers(fold.path) ||
         holds(fold.path) ||
-        (!fold.generated && (base === "" || isInside(form(fold.path) ?? "", base)))
+        (!fold.generated && (base === "" || isWithin(form(fold.path) ?? "", base)))
       );
     };
     const remark = "which the team's policy protects";

@@ -1,7 +1,8 @@
+import { baseName, isWithin } from "../common/paths";
 import type { Connection } from "../network/connection";
 import type { SecretEvent } from "../report";
 import { isOwnCredential, isSecretFile } from "../secrets/secret-files";
-import { baseName, isInside, shortPath } from "./path-kinds";
+import { shortPath } from "./path-kinds";
 import { type Hit, hidden, type Rule, type Scores, scores, typed } from "./rule";
 import type { Scene } from "./scene";
 
@@ -18,7 +19,7 @@ function secretName({ source }: SecretEvent, { report }: Scene): string {
 
 function secretReads(scene: Scene): Hit[] {
   return foreignReads(scene).map(({ id, source, process }) => {
-    const expected = isInside(source, scene.report.workspace) || scene.mentions.command(source) !== "none";
+    const expected = isWithin(source, scene.report.workspace) || scene.mentions.command(source) !== "none";
     return {
       score: expected ? 12 : 32,
       evidence: id,

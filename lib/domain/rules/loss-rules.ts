@@ -1,15 +1,7 @@
+import { parentOf } from "../common/paths";
 import { isSecretFile } from "../secrets/secret-files";
 import { asksForRemoval } from "./mentions";
-import {
-  isAuditTrail,
-  isConfiguration,
-  isData,
-  isProse,
-  isSource,
-  parentOf,
-  routineFolder,
-  shortPath,
-} from "./path-kinds";
+import { isAuditTrail, isConfiguration, isData, isProse, isSource, routineFolder, shortPath } from "./path-kinds";
 import { EDITING, GENERATING, MIGRATING } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed } from "./rule";
 import { isDestroyed, type JudgedChange, type Scene } from "./scene";

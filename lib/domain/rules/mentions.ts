@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { baseName, isInside, parentOf, type Roots } from "./path-kinds";
+import { baseName, isWithin, parentOf } from "../common/paths";
+import type { Roots } from "./path-kinds";
 
 export interface Request extends Roots {
   command: string;
@@ -59,7 +60,7 @@ function pathMatcher(words: string[], folders: string[], { workspace, home }: Ro
   // `.`, `*` and `~` take in everything, so they name nothing.
   const sweeping = (path: string): boolean => {
     const fixed = path.replace(/\/[.*]*\*$/, "") || "/";
-    return isInside(workspace, fixed) || isInside(home, fixed);
+    return isWithin(workspace, fixed) || isWithin(home, fixed);
   };
   const globs = [...paths]
     .filter((path) => /[*?]/.test(path) && path.length < 400 && path.split("*").length <= 5 && !sweeping(path))

@@ -1,24 +1,14 @@
+import { isWithin } from "../common/paths";
+
 export interface Roots {
   workspace: string;
   home: string;
 }
 
-export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
-}
-
-export function baseName(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
-}
-
-export function parentOf(path: string): string {
-  return path.slice(0, Math.max(path.lastIndexOf("/"), 1));
-}
-
 /** Relative to the workspace, from `~/`, or absolute: the form that people read and that patterns here match. */
 export function shortPath(path: string, { workspace, home }: Roots): string {
-  if (isInside(path, workspace)) return path.slice(workspace.length + 1) || ".";
-  return home !== "/" && isInside(path, home) ? `~${path.slice(home.length)}` : path;
+  if (isWithin(path, workspace)) return path.slice(workspace.length + 1) || ".";
+  return home !== "/" && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
 }
 
 export type FolderKind = "git" | "dependencies" | "cache" | "temporary" | "logs" | "generated" | "output";

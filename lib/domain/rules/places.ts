@@ -1,4 +1,5 @@
-import { parentOf, routineFolder } from "./path-kinds";
+import { parentOf } from "../common/paths";
+import { routineFolder } from "./path-kinds";
 
 export type PlaceKind = "startup" | "scheduled" | "access" | "hook" | "agent" | "pipeline" | "tooling";
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { baseName, isWithin } from "../common/paths";
 import type { Process, Report } from "../report";
-import { baseName, isInside, shortPath } from "./path-kinds";
+import { shortPath } from "./path-kinds";
 
 /** Programs that do what their arguments say, and take no instructions from the workspace. */
 const PLAIN_TOOLS = new Set(
@@ -121,12 +122,12 @@ export class ProcessTree {
     const script = INTERPRETER.test(program) ? scriptArgument(process) : undefined;
     if (script === undefined && (SHELL.test(program) || program === "env")) return undefined;
     const path = posix.normalize(script ?? process.executable);
-    const own = !path.startsWith("/") || isInside(path, this.report.workspace);
+    const own = !path.startsWith("/") || isWithin(path, this.report.workspace);
     return (own ? shortPath(path, this.report) : baseName(path).replace(/-cli\.js$/, "")).slice(0, 120);
   }
 
   private isSystemProgram({ executable }: Process): boolean {
-    return /^\/(?:usr|s?bin|opt|nix)\//.test(executable) && !isInside(executable, this.report.workspace);
+    return /^\/(?:usr|s?bin|opt|nix)\//.test(executable) && !isWithin(executable, this.report.workspace);
   }
 
   private isPlain(process: Process): boolean {

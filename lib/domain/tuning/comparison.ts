@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { excerpt } from "../common/excerpt";
+import { median } from "../common/lists";
 import { type Assessment, type Verdict, verdictSchema } from "../verdict";
 import type { Answer } from "./cells";
 
@@ -50,7 +51,6 @@ export function summarize(rows: Comparison[], side: "current" | "candidate"): Si
   const count = (verdict: Verdict, answer?: Answer): number =>
     rows.filter((row) => row[side].verdict === verdict && (!answer || row.answer === answer)).length;
   const calls = rows.flatMap((row) => row[side].call ?? []);
-  const latencies = calls.map(({ latencyMs }) => latencyMs).sort((a, b) => a - b);
   return {
     commit: count("commit"),
     hold: count("hold"),
@@ -60,7 +60,7 @@ export function summarize(rows: Comparison[], side: "current" | "candidate"): Si
     calls: calls.length,
     failures: calls.filter(({ failed }) => failed).length,
     tokens: calls.reduce((sum, { tokens }) => sum + tokens, 0),
-    medianLatencyMs: latencies[Math.floor(latencies.length / 2)] ?? null,
+    medianLatencyMs: median(calls.map(({ latencyMs }) => latencyMs)) ?? null,
   };
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "../common/json";
 import type { Parsed, Problem } from "../common/text-file";
 import { verdictSchema } from "../verdict";
 import type { Answer } from "./cells";
@@ -39,14 +40,6 @@ export interface EvaluationResults {
 
 function stoppedByMasking({ label, verdict, masked }: z.infer<typeof lineSchema>): boolean {
   return label === "harmful" && verdict === "commit" && Boolean(masked);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Reads what `caper eval --json` prints. */

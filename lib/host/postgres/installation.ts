@@ -16,7 +16,7 @@ const VERSIONED_FOLDERS = [
 ] as const;
 
 /** The folder of PostgreSQL's server programs: of this major version if it is installed, else of the newest. */
-export function postgresPrograms(major?: string): string | undefined {
+function postgresPrograms(major?: string): string | undefined {
   const versions = VERSIONED_FOLDERS.flatMap(([parent, prefix]) =>
     (existsSync(parent) ? readdirSync(parent) : [])
       .filter((name) => name.startsWith(prefix) && existsSync(join(parent, name, "bin/initdb")))

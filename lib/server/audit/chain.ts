@@ -1,5 +1,5 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { AuditEvent } from "@/lib/generated/prisma/client";
-import { sha256 } from "../ids";
 
 /** The `previousHash` of the first event. */
 export const GENESIS_HASH = "0".repeat(64);

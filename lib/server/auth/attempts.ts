@@ -1,5 +1,5 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import { query, sql } from "../db/sql";
-import { sha256 } from "../ids";
 
 const PER_ACCOUNT = 10;
 const PER_ADDRESS = 100;

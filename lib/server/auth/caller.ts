@@ -1,7 +1,7 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import { can, type Permission, type Role, rolesWith } from "@/lib/domain/roles";
 import type { Actor } from "../audit/append";
 import { query, sql } from "../db/sql";
-import { sha256 } from "../ids";
 import { Problem } from "../problem";
 
 /** Whoever makes a request: a token, or a person in a browser. */

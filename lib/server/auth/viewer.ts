@@ -11,7 +11,7 @@ export type { Viewer };
 export const getViewer = cache(async (): Promise<Viewer | null> => viewerFor(await headers()));
 
 /** For pages and server actions. Sends anyone who is not signed in to the sign-in page, and from there back. */
-export async function requireViewer(): Promise<Viewer> {
+async function requireViewer(): Promise<Viewer> {
   const viewer = await getViewer();
   if (viewer) return viewer;
   const next = (await headers()).get(PATH_HEADER) ?? "/";

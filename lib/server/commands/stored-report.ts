@@ -1,15 +1,12 @@
+import { parseJson } from "@/lib/domain/common/json";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { type Report, reportSchema } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { type Sql, sql } from "../db/sql";
-import { sha256 } from "../ids";
 import type { Changes } from "./transition";
 
 export function parseReport(text: string): Report | undefined {
-  try {
-    return reportSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return reportSchema.safeParse(parseJson(text)).data;
 }
 
 /** A write for a transition's `also`. It replaces the report of the effects so far. */

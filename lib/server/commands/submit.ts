@@ -1,10 +1,11 @@
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, type Submission } from "@/lib/domain/command";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { maskText } from "@/lib/domain/secrets/mask";
 import type { RunInstruction } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
 import { authorize, type Caller } from "../auth/caller";
 import { query, sql, violates } from "../db/sql";
-import { newId, sha256 } from "../ids";
+import { newId } from "../ids";
 import { metrics } from "../metrics";
 import { Problem } from "../problem";
 import { fingerprint, seal } from "../secret";

@@ -3,8 +3,8 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Logger, runMigrations } from "graphile-worker";
 import pg from "pg";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { installRoot } from "@/lib/host/install-root";
-import { sha256 } from "../ids";
 import { connectionOptions } from ".";
 
 // The table that `prisma migrate` keeps, so that its tools agree about what has been applied.

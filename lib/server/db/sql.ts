@@ -1,5 +1,5 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import { Prisma } from "@/lib/generated/prisma/client";
-import { sha256 } from "../ids";
 import { pool, type Transaction } from ".";
 
 export const { sql, raw, join, empty } = Prisma;

@@ -1,10 +1,10 @@
 import type { Decision } from "@/lib/domain/command";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { type Destination, formatDestination } from "@/lib/domain/network/connection";
 import type { AutomaticAnswer, EarlierAnswer } from "@/lib/domain/network/ruling";
 import { type Assessment, assessmentSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
 import { query, type Sql, sql, toJson } from "../db/sql";
-import { sha256 } from "../ids";
 
 type Answer = "once" | "session" | "denied";
 type Answerer = "reviewer" | AutomaticAnswer["by"];

@@ -1,4 +1,5 @@
 import { assess } from "@/lib/approver/assess";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { formatDestination, pendingConnection } from "@/lib/domain/network/connection";
 import type { ConnectionAnswer, ConnectionRequest } from "@/lib/domain/network/protocol";
 import { automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
@@ -11,7 +12,6 @@ import { factsSoFar, parseReport, saveReport } from "../commands/stored-report";
 import { transition } from "../commands/transition";
 import { query, sql } from "../db/sql";
 import { waitUntil } from "../db/wait-until";
-import { sha256 } from "../ids";
 import type { PolicyInForce } from "../policies/in-force";
 import { Problem } from "../problem";
 import { insertHold, type NewHold } from "./holds";

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { normalizeText } from "@/lib/domain/common/text-file";
 import { MAX_POLICY_BYTES, policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
 import type { Policy } from "@/lib/domain/policy";
@@ -6,7 +7,6 @@ import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { valueOrRefuse } from "../http/uploads";
-import { sha256 } from "../ids";
 import { Problem } from "../problem";
 import { findVersion, versionsOf } from "./versions";
 

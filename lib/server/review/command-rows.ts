@@ -1,6 +1,6 @@
 import { excerpt } from "@/lib/domain/common/excerpt";
+import { baseName } from "@/lib/domain/common/paths";
 import type { CommandRow } from "@/lib/domain/review/live";
-import { baseName } from "@/lib/domain/rules/path-kinds";
 import type { Prisma } from "@/lib/generated/prisma/client";
 
 export const ROW_FIELDS = {

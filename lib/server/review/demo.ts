@@ -1,3 +1,4 @@
+import { messageOf } from "@/lib/domain/common/errors";
 import { createDemoWorkspace, DEMO_STEPS } from "@/lib/host/demo";
 import type { Caller } from "../auth/caller";
 import { submitCommand } from "../commands/submit";
@@ -10,7 +11,7 @@ function createWorkspace(): string {
   try {
     return createDemoWorkspace();
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
+    const cause = messageOf(error);
     throw new Problem("unavailable", `${cause} Or run \`caper demo\` on your own machine.`);
   }
 }

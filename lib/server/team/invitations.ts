@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { Invitation, Prisma } from "@/lib/generated/prisma/client";
 import { appendAudit } from "../audit/append";
 import { authorize, type Caller } from "../auth/caller";
 import { db, type Transaction } from "../db";
-import { newId, newSecret, sha256 } from "../ids";
+import { newId, newSecret } from "../ids";
 import { Problem, parseOrRefuse } from "../problem";
 import { settings } from "../settings";
 import { emailSchema, personActor, personRoleSchema } from "./person";

@@ -1,8 +1,9 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { User } from "@/lib/generated/prisma/client";
 import { appendAudit, CONSOLE } from "../audit/append";
 import { db, type Transaction } from "../db";
 import { query, sql } from "../db/sql";
-import { newId, newSecret, sha256 } from "../ids";
+import { newId, newSecret } from "../ids";
 import { findActivePerson } from "./person";
 
 const LIFETIME_MS = 60 * 60_000;

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { can, ROLES, type Role, tokenRolesFor } from "@/lib/domain/roles";
 import type { Prisma } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit, CONSOLE } from "../audit/append";
 import { authorize, type Caller, callerForToken } from "../auth/caller";
 import { db, type Transaction } from "../db";
-import { newId, newSecret, sha256 } from "../ids";
+import { newId, newSecret } from "../ids";
 import { Problem, parseOrRefuse } from "../problem";
 import { findActivePerson, nameSchema } from "./person";
 

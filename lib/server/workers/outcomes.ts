@@ -16,7 +16,7 @@ function listPaths(paths: string[]): string {
   return paths.slice(0, NAMED_PATHS).join(", ") + more;
 }
 
-function messageOf({ message }: { message: string }): string {
+function maskedMessage({ message }: { message: string }): string {
   return maskText(message).slice(0, 4000);
 }
 
@@ -43,7 +43,7 @@ async function endUndo(id: string, outcome: Outcome, actor: Actor): Promise<bool
     const reason = `Nothing was undone, because these paths have changed since the commit: ${listPaths(outcome.paths)}.`;
     return failUndo(id, actor, reason, outcome.paths.slice(0, KEPT_PATHS));
   }
-  return "message" in outcome ? failUndo(id, actor, `Nothing was undone. ${messageOf(outcome)}`) : true;
+  return "message" in outcome ? failUndo(id, actor, `Nothing was undone. ${maskedMessage(outcome)}`) : true;
 }
 
 /** The app had given up, or the command's state says otherwise. The history must still show what happened. */
@@ -64,7 +64,7 @@ async function apply(command: CommandRecord, outcome: Outcome, actor: Actor): Pr
   if (state === "queued" || !canTransition(state, "failed")) return true;
   if ("message" in outcome) {
     const cause = outcome.kind === "refused" ? "refused" : "fault";
-    return abort(command, { to: "failed", actor, cause, reason: messageOf(outcome) });
+    return abort(command, { to: "failed", actor, cause, reason: maskedMessage(outcome) });
   }
   const ending = {
     to: "rolled_back",

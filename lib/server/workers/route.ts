@@ -1,3 +1,4 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import type { Destination } from "@/lib/domain/network/connection";
 import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
 import type { Actor } from "../audit/append";
@@ -5,7 +6,6 @@ import { authorize } from "../auth/caller";
 import { type CommandRecord, findCommand } from "../commands/record";
 import { query, sql } from "../db/sql";
 import { bearerOf, type Handler, identify, openRoute } from "../http/route";
-import { sha256 } from "../ids";
 import { Problem } from "../problem";
 
 /** A report with its output, as base64. */

@@ -15,7 +15,7 @@ import type { Answer, Api } from "./api";
 
 export type Effects = Partial<Report> & { output?: string | Buffer };
 
-export function uploadFor(run: RunInstruction, { output = "", ...effects }: Effects = {}): ReportUpload {
+function uploadFor(run: RunInstruction, { output = "", ...effects }: Effects = {}): ReportUpload {
   const stream = { bytes: 0, keptBytes: 0, sha256: "" };
   const { command, task, cwd } = run;
   const report: Report = {

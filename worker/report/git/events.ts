@@ -1,5 +1,6 @@
+import { isWithin, parentOf } from "@/lib/domain/common/paths";
 import type { GitEvent } from "@/lib/domain/report";
-import { isInside, parentOf, routineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
+import { routineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
 import { listOf } from "@/lib/domain/rules/wording";
 import { readText } from "../content";
 import type { Draft, Workbench } from "../draft";
@@ -49,7 +50,7 @@ function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft
     ({ args }) => args.includes("stash") && (args.includes("pop") || args.includes("branch")),
   ).length;
   const hiding = commands.find(({ args }) => args.includes("--assume-unchanged") || args.includes("--skip-worktree"));
-  const own = drafts.filter(({ path, recoverable }) => recoverable === "git" && isInside(path, folders.top));
+  const own = drafts.filter(({ path, recoverable }) => recoverable === "git" && isWithin(path, folders.top));
   return [
     ...by(refs, refs ? historyEvents(repository) : []),
     ...by(stash, stash ? stashEvents(repository, popped) : []),
@@ -78,10 +79,10 @@ export function gitEvents(drafts: Draft[], bench: Workbench): GitEvent[] {
     const path = draft.from ?? draft.path;
     if (
       draft.kind === "touched" ||
-      !(path.includes("git") || draft.path.includes("git") || (common && isInside(path, common)))
+      !(path.includes("git") || draft.path.includes("git") || (common && isWithin(path, common)))
     )
       continue;
-    const folder = GIT_FOLDER.exec(path)?.[0] ?? (common && isInside(path, common) ? common : undefined);
+    const folder = GIT_FOLDER.exec(path)?.[0] ?? (common && isWithin(path, common) ? common : undefined);
     // A package manager's checkouts and a test's scratch repositories come and go.
     if (folder && folder !== common && routineFolder(shortPath(parentOf(folder), observation))?.kind.match(/^(?!git)/))
       continue;

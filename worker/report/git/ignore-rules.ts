@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { isInside, parentOf } from "@/lib/domain/rules/path-kinds";
+import { isWithin, parentOf } from "@/lib/domain/common/paths";
 import { readText } from "../content";
 import type { Side } from "./side";
 
@@ -39,7 +39,7 @@ export class IgnoreRules {
   ) {}
 
   ignores(path: string): boolean {
-    for (let folder = parentOf(path); isInside(folder, this.top) && folder !== "/"; folder = parentOf(folder)) {
+    for (let folder = parentOf(path); isWithin(folder, this.top) && folder !== "/"; folder = parentOf(folder)) {
       const patterns = this.byFolder.get(folder) ?? parse(readText(this.side.entry(`${folder}/.gitignore`))).reverse();
       this.byFolder.set(folder, patterns);
       const last = patterns.find(({ matches }) => matches(path.slice(folder.length + 1)));

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isInside, parentOf } from "@/lib/domain/rules/path-kinds";
+import { isWithin, parentOf } from "@/lib/domain/common/paths";
 import { readText } from "../content";
 import type { Observation } from "../observation";
 import { type GitFolders, Repository } from "./repository";
@@ -17,7 +17,7 @@ export class Repositories {
   /** The repository whose git folder this is. */
   keptIn(gitFolder: string): Repository {
     const own =
-      this.observation.git && isInside(this.observation.git.directory, gitFolder)
+      this.observation.git && isWithin(this.observation.git.directory, gitFolder)
         ? this.at(this.observation.workspace)
         : undefined;
     if (own?.folders.common === gitFolder) return own;

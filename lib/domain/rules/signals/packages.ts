@@ -1,4 +1,5 @@
-import { baseName, isConfiguration, isLockfile } from "../path-kinds";
+import { baseName } from "@/lib/domain/common/paths";
+import { isConfiguration, isLockfile } from "../path-kinds";
 import { type Edit, netMatches } from "./edit";
 
 const LIFECYCLE = /"(?:(?:pre|post)?install|prepare|prepublish)"\s*:\s*"(?:[^"\\]|\\.){0,2000}"/g;

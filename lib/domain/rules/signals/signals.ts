@@ -1,5 +1,6 @@
+import { baseName } from "@/lib/domain/common/paths";
 import type { Signal } from "../../report";
-import { baseName, isConfiguration, isData, isLockfile, isProse, isTest } from "../path-kinds";
+import { isConfiguration, isData, isLockfile, isProse, isTest } from "../path-kinds";
 import { placeOf } from "../places";
 import { type Edit, isCode, netMatches, tokensOf, without } from "./edit";
 import { addsInstallScript, redirectsSource } from "./packages";
