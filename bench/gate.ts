@@ -5,8 +5,8 @@ import { RUNTIMES, type Runtime, startCaper } from "@/tests/support/caper";
 import { cleanUp } from "@/tests/support/cleanup";
 import { setPolicy } from "@/tests/support/policy";
 import { makeWorkspace } from "@/tests/support/workspace";
-import { peakDuring, processesOf } from "./speed/memory";
 import { bash, medians, printRatio } from "./support/measure";
+import { peakDuring, workerProcesses } from "./support/processes";
 
 // Downloads through the gate beside direct ones, from a server on loopback: `npm run bench -- gate`.
 const MEGABYTE = Buffer.alloc(1_000_000, "caper");
@@ -49,7 +49,7 @@ async function measure(runtime: Runtime): Promise<void> {
 
   // The reader is slower than the server, so without back pressure the difference would pile up in memory.
   const peak = (size: number): Promise<number> =>
-    peakDuring(processesOf({ caper }), () => gated(size, "-p --limit-rate 100M"));
+    peakDuring(workerProcesses(caper), () => gated(size, "-p --limit-rate 100M"));
   const [fifth, whole] = [await peak(DOWNLOAD_MB / 5), await peak(DOWNLOAD_MB)];
   printRatio(`Worker and session, peak with 500 MB, ${runtime}`, [whole, fifth], "with 100 MB", undefined, "MB");
 }

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { median } from "@/lib/domain/common/lists";
 import { closeDb, db } from "@/lib/server/db";
 import { migrate } from "@/lib/server/db/migrate";
 import { cleanUp, tempFolder } from "@/tests/support/cleanup";
@@ -48,8 +49,6 @@ async function time(operation: () => Promise<unknown>): Promise<number[]> {
   }
   return times;
 }
-
-const median = (times: number[]): number => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)] ?? Number.NaN;
 
 try {
   process.env.CAPER_HOME = tempFolder("home");

@@ -6,7 +6,8 @@ import type { Instruction } from "@/lib/domain/worker-protocol";
 import { addDeveloper, type Developer } from "@/tests/server/support/developer";
 import { created } from "@/tests/server/support/protocol-worker";
 import { cleanUp } from "@/tests/support/cleanup";
-import { percentile, positive, processorMs, residentMiB } from "./support/processes";
+import { percentile, positive } from "./support/measure";
+import { processorMs, residentMb } from "./support/processes";
 import { type Deployment, startDeployment } from "./team/deployment";
 
 const { values } = parseArgs({
@@ -64,7 +65,7 @@ async function measure({ database, replicas }: Deployment, busy: Developer[], du
     "PostgreSQL CPU ms each": round(postgres / latencies.length),
     "app CPU %": round((app / elapsed) * 100),
     "all CPU %": round((Math.max(all, app + postgres) / elapsed) * 100),
-    "replica MiB": round(residentMiB(replicas[0]?.process.pid)),
+    "replica MB": round(residentMb([replicas[0]?.process.pid])),
   };
 }
 

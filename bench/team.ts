@@ -18,7 +18,7 @@ import { cleanUp, onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { startCli } from "@/tests/support/process";
 import { until } from "@/tests/support/until";
 import { makeWorkspace, writeFiles } from "@/tests/support/workspace";
-import { positive } from "./support/processes";
+import { positive } from "./support/measure";
 import { runToEnd } from "./team/agent";
 import { Part, startDeployment } from "./team/deployment";
 import { cutOff, injectFaults, kill } from "./team/faults";

@@ -1,13 +1,9 @@
-import { readFileSync } from "node:fs";
 import { db } from "@/lib/server/db";
 import { createToken } from "@/lib/server/team/tokens";
 import { startApp } from "@/tests/server/support/app";
+import { residentMb } from "../support/processes";
 
 const SHARES = [0.1, 0.25, 0.5, 1];
-
-function peakMegabytes(pid: number | undefined): number {
-  return Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024);
-}
 
 /** Downloads the whole history from the built app, and notes the app's peak memory along the way. */
 export async function measureExport(): Promise<string> {
@@ -26,7 +22,9 @@ export async function measureExport(): Promise<string> {
     if (rows < (marks[0] ?? Number.POSITIVE_INFINITY)) continue;
     marks.shift();
     const seconds = Math.round((performance.now() - started) / 1000);
-    lines.push(`| ${rows} | ${Math.round(bytes / 1e6)} | ${seconds} | ${peakMegabytes(child.pid)} MB |`);
+    lines.push(
+      `| ${rows} | ${Math.round(bytes / 1e6)} | ${seconds} | ${Math.round(residentMb([child.pid], "VmHWM"))} MB |`,
+    );
   }
   if (rows < total) throw new Error(`The export has ${rows} of ${total} rows.`);
   return lines.join("\n");

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { installRoot } from "@/lib/host/install-root";
+import { isRoot } from "@/lib/host/processes";
 import { SETUPS, startRig } from "@/tests/sandbox/rig";
 import { tempFolder } from "@/tests/support/cleanup";
 import { makeWorkspace } from "@/tests/support/workspace";
@@ -14,6 +15,14 @@ const BUILD_AND_TEST = [
   "node_modules/.bin/vitest run tests/review tests/gate/ruling tests/gate/addresses tests/tuning/backtest tests/tuning/files",
 ].join(" && ");
 const GREP = "! grep -r no-such-text src";
+
+/** The command's time on an overlay of the folder, with no observer, and without mounting and unmounting. */
+async function onBareOverlay(command: string, lower: string): Promise<number> {
+  const script = `mkdir upper work merged && mount -t overlay -o "lowerdir=$0,upperdir=upper,workdir=work,volatile" none merged &&
+    cd merged && TIMEFORMAT=%R && { time { ${command}; }; } 2>&1`;
+  const namespace = isRoot() ? "-m" : "-rm";
+  return 1000 * Number(await run("unshare", [namespace, "bash", "-c", script, lower], { cwd: tempFolder("overlay") }));
+}
 
 export async function buildAndTest({ runtime, submit }: Subject): Promise<void> {
   const clone = join(tempFolder("clone"), "caper");
@@ -38,18 +47,18 @@ export async function unpack({ runtime, submit }: Subject): Promise<void> {
     const command = (): string => `mkdir unpacked${++target} && tar -xf files.tar -C unpacked${target}`;
     const subjects = {
       native: () => bash(command(), path),
-      flushed: () => bash(`${command()} && sync -f .`, path),
+      overlay: () => onBareOverlay(`${command()} && sync -f ..`, path),
       caper: () => submit(command(), path),
     };
     const isSmall = count === 20_000;
     const times = await medians(subjects, {
-      rounds: isSmall ? 5 : 1,
+      rounds: isSmall ? 9 : 1,
       warmUps: +isSmall,
       before: () => bash("sync", "/"),
     });
     const measure = `Unpacking ${count.toLocaleString("en")} files, ${runtime}`;
     printRatio(measure, [times.caper, times.native], "native", isSmall ? 2.5 : undefined);
-    printRatio(measure, [times.caper, times.flushed], "native and flushed to disk");
+    printRatio(measure, [times.caper, times.overlay], "on a bare overlay, and flushed");
     perFile.push((times.caper / count) * 1000);
   }
   printRatio(
@@ -63,17 +72,14 @@ export async function unpack({ runtime, submit }: Subject): Promise<void> {
 
 /** Below the app, because the app is the same for root and for an ordinary user. The time includes the report. */
 export async function observedGrep(): Promise<void> {
-  const layers = tempFolder("overlay");
   for (const setup of SETUPS) {
     const rig = await startRig(setup);
     const cwd: string = rig.workspace();
     writeSourceFiles(join(cwd, "src"), 50_000);
     rig.own(cwd);
-    const overlay = `cd $(mktemp -d -p ${layers}) && mkdir u w m && mount -t overlay -o lowerdir=${cwd},upperdir=u,workdir=w,volatile none m`;
     const subjects = {
       native: () => bash(GREP, cwd),
-      untraced: () =>
-        run("unshare", [process.getuid?.() === 0 ? "-m" : "-rm", "bash", "-c", `${overlay} && cd m && ${GREP}`]),
+      untraced: () => onBareOverlay(GREP, cwd),
       caper: () => rig.try(GREP, cwd),
     };
     const times = await medians(subjects, { rounds: 7, before: () => bash("sleep 0.3", "/") });

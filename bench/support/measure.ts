@@ -1,6 +1,8 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { median } from "@/lib/domain/common/lists";
 
+/** One that resolves to a number has timed itself. */
 export type Subjects<Name extends string> = Record<Name, () => Promise<unknown>>;
 
 export interface Rounds {
@@ -35,12 +37,10 @@ export async function medians<Name extends string>(
     for (const name of names) {
       await before?.();
       const start = performance.now();
-      await subjects[name]();
-      if (round >= 0) times.get(name)?.push(performance.now() - start);
+      const own = await subjects[name]();
+      if (round >= 0) times.get(name)?.push(typeof own === "number" ? own : performance.now() - start);
     }
   }
-  const median = (values: number[]): number =>
-    values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN;
   return Object.fromEntries([...times].map(([name, values]) => [name, median(values)])) as Record<Name, number>;
 }
 
@@ -58,4 +58,13 @@ export function printRatio(
   console.log(
     `| ${measure} | ${amount(value)} | ${against}, ${amount(baseline)} | ${ratio.toFixed(ratio < 0.5 ? 3 : 2)} | ${verdict} |`,
   );
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? Number.NaN;
+}
+
+export function positive(name: string, text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${name} must be a positive whole number, not "${text}".`);
+  return Number(text);
 }

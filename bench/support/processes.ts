@@ -1,33 +1,51 @@
 import { readdirSync, readFileSync } from "node:fs";
+import type { TestCaper } from "@/tests/support/caper";
 
 const TICK_MS = 10;
 
-export function percentile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? Number.NaN;
+type Pid = string | number | undefined;
+
+function allPids(): string[] {
+  return readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 }
 
-function statusFields(pid: string): number[] {
+/** Empty for a process that has ended. */
+function readProcess(pid: Pid, file: string): string {
   try {
-    return (readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1) ?? "").split(" ").map(Number);
+    return readFileSync(`/proc/${pid}/${file}`, "utf8");
   } catch {
-    return [];
+    return "";
   }
 }
 
 /** The processor time of a process and its children, living and ended. */
 export function processorMs(pid: number | undefined): number {
-  const family = readdirSync("/proc").flatMap((name) => {
-    const fields = /^\d+$/.test(name) ? statusFields(name) : [];
+  const family = allPids().flatMap((name) => {
+    const fields = (readProcess(name, "stat").split(") ").at(-1) ?? "").split(" ").map(Number);
     return Number(name) === pid || fields[1] === pid ? fields.slice(11, 15) : [];
   });
   return family.reduce((sum, ticks) => sum + ticks, 0) * TICK_MS;
 }
 
-export function residentMiB(pid: number | undefined): number {
-  return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+/** The worker and its supervisors. A supervisor is known by its mounts, which name this installation. */
+export function workerProcesses(caper: TestCaper): Pid[] {
+  const isSupervisor = (pid: string): boolean =>
+    /supervisor\.cjs|caper-sys\S*\0serve/.test(readProcess(pid, "cmdline")) &&
+    readProcess(pid, "mountinfo").includes(caper.home);
+  return [caper.pid("worker"), ...allPids().filter(isSupervisor)];
 }
 
-export function positive(name: string, text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${name} must be a positive whole number, not "${text}".`);
-  return Number(text);
+/** Now, or with `VmHWM` at its highest so far. */
+export function residentMb(pids: Pid[], field: "VmRSS" | "VmHWM" = "VmRSS"): number {
+  const line = new RegExp(`${field}:\\s*(\\d+)`);
+  return pids.reduce<number>((sum, pid) => sum + Number(line.exec(readProcess(pid, "status"))?.[1] ?? 0), 0) * 1024e-6;
+}
+
+export async function peakDuring(pids: Pid[], work: () => Promise<void>): Promise<number> {
+  let peak = 0;
+  const sampler = setInterval(() => {
+    peak = Math.max(peak, residentMb(pids));
+  }, 20);
+  await work().finally(() => clearInterval(sampler));
+  return peak;
 }
