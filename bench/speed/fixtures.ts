@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Runtime, TestCaper } from "@/tests/support/caper";
 import { makeWorkspace } from "@/tests/support/workspace";
 
@@ -12,11 +13,16 @@ export interface Subject {
   submit(command: string, cwd: string, options?: { session?: string; state?: string }): Promise<void>;
 }
 
+function sourceFile(index: number): [path: string, content: string] {
+  const path = `module${Math.floor(index / FILES_PER_FOLDER)}/file${index}.ts`;
+  return [path, `export const value${index} = ${index};\n`.repeat(10)];
+}
+
 export function writeSourceFiles(folder: string, count: number): void {
   for (let index = 0; index < count; index++) {
-    const parent = join(folder, `module${Math.floor(index / FILES_PER_FOLDER)}`);
-    if (index % FILES_PER_FOLDER === 0) mkdirSync(parent, { recursive: true });
-    writeFileSync(join(parent, `file${index}.ts`), `export const value${index} = ${index};\n`.repeat(10));
+    const [path, content] = sourceFile(index);
+    if (index % FILES_PER_FOLDER === 0) mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
   }
 }
 
@@ -27,10 +33,15 @@ export function repositoryOf(count: number): string {
   const known = repositories.get(count);
   if (known) return known;
   const { path, git } = makeWorkspace({ files: { a: "start\n" } });
-  writeSourceFiles(join(path, "src"), count);
-  // One pack instead of a file for each object.
-  git("-c", "core.bigFileThreshold=1", "add", "-A");
-  git("-c", "gc.auto=0", "commit", "-qm", "Add the sources");
+  const files = Array.from({ length: count }, (_, index) => {
+    const [name, content] = sourceFile(index);
+    return `M 644 inline src/${name}\ndata ${content.length}\n${content}`;
+  });
+  const commit = "commit refs/heads/main\ncommitter Developer <developer@example.test> 0 +0000\ndata 8\nSources\n";
+  // `git add` would take a quarter of an hour for the largest.
+  const input = `${commit}from refs/heads/main^0\n${files.join("")}`;
+  execFileSync("git", ["fast-import", "--quiet", "--depth=0"], { cwd: path, input });
+  git("reset", "-q", "--hard");
   repositories.set(count, path);
   return path;
 }
