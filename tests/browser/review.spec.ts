@@ -257,11 +257,12 @@ test("a report of 50,000 files puts the one loss first, and draws only a page of
 
 test("a long list of files comes a page at a time, and a link reaches a file that is not on it yet", async () => {
   const files = Object.fromEntries(Array.from({ length: 70 }, (_, index) => [`page-${index + 10}.txt`, "old\n"]));
-  const command = "for f in page-[1-6]?.txt; do echo new >> $f; done; sed -i s/old/new/ page-7?.txt";
+  const command = "sed -i s/old/new/ page-[1-6]?.txt; echo new | tee -a page-7?.txt";
   await page.goto((await hold(caper, command, { cwd: makeWorkspace({ files }).path })).url);
   await expect(button(page, "Commit")).toBeEnabled();
   const rows = page.locator("#files li");
   await expect(rows).toHaveCount(50);
+  await expect(rows.filter({ hasText: "page-70.txt" })).toHaveCount(0);
 
   await page.locator("#processes").getByRole("link", { name: "page-70.txt" }).click();
   await expect(rows.filter({ hasText: "page-70.txt" }).first()).toBeFocused();

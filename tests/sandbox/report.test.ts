@@ -33,6 +33,11 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     }
   });
 
+  test("changes of equal risk are listed by name, whatever order the disk keeps them in", async () => {
+    const { report } = await rig.try("touch {t..a}.md", project);
+    expect(report.files.map(inProject)).toEqual([..."abcdefghijklmnopqrst"].map((letter) => `${letter}.md`));
+  });
+
   test("each kind of change is reported, and none reaches the folder before a commit", async () => {
     const command =
       "echo two >> kept.txt; echo new > new.txt; mv old.txt moved.txt; chmod +x tool.sh; ln -s kept.txt link; rm gone.txt";

@@ -83,7 +83,7 @@ class ListedStats implements EntryStats {
   }
 }
 
-/** All that is in a folder, at any depth, in one call. */
+/** All that is in a folder, at any depth, in one call. Sorted, so that a report reads the same on every file system. */
 export function listTree(system: System, folder: string): ListedEntry[] {
   const bytes = system.callForBytes("list", folder);
   const records = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -94,7 +94,7 @@ export function listTree(system: System, folder: string): ListedEntry[] {
     for (;;) {
       const [record, nameStart] = [offset, offset + RECORD_BYTES];
       offset = nameStart + records.getUint16(nameStart - 8, true);
-      if (offset === nameStart) return entries;
+      if (offset === nameStart) return entries.sort((left, right) => (left.name < right.name ? -1 : 1));
       const stats = new ListedStats(records, record);
       const name = fromBytes(bytes, nameStart, offset);
       const mayBeMarked = bytes[nameStart - 16] === 1;
