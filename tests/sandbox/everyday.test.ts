@@ -64,6 +64,11 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(read(folder, "built.txt")).toBe("42\n");
   });
 
+  test("npm does not look for its own updates", async () => {
+    const { stdout, report } = await rig.try("npm config get update-notifier", rig.workspace());
+    expect([stdout, report.network]).toEqual(["false\n", []]);
+  });
+
   test("a Python venv that one command makes and activates serves the next", async () => {
     const folder = rig.workspace({
       "test_pool.py":

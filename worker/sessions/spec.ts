@@ -67,6 +67,9 @@ export function baseEnvironment(launched: Launched, user: { name: string; home: 
   return {
     LANG: "C.UTF-8",
     TERM: "dumb",
+    // An update check is a connection that no one asked for, and after a secret is read it would hold the command.
+    npm_config_update_notifier: "false",
+    PIP_DISABLE_PIP_VERSION_CHECK: "1",
     ...launched.env,
     HOME: user.home,
     USER: user.name,
