@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { readJson, writeJson } from "@/lib/host/files";
 import { caperHome } from "@/lib/host/home";
 import { tryLock } from "@/lib/host/lock";
-import { isAlive, processIdentity } from "@/lib/host/processes";
+import { isAlive, processIdentity, signalIfAlive } from "@/lib/host/processes";
 import { Service, type ServiceSpec } from "./service";
 import { stopRequested } from "./signals";
 
@@ -20,7 +20,7 @@ export function partsFile(home = caperHome()): string {
 async function endLeftover(identity: string): Promise<void> {
   const deadline = Date.now() + LEFTOVER_GRACE_MS;
   while (isAlive(identity)) {
-    if (Date.now() > deadline) process.kill(Number.parseInt(identity, 10), "SIGKILL");
+    if (Date.now() > deadline) signalIfAlive(identity, "SIGKILL");
     await sleep(50);
   }
 }

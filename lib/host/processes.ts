@@ -2,8 +2,9 @@ import { type ChildProcess, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { errorCode } from "@/lib/domain/common/errors";
 
-/** Names a live process in a way that a later one with the same id does not share. A zombie has no identity. */
+/** Names a live process in a way that a later one with the same id does not share. One that has ended has none. */
 export function processIdentity(pid: number): string | undefined {
   if (process.platform !== "linux") {
     const started = spawnSync("ps", ["-o", "lstart=", "-p", String(pid)], { encoding: "utf8" }).stdout?.trim();
@@ -13,7 +14,9 @@ export function processIdentity(pid: number): string | undefined {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
-    return fields[0] === "Z" ? undefined : `${pid} ${fields[19]} ${boot}`;
+    const [state, threads, started] = [fields[0], fields[17], fields[19]];
+    // The main thread can be a zombie while the others still hold the process's ports and files.
+    return state === "Z" && Number(threads) <= 1 ? undefined : `${pid} ${started} ${boot}`;
   } catch {
     return undefined;
   }
@@ -21,6 +24,15 @@ export function processIdentity(pid: number): string | undefined {
 
 export function isAlive(identity: string): boolean {
   return processIdentity(Number.parseInt(identity, 10)) === identity;
+}
+
+export function signalIfAlive(identity: string, signal: NodeJS.Signals): void {
+  try {
+    if (isAlive(identity)) process.kill(Number.parseInt(identity, 10), signal);
+  } catch (error) {
+    // It can end between the look and the signal.
+    if (errorCode(error) !== "ESRCH") throw error;
+  }
 }
 
 export function hasExited(child: ChildProcess): boolean {

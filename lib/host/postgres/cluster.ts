@@ -8,7 +8,7 @@ import pg from "pg";
 import { errorCode } from "@/lib/domain/common/errors";
 import { readIfPresent, readJson, replaceFile, writeJson } from "../files";
 import { freePort, portProblem } from "../ports";
-import { hasExited, isAlive, processIdentity, stopChild } from "../processes";
+import { hasExited, isAlive, processIdentity, signalIfAlive, stopChild } from "../processes";
 import { giveToPostgres, launch } from "./installation";
 
 const CANNOT_CONNECT_YET = "57P03";
@@ -117,8 +117,9 @@ export class Cluster {
 
   private async stopLeftover(): Promise<void> {
     const { server } = this.access();
-    if (server !== undefined && isAlive(server)) process.kill(Number.parseInt(server, 10), "SIGINT");
-    while (server !== undefined && isAlive(server)) await sleep(50);
+    if (server === undefined) return;
+    signalIfAlive(server, "SIGINT");
+    while (isAlive(server)) await sleep(50);
   }
 
   private launchServer(access: Access): ChildProcess {
