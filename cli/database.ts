@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { caperHome } from "@/lib/host/home";
 import { withLock } from "@/lib/host/lock";
 import { Cluster, connectionProblem, stopServer } from "@/lib/host/postgres/cluster";
@@ -6,6 +7,9 @@ import { POSTGRESQL } from "@/lib/host/postgres/installation";
 import { ensurePackages } from "@/lib/host/system-packages";
 import { closeDb } from "@/lib/server/db";
 import { migrate } from "@/lib/server/db/migrate";
+
+// Prisma's query compiler is WebAssembly. V8 would spend a second optimising it for the few queries that the CLI makes.
+setFlagsFromString("--wasm-tiering-budget=2000000000");
 
 export function privateCluster(): Cluster {
   return new Cluster(join(caperHome(), "postgres"));
