@@ -50,9 +50,8 @@ await ensurePackages(
   ...(runsBrowser ? [CHROMIUM] : []),
 );
 if (filters.length === 0) {
-  await build(...PART_NAMES);
   // The first build of the sandbox image takes minutes, which must not count against some test's time limit.
-  await service("engine").finally(cleanUp);
+  await Promise.all([build(...PART_NAMES), service("engine").finally(cleanUp)]);
   delete process.env.DOCKER_HOST;
 }
 const results = [

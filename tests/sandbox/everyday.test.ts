@@ -19,7 +19,7 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   let rig;
   let project;
   beforeAll(async () => {
-    rig = await startRig(setup);
+    rig = await startRig(setup, { firstStart: true });
     project = rig.workspace({ "sub/file": "one\n" });
   });
 

@@ -11,20 +11,22 @@ import { installRoot } from "@/lib/host/install-root";
 import { build } from "@/scripts/build/parts";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
+import { provideHelper } from "@/tests/support/helper";
 import { type Files, writeFiles } from "@/tests/support/workspace";
 import { Channel } from "@/worker/channel/channel";
+import type { Runtime } from "@/worker/launchers/launcher";
 import type { Fault, Progress } from "@/worker/supervisor/protocol";
 
 const ORDINARY_UID = 54321;
 const OWN_UID = process.getuid?.() ?? 0;
 export const IS_ROOT = OWN_UID === 0;
 
-type Setup = { runtime: string; user: string };
+type Setup = { runtime: Runtime; user: string };
 type Staged = ReturnType<typeof unpack>;
 type RunOptions = Partial<RunInstruction> & { session?: string; stdin?: Buffer };
 
 /** Both launchers, as root and as an ordinary user. Someone who is not root can only be themselves. */
-export const SETUPS = ["local", "docker"].flatMap((runtime) =>
+export const SETUPS = (["local", "docker"] as const).flatMap((runtime) =>
   (IS_ROOT ? ["root", "user"] : ["user"]).map((user) => ({ runtime, user })),
 );
 
@@ -212,8 +214,15 @@ export class Rig {
   }
 }
 
-/** `home` puts CAPER_HOME somewhere else than in the fixture HOME. */
-export async function startRig(setup: Setup, { config, home }: { config?: object; home?: string } = {}) {
+interface RigOptions {
+  config?: object;
+  /** Puts CAPER_HOME somewhere else than in the fixture HOME. */
+  home?: string;
+  /** The worker compiles its own helper, as on a first start. */
+  firstStart?: boolean;
+}
+
+export async function startRig(setup: Setup, { config, home, firstStart }: RigOptions = {}) {
   installed ??= install();
   const folder = tempFolder("rig");
   const rig = new Rig(setup, folder, await installed);
@@ -223,6 +232,7 @@ export async function startRig(setup: Setup, { config, home }: { config?: object
   writeFiles(rig.userHome, { ".gitconfig": identity, ".bashrc": "# Fixture\n" });
   if (config) writeFiles(rig.home, { "worker.json": JSON.stringify(config) });
   if (setup.runtime === "docker") rig.env.DOCKER_HOST = await shareEngine(join(folder, "docker.sock"));
+  if (!firstStart) await provideHelper(rig.home, setup.runtime);
   for (const path of [folder, rig.home]) rig.own(path);
   await rig.start();
   onCleanUp(() => rig.stop());

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { partsFile } from "@/cli/up/installation";
 import type { CommandObject } from "@/lib/domain/command";
@@ -10,6 +11,7 @@ import { build } from "@/scripts/build/parts";
 import { CaperClient } from "@/sdk/client";
 import { tempFolder } from "./cleanup";
 import { testEngine } from "./engine";
+import { provideHelper } from "./helper";
 import { type Environment, type ProcessOptions, type Result, type Running, startCli } from "./process";
 import { createDatabase } from "./sql";
 import { until } from "./until";
@@ -182,6 +184,8 @@ export async function prepareCaper({
 
 export async function startCaper(options: CaperOptions = {}): Promise<TestCaper> {
   const caper = await prepareCaper(options);
+  mkdirSync(caper.home, { recursive: true, mode: 0o700 });
+  await provideHelper(caper.home, options.runtime ?? "local");
   await caper.start();
   return caper;
 }
