@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { until } from "@/tests/support/until";
@@ -24,6 +24,20 @@ const CLASHES = [
   ["echo two > folder/inner/new", "rm -r folder/inner", "folder/inner"],
   ["chmod 700 folder", "chmod 711 folder", "folder"],
 ];
+
+/** Format 1 kept a tree's entries in an object, with null for those of another step. */
+function rewriteAsFormat1(rig, { id }) {
+  const sandboxes = join(rig.home, "worker/sandboxes");
+  const file = readdirSync(sandboxes)
+    .map((key) => join(sandboxes, key, "state/commands", id, "staged.json"))
+    .find(existsSync);
+  const staged = JSON.parse(read(file), (key, value) =>
+    key === "entries"
+      ? Object.fromEntries(value.map(([suffix, ...expected]) => [suffix, expected.length > 0 ? expected : null]))
+      : value,
+  );
+  writeFileSync(file, JSON.stringify({ ...staged, version: 1 }));
+}
 
 describe.each(SETUPS)("$runtime as $user", (setup) => {
   let rig;
@@ -116,6 +130,20 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect([await rig.undo(second), await rig.undo(first)]).toEqual([{ kind: "undone" }, { kind: "undone" }]);
     expect(readTree(project)).toEqual(initial);
     expect((await rig.try("grep -x x ~/.bashrc", project)).exitCode).not.toBe(0);
+  });
+
+  test("a layer that was staged in format 1 still commits, notices edits and is undone", async () => {
+    reset();
+    const initial = readTree(project);
+    const staged = await rig.stage("echo two >> a; mkdir made; touch made/new; mv folder made", project);
+    rewriteAsFormat1(rig, staged);
+    expect(await rig.commit(staged)).toEqual({ kind: "committed" });
+    expect([read(project, "a"), read(project, "made/folder/c")]).toEqual(["one\ntwo\n", "one\n"]);
+    rig.native("touch made/mine", project);
+    expect(await rig.undo(staged)).toEqual({ kind: "conflict", paths: [join(project, "made/mine")] });
+    rig.native("rm made/mine", project);
+    expect(await rig.undo(staged)).toEqual({ kind: "undone" });
+    expect(readTree(project)).toEqual(initial);
   });
 
   test("a workspace that was replaced takes no held commit", async () => {

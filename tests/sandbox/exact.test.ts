@@ -117,9 +117,9 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   test("thousands of new files arrive whole, and are undone", async () => {
     const project = rig.repository();
     const before = readTree(project);
-    const staged = await rig.run("mkdir -p many/empty; cd many; seq 3000 | split -l 1 -a 4 -d", project);
+    const staged = await rig.run("mkdir -p many/empty; cd many; seq 5000 | split -l 1 -a 4 -d", project);
     expect(staged.report.folds).toMatchObject([{ path: join(project, "many") }]);
-    expect(rig.native("cat many/x* | cmp - <(seq 3000) && ls many | wc -l", project)).toBe("3001\n");
+    expect(rig.native("cat many/x* | cmp - <(seq 5000) && ls many | wc -l", project)).toBe("5001\n");
     expect(await rig.undo(staged)).toEqual({ kind: "undone" });
     expect(readTree(project)).toEqual(before);
   });

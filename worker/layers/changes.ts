@@ -18,6 +18,7 @@ export function describeNode(node: Node | undefined): ObservedEntry | undefined 
   if (!node) return undefined;
   const { stats, storedAt } = node;
   const type = typeOf(stats);
+  const links = Number(stats.nlink);
   return {
     type,
     mode: permissions(stats),
@@ -26,8 +27,8 @@ export function describeNode(node: Node | undefined): ObservedEntry | undefined 
     size: type === "directory" ? 0 : Number(stats.size),
     target: type === "symlink" ? linkTarget(storedAt) : undefined,
     storedAt,
-    links: Number(stats.nlink),
-    inode: `${stats.dev}:${stats.ino}`,
+    links,
+    inode: links > 1 ? `${stats.dev}:${stats.ino}` : undefined,
   };
 }
 

@@ -4,13 +4,16 @@ import { readGitIndex } from "@/worker/files/git-index";
 
 const MAX_INDEX_BYTES = 512n * 1024n * 1024n;
 
-/** What an entry must still be. With a digest, a file whose content is the same passes whatever its times. */
-export type Expected = [stamp: string, digest?: string];
+/**
+ * What an entry must still be. With a digest, a file whose content is the same passes whatever its times. Without a
+ * stamp, the entry is another step's business.
+ */
+export type Expected = [suffix: string, stamp?: string, digest?: string];
 
-/** A file or folder, with an entry for everything in it: `""`, `/name`, `/name/name`. Null is another step's business. */
+/** A file or folder, with an entry for everything in it: `""`, `/name`, `/name/name`. */
 export interface Tree {
   path: string;
-  entries: Record<string, Expected | null>;
+  entries: Expected[];
 }
 
 export function stampOf(stats: EntryStats): string {
@@ -38,7 +41,8 @@ function isAsExpected(
   path: string,
   name: string,
   stats: EntryStats,
-  [stamp, digest]: Expected,
+  stamp: string,
+  digest: string | undefined,
   sinceNs?: bigint,
 ): boolean {
   const untouched = sinceNs !== undefined && !changedSince(stats, sinceNs);
@@ -55,14 +59,15 @@ function isAsExpected(
  */
 export function findEdits(tree: Tree, storedAt: string, sinceNs?: bigint): string[] {
   const edits: string[] = [];
-  for (const [suffix, expected] of Object.entries(tree.entries)) {
-    if (!expected) continue;
+  const known = new Set(tree.entries.map(([suffix]) => suffix));
+  for (const [suffix, stamp, digest] of tree.entries) {
+    if (stamp === undefined) continue;
     const path = storedAt + suffix;
     const stats = statEntry(path);
-    if (!stats || !isAsExpected(path, `/${tree.path}${suffix}`, stats, expected, sinceNs)) {
+    if (!stats || !isAsExpected(path, `/${tree.path}${suffix}`, stats, stamp, digest, sinceNs)) {
       edits.push(tree.path + suffix);
     } else if (stats.isDirectory()) {
-      const added = listNames(path).filter((name) => !(`${suffix}/${name}` in tree.entries));
+      const added = listNames(path).filter((name) => !known.has(`${suffix}/${name}`));
       for (const name of added) edits.push(`${tree.path}${suffix}/${name}`);
     }
   }

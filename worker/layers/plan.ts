@@ -65,33 +65,33 @@ export function planCommit(
   let slots = 0;
   let digestBudget = DIGEST_BUDGET_BYTES;
 
-  function displacedTree(node: Node, tree: Tree = { path: node.path, entries: {} }): Tree {
+  function displacedTree(node: Node, tree: Tree = { path: node.path, entries: [] }): Tree {
     const suffix = node.path.slice(tree.path.length);
     if (renamedAway.has(node.path)) {
-      tree.entries[suffix] = null;
+      tree.entries.push([suffix]);
       return tree;
     }
     const digest = stagedDigest(node.storedAt, node.stats);
-    tree.entries[suffix] = digest ? [stampOf(node.stats), digest] : [stampOf(node.stats)];
+    tree.entries.push(digest ? [suffix, stampOf(node.stats), digest] : [suffix, stampOf(node.stats)]);
     plan.displacedBytes += Number(node.stats.blocks) * 512;
     if (changedSince(node.stats, startedNs)) conflicts.push(node.path);
     for (const child of childNodes(system, node)) displacedTree(child, tree);
     return tree;
   }
 
-  function expectPlaced({ storedAt, stats }: Node): Expected {
-    if (stats.isFile()) digestBudget -= Number(stats.size) + DIGEST_COST_BYTES;
+  function expectPlaced(suffix: string, { storedAt, stats }: Node): Expected {
+    if (stats.isFile() && digestBudget > 0) digestBudget -= Number(stats.size) + DIGEST_COST_BYTES;
     const digest = stats.isFile() && digestBudget > 0 ? digestOf(storedAt, stats) : stagedDigest(storedAt, stats);
-    return digest ? [stampOf(stats), digest] : [stampOf(stats)];
+    return digest ? [suffix, stampOf(stats), digest] : [suffix, stampOf(stats)];
   }
 
   function placedTree(difference: Difference, tree: Tree, renamed: Difference[]): Tree {
     const suffix = difference.path.slice(tree.path.length);
     if (difference.continues) {
-      tree.entries[suffix] = null;
+      tree.entries.push([suffix]);
       renamed.push(difference);
     } else if (difference.after) {
-      tree.entries[suffix] = expectPlaced(difference.after);
+      tree.entries.push(expectPlaced(suffix, difference.after));
       for (const child of difference.children.values()) placedTree(child, tree, renamed);
     }
     return tree;
@@ -135,7 +135,7 @@ export function planCommit(
       keepFolder(difference, continues, after);
     } else {
       const renamed: Difference[] = [];
-      const placed = placedTree(difference, { path, entries: {} }, renamed);
+      const placed = placedTree(difference, { path, entries: [] }, renamed);
       plan.placements.push({ kind: before ? "swap" : "in", path, slot, before, after: placed });
       for (const inner of renamed) visit(inner, undefined);
       plan.sources.push([path, slot]);

@@ -54,7 +54,8 @@ static int scrub_entry(int folder, const struct dirent *entry, const char *prefi
   if ((entry->d_type == DT_UNKNOWN || entry->d_type == DT_CHR) && lstat(name, &s)) return -1;
   if (S_ISCHR(s.st_mode) && s.st_rdev == 0) return unlink(name);
   static char names[1 << 16];
-  ssize_t length = llistxattr(name, names, sizeof names);
+  // The kernel allocates whatever room it is offered, and most files have no attributes.
+  ssize_t length = llistxattr(name, NULL, 0) ? llistxattr(name, names, sizeof names) : 0;
   for (char *mark = names; mark < names + length; mark += strlen(mark) + 1)
     if (!strncmp(mark, prefix, strlen(prefix)) && lremovexattr(name, mark)) return -1;
   if (!S_ISDIR(s.st_mode)) return 0;

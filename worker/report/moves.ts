@@ -90,11 +90,12 @@ export function pairMoves(drafts: Draft[], { observation, limits }: Workbench): 
 export function carriedFiles(drafts: Draft[], { observation, limits }: Workbench): Draft[] {
   const { view } = observation;
   const carried: Draft[] = [];
-  const listed = new Set(drafts.map(({ path }) => path));
+  let listed: Set<string> | undefined;
   for (const { path, from, after, area, process } of drafts) {
     if (from === undefined || after?.type !== "directory") continue;
     const acting = [path, from].some((folder) => /^[.~/]|(?:^|\/)\.git\b/.test(shortPath(folder, observation)));
     if (!acting || [path, from].every((folder) => /\/(?:node_modules|\.cache|\.npm)\//.test(folder))) continue;
+    listed ??= new Set(drafts.map((draft) => draft.path));
     const pending = [""];
     for (const inner of pending) {
       if (pending.length > MAX_CARRIED) {

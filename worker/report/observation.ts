@@ -9,7 +9,8 @@ export interface ObservedEntry extends Entry {
   /** Where the supervisor can read it. Links are never to be followed from here. */
   storedAt: string;
   links: number;
-  inode: string;
+  /** Only of an entry that has other names too. */
+  inode?: string;
 }
 
 /** One path that differs from the snapshot. Each entry of a created or deleted folder is listed too. */

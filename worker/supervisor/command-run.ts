@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isWithin } from "@/lib/domain/common/paths";
 import { sha256 } from "@/lib/domain/common/sha256";
 import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
@@ -11,6 +12,7 @@ import { buildReport } from "@/worker/report/build-report";
 import type { BuiltReport, Observation } from "@/worker/report/observation";
 import { Deadline } from "./deadline";
 import { PROFILE_PATH } from "./devices";
+import { EarlyFlush } from "./early-flush";
 import type { Execution } from "./execution";
 import { notesOn } from "./notes";
 import { PROGRESS_METHOD, type Progress, type RunRequest, type ShellState } from "./protocol";
@@ -22,7 +24,6 @@ import { MACHINE_BOOT, writeStaged } from "./staged";
 /** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
 const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
 const TIMEOUT_EXIT_CODE = 124;
-const EARLY_FLUSH_ENTRIES = 1000;
 const PROGRESS_INTERVAL_MS = 100;
 /** How soon a job sees edits made outside Caper. */
 const REFRESH_INTERVAL_MS = 1000;
@@ -60,6 +61,8 @@ export class CommandRun {
   async run(): Promise<ReportUpload> {
     const { execution, request } = this;
     const refresher = request.background ? setInterval(() => this.refresh(), REFRESH_INTERVAL_MS) : undefined;
+    const earlyFlush = new EarlyFlush(() => this.sandbox.system.inBackground("syncfs", this.folder));
+    execution.trace.onNewPath = (path) => isWithin(path, this.sandbox.spec.workspace) && earlyFlush.noteNewEntry();
     try {
       const env = this.start(await this.openGate());
       if (this.earlyEnding) execution.end(this.earlyEnding);
@@ -68,7 +71,8 @@ export class CommandRun {
       await this.gate?.close();
       const comparisons = this.snapshot.compare();
       const shell = parseShellState(execution.shellDump, env);
-      const [, upload] = await Promise.all([this.flushEarly(comparisons), this.stage(comparisons, shell)]);
+      const sizes = comparisons.map(({ volume, comparison }) => (volume.kind === "real" ? comparison.size : 0));
+      const [, upload] = await Promise.all([earlyFlush.finish(Math.max(0, ...sizes)), this.stage(comparisons, shell)]);
       return upload;
     } catch (error) {
       execution.abort();
@@ -186,15 +190,6 @@ export class CommandRun {
       const rest = Math.max(PROGRESS_INTERVAL_MS, (performance.now() - began) * 10);
       await sleep(rest);
     }
-  }
-
-  /**
-   * A layer of many files is written out while its report is built, which leaves little for the commit to flush.
-   * A failure fails the command, because the kernel tells of a failed write only once.
-   */
-  private async flushEarly(comparisons: VolumeComparison[]): Promise<void> {
-    if (comparisons.some(({ volume, comparison }) => volume.kind === "real" && comparison.size > EARLY_FLUSH_ENTRIES))
-      await this.sandbox.system.inBackground("syncfs", this.folder);
   }
 
   private async stage(comparisons: VolumeComparison[], ended: ShellState | undefined): Promise<ReportUpload> {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { FolderPlan } from "@/worker/layers/plan";
 import type { CarriedState } from "./protocol";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /** All that a commit, and later an undo, needs besides the layers. It is written once, with the report. */
 export interface Staged {
@@ -28,10 +28,17 @@ export function writeStaged(folder: string, staged: Staged): void {
   writeFileSync(stagedPath(folder), JSON.stringify({ version: FORMAT_VERSION, ...staged }), { mode: 0o600 });
 }
 
+/** Version 1 kept a tree's entries in an object, by suffix. */
+function upgradeEntries(key: string, value: unknown): unknown {
+  if (key !== "entries") return value;
+  return Object.entries(value as Record<string, string[] | null>).map(([suffix, rest]) => [suffix, ...(rest ?? [])]);
+}
+
 export function readStaged(folder: string): Staged | undefined {
   if (!existsSync(stagedPath(folder))) return undefined;
   try {
     const { version, ...staged } = JSON.parse(readFileSync(stagedPath(folder), "utf8"));
+    if (version === 1) return { ...staged, plans: JSON.parse(JSON.stringify(staged.plans), upgradeEntries) };
     return version === FORMAT_VERSION ? staged : undefined;
   } catch (error) {
     // A power cut before the flush. No commit begins until this file is on disk.

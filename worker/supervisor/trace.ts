@@ -21,6 +21,7 @@ export class Trace {
   readonly moves: Observation["moves"] = [];
   readonly gaps = new Set<string>();
   readonly leftovers: number[] = [];
+  onNewPath: ((path: string) => void) | undefined;
   private readonly touched = new Map<string, Touch>();
   private readonly programs = new Map<number, Process | undefined>();
   private readonly groups = new Map<number, number>();
@@ -98,8 +99,10 @@ export class Trace {
     const process = this.programOf(tid)?.id;
     const earlier = this.touched.get(path);
     if (earlier) Object.assign(earlier, { process, removed: false });
-    else if (this.hasRoom(this.touched.size, MAX_PATHS, "paths written"))
+    else if (this.hasRoom(this.touched.size, MAX_PATHS, "paths written")) {
       this.touched.set(path, { existed, process, removed: false });
+      if (!existed) this.onNewPath?.(path);
+    }
   }
 
   private remove(path: string): void {
