@@ -38,6 +38,7 @@ export function listChanges(
   { top, renamedAway }: Comparison,
   target: string,
   area: ObservedChange["area"],
+  changerOf: (path: string) => string | undefined,
 ): ObservedChange[] {
   const changes: ObservedChange[] = [];
   const staying = (node: Node | undefined): Node | undefined => (node && renamedAway.has(node.path) ? undefined : node);
@@ -49,13 +50,15 @@ export function listChanges(
     sameContent: boolean,
     from?: string,
   ): void {
+    const absolute = below(target, path);
     changes.push({
-      path: below(target, path),
+      path: absolute,
       area,
       before: describeNode(before),
       after: describeNode(after),
       sameContent,
       from,
+      process: changerOf(absolute),
     });
   }
 
@@ -67,7 +70,9 @@ export function listChanges(
 
   function visit(difference: Difference, replacedParent: Node | undefined): void {
     const { path, after, continues, children } = difference;
-    const before = staying(difference.before ?? childNode(system, replacedParent, nameOf(difference)));
+    const before = staying(
+      difference.before ?? (replacedParent && childNode(system, replacedParent, nameOf(difference))),
+    );
     if (continues && after) {
       if (isRenamed(difference)) {
         addDeleted(path, before);

@@ -31,6 +31,7 @@ export interface Comparison {
 }
 
 const NO_CHILDREN = new Map<string, Difference>();
+const NO_FOLDERS: readonly string[] = [];
 
 export function isRenamed({ continues, before }: Difference): boolean {
   return continues !== undefined && continues !== before;
@@ -90,7 +91,7 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
       const storedAt = below(folder.storedAt, name);
       const path = below(folder.path, name);
       const before = childNode(system, continued, name);
-      const after = isWhiteout(stats) ? undefined : { path, storedAt, stats, folders: [] };
+      const after = isWhiteout(stats) ? undefined : { path, storedAt, stats, folders: NO_FOLDERS };
       if (!before && !after) continue;
       const merged = entries && before?.stats.isDirectory() ? before : undefined;
       const continues = mayBeMarked ? follow(storedAt, continued, before) : merged;

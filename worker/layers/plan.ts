@@ -79,10 +79,16 @@ export function planCommit(
     return tree;
   }
 
-  function expectPlaced(suffix: string, { storedAt, stats }: Node): Expected {
-    if (stats.isFile() && digestBudget > 0) digestBudget -= Number(stats.size) + DIGEST_COST_BYTES;
-    const digest = stats.isFile() && digestBudget > 0 ? digestOf(storedAt, stats) : stagedDigest(storedAt, stats);
-    return digest ? [suffix, stampOf(stats), digest] : [suffix, stampOf(stats)];
+  function placedDigest({ path, storedAt, stats }: Node): string | undefined {
+    if (!stats.isFile()) return undefined;
+    if (digestBudget > 0) digestBudget -= Number(stats.size) + DIGEST_COST_BYTES;
+    if (digestBudget > 0) return digestOf(storedAt, stats);
+    return path.endsWith("index") ? stagedDigest(storedAt, stats) : undefined;
+  }
+
+  function expectPlaced(suffix: string, node: Node): Expected {
+    const [stamp, digest] = [stampOf(node.stats), placedDigest(node)];
+    return digest ? [suffix, stamp, digest] : [suffix, stamp];
   }
 
   function placedTree(difference: Difference, tree: Tree, renamed: Difference[]): Tree {

@@ -10,7 +10,7 @@ export interface Node {
   storedAt: string;
   stats: EntryStats;
   /** For a folder, the layers' folders that make up its entries, topmost first. */
-  folders: string[];
+  folders: readonly string[];
 }
 
 export function isWhiteout(stats: EntryStats): boolean {
@@ -25,22 +25,24 @@ export function topNode(layers: readonly string[]): Node {
 }
 
 export function childNode(system: System, parent: Node | undefined, name: string): Node | undefined {
-  let node: Node | undefined;
-  for (const folder of parent?.folders ?? []) {
+  if (!parent) return undefined;
+  let node: (Node & { folders: string[] }) | undefined;
+  for (const folder of parent.folders) {
     const storedAt = below(folder, name);
     const stats = statEntry(storedAt);
     if (!stats) continue;
     if (isWhiteout(stats)) break;
-    node ??= { path: below(parent?.path ?? "", name), storedAt, stats, folders: [] };
+    node ??= { path: below(parent.path, name), storedAt, stats, folders: [] };
     if (!stats.isDirectory()) break;
     node.folders.push(storedAt);
-    if (folder !== parent?.folders.at(-1) && system.isOpaque(storedAt)) break;
+    if (folder !== parent.folders.at(-1) && system.isOpaque(storedAt)) break;
   }
   return node;
 }
 
 export function childNodes(system: System, parent: Node | undefined): Node[] {
-  const names = new Set(parent?.folders.flatMap(listNames));
+  if (!parent) return [];
+  const names = new Set(parent.folders.flatMap(listNames));
   return [...names].flatMap((name) => childNode(system, parent, name) ?? []);
 }
 

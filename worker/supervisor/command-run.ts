@@ -138,8 +138,6 @@ export class CommandRun {
     const { trace, ending } = execution;
     const view = snapshot.view();
     const ownGit = below(spec.workspace, ".git");
-    const changes = snapshot.changes(comparisons);
-    for (const change of changes) change.process = trace.changerOf(change.path);
     return {
       command: request.command,
       task: request.task,
@@ -153,7 +151,7 @@ export class CommandRun {
       exitCode: ending === "timeout" ? TIMEOUT_EXIT_CODE : execution.exitCode,
       durationMs: Math.round(performance.now() - this.startedAt),
       environment: Object.entries(shell?.env ?? {}).map(([name, value]) => ({ name, value })),
-      changes,
+      changes: snapshot.changes(comparisons, (path) => trace.changerOf(path)),
       view,
       processes: trace.processes,
       opened: trace.opened,

@@ -56,9 +56,9 @@ export class Snapshot {
     });
   }
 
-  changes(comparisons: VolumeComparison[]): ObservedChange[] {
+  changes(comparisons: VolumeComparison[], changerOf: (path: string) => string | undefined): ObservedChange[] {
     return comparisons.flatMap(({ volume, comparison }) =>
-      listChanges(this.system, comparison, volume.target, volume.kind === "real" ? "workspace" : "outside"),
+      listChanges(this.system, comparison, volume.target, volume.kind === "real" ? "workspace" : "outside", changerOf),
     );
   }
 
