@@ -22,8 +22,9 @@ export async function run(
   return (await running).stdout;
 }
 
+/** Node's pipes are sockets, on which bash may read ~/.bashrc. That would slow the baseline and flatter Caper. */
 export function bash(command: string, cwd: string): Promise<string> {
-  return run("bash", ["-c", command], { cwd });
+  return run("bash", ["--norc", "-c", command], { cwd });
 }
 
 /** Each subject's median time in milliseconds. They take turns, so that a change in the machine's load hits all alike. */
