@@ -96,6 +96,25 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     },
   );
 
+  test("a program that walks a tree is seen to read the files that are there, each in its own folder", async () => {
+    const secret = "API_KEY=fixture0value0that0is0long0enough\n";
+    const tree = rig.workspace({ "a/.env": secret, "b/other": "", "c/.env": secret, "c/d/.env": secret });
+    // Each folder gets the same descriptor number in turn.
+    const walk = `import os
+for name in "a", "b", "c":
+    folder = os.open(name, os.O_DIRECTORY)
+    try: os.close(os.open(".env", os.O_NOFOLLOW, dir_fd=folder))
+    except FileNotFoundError: pass
+    os.close(folder)`;
+    const readBy = async (command) => {
+      const { report, exitCode } = await rig.try(command, tree);
+      expect(exitCode).toBe(0);
+      return report.secrets.map(({ kind, source }) => `${kind} ${source.slice(tree.length + 1)}`).sort();
+    };
+    expect(await readBy(`python3 -c '${walk}'`)).toEqual(["read a/.env", "read c/.env"]);
+    expect(await readBy("grep -rc KEY a; grep -rc KEY b c")).toEqual(["read a/.env", "read c/.env", "read c/d/.env"]);
+  });
+
   test("there is no route out, and an attempt at the gate is reported", async () => {
     const command = "ls /sys/class/net | grep -x lo; tail -n +2 /proc/net/route; curl -fs http://example.invalid/";
     const { report, exitCode, stdout } = await rig.try(command, project);

@@ -54,6 +54,10 @@ void drain_reads(void);
 void answer_notification(int listener);
 int reads_descriptor(void);
 
+// walk.c: `path` holds PATH_MAX bytes. False leaves the answer open.
+bool find_entry(int tid, int number, const char *name, char *path);
+void release_walked_folder(void);
+
 // processes.c
 void introduce(int tid);
 void forget(int tid);

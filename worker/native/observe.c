@@ -27,6 +27,7 @@ void watch_volume(const char *target, bool redirects) {
 // An overlay caches what it found below it. Reconfiguring drops that cache, so a long job sees later commits.
 void refresh_volumes(void) {
   enum { RECONFIGURE = 7, PICK_CLOEXEC = 1 };
+  release_walked_folder();
   for (size_t index = 0; index < volume_count; index++) {
     int context = syscall(SYS_fspick, AT_FDCWD, volumes[index].target, PICK_CLOEXEC);
     if (context < 0) continue;
@@ -175,13 +176,25 @@ static void report_removal(int tid, enum resolution found, const char *path) {
   if (found != UNKNOWN) emit('U', tid, path, strlen(path));
 }
 
+// The way programs read a tree: one name in an open folder, and no link followed.
+static bool observe_walk(const struct seccomp_notif *request, const struct call *call) {
+  char name[PATH_MAX], path[PATH_MAX];
+  int folder = call->folder == NONE ? AT_FDCWD : (int)request->data.args[call->folder];
+  if (folder < 0 || peek_string(request->pid, request->data.args[call->path], name, sizeof name) < 0) return false;
+  if (!find_entry(request->pid, folder, name, path)) return false;
+  report_read(request->pid, path);
+  return true;
+}
+
 static void observe_open(const struct seccomp_notif *request, const struct call *call) {
   uint64_t flags = request->data.args[call->extra];
   if (call->effect == OPEN_HOW && peek(request->pid, flags, &flags, sizeof flags) < 0) return;
   if (flags & (O_DIRECTORY | O_PATH)) return;
+  bool writes = flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC);
+  if (!writes && reads < 0 && flags & O_NOFOLLOW && observe_walk(request, call)) return;
   char path[PATH_MAX];
   enum resolution found = resolve(request, call->folder, call->path, !(flags & O_NOFOLLOW), path);
-  if (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) report_change(request->pid, found, path);
+  if (writes) report_change(request->pid, found, path);
   if (found == FOUND && reads < 0 && (flags & O_ACCMODE) != O_WRONLY) report_read(request->pid, path);
 }
 
