@@ -41,6 +41,7 @@ export function listChanges(
   changerOf: (path: string) => string | undefined,
 ): ObservedChange[] {
   const changes: ObservedChange[] = [];
+  const prefix = target === "/" ? target : `${target}/`;
   const staying = (node: Node | undefined): Node | undefined => (node && renamedAway.has(node.path) ? undefined : node);
 
   function add(
@@ -50,7 +51,7 @@ export function listChanges(
     sameContent: boolean,
     from?: string,
   ): void {
-    const absolute = below(target, path);
+    const absolute = path ? prefix + path : target;
     changes.push({
       path: absolute,
       area,
@@ -68,6 +69,13 @@ export function listChanges(
     for (const child of childNodes(system, node)) addDeleted(below(path, nameOf(child)), child);
   }
 
+  function addDeletedChildren({ path, children }: Difference, before: Node): void {
+    const names = new Set(children.map(nameOf));
+    for (const gone of childNodes(system, before)) {
+      if (!names.has(nameOf(gone))) addDeleted(below(path, nameOf(gone)), gone);
+    }
+  }
+
   function visit(difference: Difference, replacedParent: Node | undefined): void {
     const { path, after, continues, children } = difference;
     const before = staying(
@@ -78,17 +86,15 @@ export function listChanges(
         addDeleted(path, before);
         add(path, continues, after, true, below(target, continues.path));
       } else if (!haveSameAttributes(continues.stats, after.stats)) add(path, continues, after, true);
-      for (const child of children.values()) visit(child, undefined);
+      for (const child of children) visit(child, undefined);
       return;
     }
     const sameFolder = before && after?.stats.isDirectory() && haveSameAttributes(before.stats, after.stats);
     if (!sameFolder && (before || after)) {
       add(path, before, after, before === difference.before ? difference.sameContent : haveSameContent(before, after));
     }
-    for (const gone of childNodes(system, before)) {
-      if (!children.has(nameOf(gone))) addDeleted(below(path, nameOf(gone)), gone);
-    }
-    for (const child of children.values()) visit(child, before);
+    if (before?.stats.isDirectory()) addDeletedChildren(difference, before);
+    for (const child of children) visit(child, before);
   }
 
   visit(top, undefined);

@@ -1,8 +1,8 @@
 import { type EntryStats, haveSameBytes, linkTarget } from "@/worker/files/entries";
 import { below } from "@/worker/files/paths";
 import { stagedDigest } from "./expectation";
-import { type ListedEntry, listTree } from "./listing";
-import { childNode, findNode, isWhiteout, type Node } from "./stack";
+import { type ListedNode, listTree } from "./listing";
+import { childNode, findNode, isWhiteout, type Node, nameOf } from "./stack";
 import type { System } from "./system";
 
 /** One entry of an upper layer, beside what the lower layers hold. */
@@ -17,7 +17,7 @@ export interface Difference {
   /** The lower folder whose entries this folder keeps: `before`, unless it was renamed from elsewhere. */
   continues: Node | undefined;
   sameContent: boolean;
-  children: Map<string, Difference>;
+  children: readonly Difference[];
 }
 
 export interface Comparison {
@@ -30,8 +30,7 @@ export interface Comparison {
   size: number;
 }
 
-const NO_CHILDREN = new Map<string, Difference>();
-const NO_FOLDERS: readonly string[] = [];
+const NO_CHILDREN: readonly Difference[] = [];
 
 export function isRenamed({ continues, before }: Difference): boolean {
   return continues !== undefined && continues !== before;
@@ -51,7 +50,7 @@ export function haveSameContent(before: Node | undefined, after: Node | undefine
 /** Opening a file for writing copies it up, and `git status` rewrites the index. Neither is a change. */
 function changesNothing({ before, after, continues, sameContent, children }: Difference): boolean {
   if (!before || !after || !haveSameAttributes(before.stats, after.stats)) return false;
-  if (after.stats.isDirectory()) return continues === before && children.size === 0;
+  if (after.stats.isDirectory()) return continues === before && children.length === 0;
   if (after.stats.nlink > 1n) return false;
   if (sameContent && before.stats.mtimeNs === after.stats.mtimeNs) return true;
   const staged = stagedDigest(after.storedAt, after.stats);
@@ -84,32 +83,31 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
     return folder;
   }
 
-  function readChildren(folder: Node, listed: ListedEntry[], continued: Node | undefined): Map<string, Difference> {
-    const children = new Map<string, Difference>();
+  function readChildren(listed: ListedNode[], continued: Node | undefined): Difference[] {
+    const children: Difference[] = [];
     size += listed.length;
-    for (const { name, stats, mayBeMarked, entries } of listed) {
-      const storedAt = below(folder.storedAt, name);
-      const path = below(folder.path, name);
-      const before = childNode(system, continued, name);
-      const after = isWhiteout(stats) ? undefined : { path, storedAt, stats, folders: NO_FOLDERS };
+    for (const node of listed) {
+      const { path, storedAt, stats, mayBeMarked, entries } = node;
+      const before = continued && childNode(system, continued, nameOf(node));
+      const after = isWhiteout(stats) ? undefined : node;
       if (!before && !after) continue;
       const merged = entries && before?.stats.isDirectory() ? before : undefined;
       const continues = mayBeMarked ? follow(storedAt, continued, before) : merged;
       const difference: Difference = {
         path,
-        lowerPath: continued && below(continued.path, name),
+        lowerPath: continued && below(continued.path, nameOf(node)),
         before,
         after,
         continues,
         sameContent: haveSameContent(before, after),
-        children: after && entries ? readChildren(after, entries, continues) : NO_CHILDREN,
+        children: entries ? readChildren(entries, continues) : NO_CHILDREN,
       };
-      if (!changesNothing(difference)) children.set(name, difference);
+      if (!changesNothing(difference)) children.push(difference);
     }
     return children;
   }
 
-  const children = readChildren(upper, listTree(system, upper.storedAt), lower);
+  const children = readChildren(listTree(system, upper.storedAt), lower);
   const top = { path: "", lowerPath: "", before: lower, after: upper, continues: lower, sameContent: true, children };
   return { top, renamedAway, missing, size };
 }

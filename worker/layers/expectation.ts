@@ -17,7 +17,8 @@ export interface Tree {
 }
 
 export function stampOf(stats: EntryStats): string {
-  return stats.isDirectory() ? `${stats.mode}` : `${stats.mode}:${stats.size}:${stats.mtimeNs}`;
+  // A template would keep its parts, at four times the memory.
+  return stats.isDirectory() ? `${stats.mode}` : [stats.mode, stats.size, stats.mtimeNs].join(":");
 }
 
 /** Editors and shell prompts refresh git's index all the time, which changes no one's work. */

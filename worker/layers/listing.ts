@@ -1,17 +1,17 @@
 import { constants } from "node:fs";
 import type { EntryStats } from "@/worker/files/entries";
 import { fromBytes } from "@/worker/files/raw-path";
+import type { Node } from "./stack";
 import type { System } from "./system";
 
-/** Thirteen little-endian 64-bit numbers, and then the name. `worker/native/folders.c` writes them. */
+/** Thirteen little-endian 64-bit numbers, and then the path. `worker/native/folders.c` writes them. */
 const RECORD_BYTES = 104;
+const NO_FOLDERS: readonly string[] = [];
 
-export interface ListedEntry {
-  name: string;
-  stats: EntryStats;
+export interface ListedNode extends Node {
   /** False for an entry that is certainly neither an opaque nor a renamed folder. */
   mayBeMarked: boolean;
-  entries: ListedEntry[] | undefined;
+  entries: ListedNode[] | undefined;
 }
 
 /** Decodes a field only when it is asked for, which keeps a layer of many files small in memory. */
@@ -84,21 +84,24 @@ class ListedStats implements EntryStats {
 }
 
 /** All that is in a folder, at any depth, in one call. Sorted, so that a report reads the same on every file system. */
-export function listTree(system: System, folder: string): ListedEntry[] {
+export function listTree(system: System, folder: string): ListedNode[] {
   const bytes = system.callForBytes("list", folder);
   const records = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const prefix = `${folder}/`;
   let offset = 0;
 
-  function readFolder(): ListedEntry[] {
-    const entries: ListedEntry[] = [];
+  function readFolder(): ListedNode[] {
+    const nodes: ListedNode[] = [];
     for (;;) {
-      const [record, nameStart] = [offset, offset + RECORD_BYTES];
-      offset = nameStart + records.getUint16(nameStart - 8, true);
-      if (offset === nameStart) return entries.sort((left, right) => (left.name < right.name ? -1 : 1));
+      const record = offset;
+      const pathStart = record + RECORD_BYTES;
+      offset = pathStart + records.getUint16(pathStart - 8, true);
+      if (offset === pathStart) return nodes.sort((left, right) => (left.path < right.path ? -1 : 1));
       const stats = new ListedStats(records, record);
-      const name = fromBytes(bytes, nameStart, offset);
-      const mayBeMarked = bytes[nameStart - 16] === 1;
-      entries.push({ name, stats, mayBeMarked, entries: stats.isDirectory() ? readFolder() : undefined });
+      const path = fromBytes(bytes, pathStart, offset);
+      const mayBeMarked = bytes[pathStart - 16] === 1;
+      const entries = stats.isDirectory() ? readFolder() : undefined;
+      nodes.push({ path, storedAt: prefix + path, stats, folders: NO_FOLDERS, mayBeMarked, entries });
     }
   }
 

@@ -87,7 +87,8 @@ export function planCommit(
   }
 
   function expectPlaced(suffix: string, node: Node): Expected {
-    const [stamp, digest] = [stampOf(node.stats), placedDigest(node)];
+    const stamp = stampOf(node.stats);
+    const digest = placedDigest(node);
     return digest ? [suffix, stamp, digest] : [suffix, stamp];
   }
 
@@ -98,7 +99,7 @@ export function planCommit(
       renamed.push(difference);
     } else if (difference.after) {
       tree.entries.push(expectPlaced(suffix, difference.after));
-      for (const child of difference.children.values()) placedTree(child, tree, renamed);
+      for (const child of difference.children) placedTree(child, tree, renamed);
     }
     return tree;
   }
@@ -111,7 +112,7 @@ export function planCommit(
     plan.guards.undo.push([path, same ? "folder" : is]);
     if (!same) plan.attributes.push({ kind: "attributes", path, before: was, after: is });
     if (!same && changedSince(continues.stats, startedNs)) conflicts.push(continues.path);
-    for (const child of difference.children.values()) visit(child, continues);
+    for (const child of difference.children) visit(child, continues);
     if (isRenamed(difference)) plan.sources.push([path, null]);
   }
 

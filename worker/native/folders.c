@@ -20,31 +20,44 @@ static int each_entry(int parent, const char *path, visitor *visit, const char *
 
 static int64_t nanoseconds(struct timespec time) { return time.tv_sec * 1000000000ULL + time.tv_nsec; }
 
-static int list_entry(int folder, const struct dirent *entry, const char *folder_path) {
-  size_t length = strlen(entry->d_name);
+// The path of the entry that is being listed, and where its part below the listed folder starts.
+static char listed_path[PATH_MAX];
+static size_t relative_start;
+
+static int list_folder(void);
+
+static int list_entry(int folder, const struct dirent *entry, const char *folder_end) {
+  size_t name_start = folder_end - listed_path + 1, end = name_start + strlen(entry->d_name);
   // The supervisor could not read such a file for the report.
-  if (strlen(folder_path) + 1 + length >= PATH_MAX) return errno = ENAMETOOLONG, -1;
+  if (end >= PATH_MAX) return errno = ENAMETOOLONG, -1;
   struct stat s;
   if (fstatat(folder, entry->d_name, &s, AT_SYMLINK_NOFOLLOW)) return errno == ENOENT ? 0 : -1;
-  char *path = NULL;
-  if (S_ISDIR(s.st_mode) && asprintf(&path, "%s/%s", folder_path, entry->d_name) < 0) return -1;
-  bool may_be_marked = path && llistxattr(path, NULL, 0) != 0;
+  listed_path[name_start - 1] = '/';
+  strcpy(listed_path + name_start, entry->d_name);
+  bool may_be_marked = S_ISDIR(s.st_mode) && llistxattr(listed_path, NULL, 0) != 0;
+  size_t length = end - relative_start;
   int64_t record[RECORD_FIELDS] = {
       s.st_mode, s.st_uid,    s.st_gid,               s.st_size,              s.st_nlink,    s.st_dev, s.st_ino,
       s.st_rdev, s.st_blocks, nanoseconds(s.st_mtim), nanoseconds(s.st_ctim), may_be_marked, length};
   add_to_answer(record, sizeof record);
-  add_to_answer(entry->d_name, length);
-  int result = path ? list_tree(path) : 0;
-  free(path);
-  return result;
+  add_to_answer(listed_path + relative_start, length);
+  return S_ISDIR(s.st_mode) ? list_folder() : 0;
 }
 
-// Answers, depth first, with a record and a name for each entry. A record of zeros ends a folder.
-int list_tree(const char *path) {
+static int list_folder(void) {
   // A job that still runs can remove a folder meanwhile.
-  if (each_entry(AT_FDCWD, path, list_entry, path) && errno != ENOENT && errno != ENOTDIR) return -1;
+  if (each_entry(AT_FDCWD, listed_path, list_entry, strchr(listed_path, 0)) && errno != ENOENT && errno != ENOTDIR)
+    return -1;
   add_to_answer((int64_t[RECORD_FIELDS]){0}, sizeof(int64_t[RECORD_FIELDS]));
   return 0;
+}
+
+// Answers, depth first, with a record and a relative path for each entry. A record of zeros ends a folder.
+int list_tree(const char *path) {
+  relative_start = strlen(path) + 1;
+  if (relative_start > PATH_MAX) return errno = ENAMETOOLONG, -1;
+  strcpy(listed_path, path);
+  return list_folder();
 }
 
 // It starts and ends in `folder`, because no call lists attributes by descriptor and name before Linux 6.13.

@@ -44,6 +44,8 @@ export function draftOf(change: ObservedChange, observation: Observation): Draft
     process,
     kind: kindOf(change),
     short: shortPath(path, observation),
+    folder: undefined,
+    notable: false,
   };
 }
 

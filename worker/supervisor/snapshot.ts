@@ -52,7 +52,7 @@ export class Snapshot {
       const keptAttributes = initial && haveSameAttributes(initial, upper.stats);
       if (keptAttributes) upper.stats = lower.stats;
       const comparison = compareLayer(this.system, upper, lower, hasRedirects(volume, this.system.privileged));
-      return keptAttributes && comparison.top.children.size === 0 ? [] : [{ volume, comparison }];
+      return keptAttributes && comparison.top.children.length === 0 ? [] : [{ volume, comparison }];
     });
   }
 
