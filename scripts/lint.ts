@@ -12,6 +12,7 @@ const results = [
   step("tsc", []),
   step("cc", [
     "-O2",
+    "-pthread",
     "-Wall",
     "-Wextra",
     "-Werror",

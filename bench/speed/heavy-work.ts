@@ -9,7 +9,7 @@ import { type Subject, writeSourceFiles } from "./fixtures";
 
 /** This project's own compile, type check, lint and those tests that need no service. */
 const BUILD_AND_TEST = [
-  "mkdir -p dist && cc -O2 -o dist/caper-sys worker/native/*.c",
+  "mkdir -p dist && cc -O2 -pthread -o dist/caper-sys worker/native/*.c",
   "node_modules/.bin/tsc --incremental false",
   "node_modules/.bin/biome check .",
   "node_modules/.bin/vitest run tests/review tests/gate/ruling tests/gate/addresses tests/tuning/backtest tests/tuning/files",

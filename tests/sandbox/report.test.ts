@@ -76,6 +76,23 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(report.processes.find(({ id }) => id === process).args[0]).toBe(program);
   });
 
+  test("programs that run side by side are each named for their own files and reads", async () => {
+    const sources = Object.fromEntries(Array.from({ length: 900 }, (_, n) => [`source/${n % 90}/${n}.txt`, `${n}\n`]));
+    const tree = rig.workspace({ ...sources, ".env": "API_KEY=fixture0value0that0is0long0enough\n" });
+    rig.native("tar -cf source.tar source", tree);
+    const command = "cp -r source copied & mkdir unpacked; tar -xf source.tar -C unpacked & wc .env; wait";
+    const { report } = await rig.try(command, tree);
+    const programOf = ({ process }) => report.processes.find(({ id }) => id === process).args[0];
+    const made = {};
+    for (const change of [...report.files, ...report.folds]) {
+      const key = `${programOf(change)} ${change.path.slice(tree.length + 1).split("/")[0]}`;
+      made[key] = (made[key] ?? 0) + (change.created ?? 1);
+    }
+    expect(made).toEqual({ "cp copied": 900, "tar unpacked": 900 });
+    expect(report.secrets.map(programOf)).toEqual(["wc"]);
+    expect(report.gaps).toEqual([]);
+  });
+
   test("observing loses nothing that goes through a named pipe", async () => {
     const command = "mkfifo pipe; for n in $(seq 200); do echo $n > pipe & cat pipe; wait; done | wc -l; rm pipe";
     expect(await rig.try(command, project)).toMatchObject({ stdout: "200\n", stderr: "", report: { gaps: [] } });

@@ -7,7 +7,7 @@ export const SUPERVISOR = "supervisor.cjs";
 
 /** Static where it can be, since `caper-sys relay` runs inside any image. */
 export function compileScript(output: string): string {
-  const compile = `cc -O2 -s -o ${output}.$$ *.c`;
+  const compile = `cc -O2 -pthread -s -o ${output}.$$ *.c`;
   return `{ ${compile} -static 2>/dev/null || ${compile}; } && mv ${output}.$$ ${output}`;
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -49,10 +50,22 @@ int install_filter(bool notify_reads);
 // observe.c
 void watch_volume(const char *target, bool redirects);
 void refresh_volumes(void);
-bool start_watching_reads(void);
-void drain_reads(void);
+void start_observing(void);
 void answer_notification(int listener);
-int reads_descriptor(void);
+
+// reads.c
+void start_watching_reads(void);
+void watch_reads_in(const char *mount);
+bool has_fanotify(void);
+void start_reader(void);
+void lower_priority(void);
+void report_read(int tid, const char *path);
+// Each reports every read so far. After `hold_reads`, which can be nested, the reader waits for `release_reads`.
+void drain_reads(void);
+void hold_reads(void);
+void release_reads(void);
+// Closes the descriptor, and leaves room in `path` for one more name.
+bool path_of(int fd, char *path);
 
 // walk.c: `path` holds PATH_MAX bytes. False leaves the answer open.
 bool find_entry(int tid, int number, const char *name, char *path);

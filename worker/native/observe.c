@@ -1,22 +1,18 @@
-// Turns seccomp notifications and fanotify events into frames. It runs as PID 1, with the command's view of the files.
+// Turns seccomp notifications into frames. It runs as PID 1, with the command's view of the files.
 #include "caper.h"
 #include <arpa/inet.h>
 #include <linux/seccomp.h>
-#include <sys/fanotify.h>
 #include <sys/ioctl.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-enum { PAGE = 4096, MAX_VOLUMES = 1024, MAX_ARGUMENTS = 8192, SEEN_SLOTS = 1 << 12 };
+enum { PAGE = 4096, MAX_VOLUMES = 1024, MAX_ARGUMENTS = 8192 };
 
 static struct {
   const char *target;
   bool redirects;
 } volumes[MAX_VOLUMES];
 static size_t volume_count;
-static int reads = -1, descriptors = -1;
-static uint64_t seen[SEEN_SLOTS], seed;
 
 void watch_volume(const char *target, bool redirects) {
   if (volume_count == MAX_VOLUMES) fail("too many mounts");
@@ -51,63 +47,9 @@ static bool may_need_lifting(const char *path) {
   return !redirects;
 }
 
-// fanotify does not stop the command, but needs real root. Without it, seccomp reports every open.
-bool start_watching_reads(void) {
-  descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
-  if (descriptors < 0 || getrandom(&seed, sizeof seed, 0) < 0) fail("start the observer");
-  reads = fanotify_init(FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  uint64_t events = FAN_OPEN | FAN_CLOSE_WRITE;
-  for (size_t index = 0; index < volume_count && reads >= 0; index++) {
-    if (!fanotify_mark(reads, FAN_MARK_ADD | FAN_MARK_MOUNT, events, AT_FDCWD, volumes[index].target)) continue;
-    close(reads);
-    reads = -1;
-  }
-  return reads >= 0;
-}
-
-int reads_descriptor(void) { return reads; }
-
-// Closes the descriptor, and leaves room in `path` for one more name.
-static bool path_of(int fd, char *path) {
-  char name[16];
-  sprintf(name, "%d", fd);
-  ssize_t length = readlinkat(descriptors, name, path, PATH_MAX - NAME_MAX - 2);
-  close(fd);
-  path[length > 0 ? length : 0] = 0;
-  return *path == '/';
-}
-
-static void report_read(int tid, const char *path) {
-  uint64_t hash = seed;
-  for (const char *next = path; *next; next++) hash = (hash ^ hash >> 29 ^ (unsigned char)*next) * 0x100000001b3;
-  // A small table is enough to drop the libraries that every process opens.
-  uint64_t *slot = &seen[hash % SEEN_SLOTS];
-  if (*slot == hash) return;
-  *slot = hash;
-  emit('R', tid, path, strlen(path));
-}
-
-static void report_event(const struct fanotify_event_metadata *event) {
-  char path[PATH_MAX];
-  if (!path_of(event->fd, path) || event->pid <= 1) return;
-  if (event->mask & FAN_OPEN) {
-    introduce(event->pid);
-    report_read(event->pid, path);
-  }
-  if (event->mask & FAN_CLOSE_WRITE) emit('w', event->pid, path, strlen(path));
-}
-
-void drain_reads(void) {
-  struct fanotify_event_metadata events[128];
-  ssize_t length = 0;
-  while (reads >= 0 && (length = read(reads, events, sizeof events)) > 0) {
-    for (struct fanotify_event_metadata *event = events; FAN_EVENT_OK(event, length);
-         event = FAN_EVENT_NEXT(event, length)) {
-      if (event->fd < 0) emit_text('G', 0, "some file reads were not recorded");
-      else report_event(event);
-    }
-  }
-  if (length < 0 && errno != EAGAIN) emit_text('G', 0, "a file read could not be recorded");
+void start_observing(void) {
+  start_watching_reads();
+  for (size_t index = 0; index < volume_count; index++) watch_reads_in(volumes[index].target);
 }
 
 static ssize_t peek(int tid, uint64_t address, void *into, size_t length) {
@@ -162,7 +104,7 @@ static enum resolution resolve(const struct seccomp_notif *call, int folder, int
 // An exclusive creation stops for no one, so a file that is found may still be the command's own.
 static bool is_new_file(const char *path) {
   struct statx file;
-  if (reads < 0 || statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME, &file)) return false;
+  if (!has_fanotify() || statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME, &file)) return false;
   int64_t born = file.stx_btime.tv_sec * 1000000000LL + file.stx_btime.tv_nsec;
   return S_ISREG(file.stx_mode) && file.stx_mask & STATX_BTIME && born > started_at;
 }
@@ -191,11 +133,11 @@ static void observe_open(const struct seccomp_notif *request, const struct call 
   if (call->effect == OPEN_HOW && peek(request->pid, flags, &flags, sizeof flags) < 0) return;
   if (flags & (O_DIRECTORY | O_PATH)) return;
   bool writes = flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC);
-  if (!writes && reads < 0 && flags & O_NOFOLLOW && observe_walk(request, call)) return;
+  if (!writes && !has_fanotify() && flags & O_NOFOLLOW && observe_walk(request, call)) return;
   char path[PATH_MAX];
   enum resolution found = resolve(request, call->folder, call->path, !(flags & O_NOFOLLOW), path);
   if (writes) report_change(request->pid, found, path);
-  if (found == FOUND && reads < 0 && (flags & O_ACCMODE) != O_WRONLY) report_read(request->pid, path);
+  if (found == FOUND && !has_fanotify() && (flags & O_ACCMODE) != O_WRONLY) report_read(request->pid, path);
 }
 
 static void observe_exec(const struct seccomp_notif *request, const struct call *call) {
@@ -277,8 +219,10 @@ void answer_notification(int listener) {
   for (const struct call *call = CALLS; call < CALLS + CALL_COUNT; call++) {
     if (call->number != request.data.nr) continue;
     // Earlier reads are named while their files and processes are still what they were.
-    if (call->effect != CHANGE && call->effect != CHANGE_TARGET) drain_reads();
+    bool ordered = call->effect != CHANGE && call->effect != CHANGE_TARGET;
+    if (ordered) hold_reads();
     observe(&request, call);
+    if (ordered) release_reads();
   }
   struct seccomp_notif_resp response = {.id = request.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
   ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);

@@ -4,13 +4,14 @@
 
 enum { PID_LIMIT = 1 << 22 };
 static unsigned char known[PID_LIMIT / 8];
+static pthread_mutex_t introducing = PTHREAD_MUTEX_INITIALIZER;
 
 static int status_field(const char *status, const char *name) {
   const char *line = strstr(status, name);
   return line ? atoi(line + strlen(name)) : 0;
 }
 
-void introduce(int tid) {
+static void introduce_with_ancestors(int tid) {
   if (tid <= 1 || tid >= PID_LIMIT || known[tid / 8] >> tid % 8 & 1) return;
   char path[32], status[512];
   sprintf(path, "/proc/%d/status", tid);
@@ -22,13 +23,21 @@ void introduce(int tid) {
   status[length] = 0;
   known[tid / 8] |= 1 << tid % 8;
   int group = status_field(status, "\nTgid:"), origin = group == tid ? status_field(status, "\nPPid:") : group;
-  introduce(origin);
+  introduce_with_ancestors(origin);
   emit_text(group == tid ? 'P' : 'T', tid, "%d", origin);
+}
+
+void introduce(int tid) {
+  pthread_mutex_lock(&introducing);
+  introduce_with_ancestors(tid);
+  pthread_mutex_unlock(&introducing);
 }
 
 // Process ids are used again.
 void forget(int tid) {
+  pthread_mutex_lock(&introducing);
   if (tid < PID_LIMIT) known[tid / 8] &= ~(1 << tid % 8);
+  pthread_mutex_unlock(&introducing);
 }
 
 void report_leftovers(void) {

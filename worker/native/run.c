@@ -17,7 +17,6 @@
 enum { CONTROL = 3, MAX_VARIABLES = 4096, MAX_STATE_BYTES = 1 << 20 };
 // Long enough for a process substitution to finish writing after the shell has exited.
 enum { LEFTOVER_GRACE_MS = 250 };
-enum { MAX_POSTPONED = 16 };
 
 static char *variables[MAX_VARIABLES];
 static struct {
@@ -25,7 +24,7 @@ static struct {
   gid_t gid;
   uint64_t capabilities;
   rlim_t processes;
-  bool has_input, notify_reads;
+  bool has_input;
   const char *cwd, *state_file, *awaited_address;
   char **arguments;
 } plan;
@@ -67,7 +66,7 @@ static void follow_plan(void) {
     } else if (!strcmp(f[0], "if-present")) {
       if (perform(f + 1) && errno != ENOENT) fail(f[2]);
     } else if (!strcmp(f[0], "mounted")) {
-      plan.notify_reads = !start_watching_reads();
+      start_observing();
       emit('Y', 0, "", 0);
       flush_frames();
     } else if (!strcmp(f[0], "env")) {
@@ -125,7 +124,7 @@ static _Noreturn void become_command(int handover) {
   if (plan.processes) setrlimit(RLIMIT_NPROC, &(struct rlimit){plan.processes, plan.processes});
   drop_privileges(plan.uid, plan.gid, plan.capabilities);
   if (chdir(plan.cwd)) fail(plan.cwd);
-  int listener = install_filter(plan.notify_reads);
+  int listener = install_filter(!has_fanotify());
   if (!write_all(handover, &listener, sizeof listener)) fail("hand over the filter");
   environ = variables;
   execvp(plan.arguments[0], plan.arguments + 1);
@@ -180,22 +179,14 @@ void await_supervisor(const char *address) {
 
 // Returns the shell's wait status once no process is left.
 static int supervise(pid_t command, int listener, int exits) {
-  struct pollfd sources[] = {{listener, POLLIN, 0}, {exits, POLLIN, 0}, {CONTROL, POLLIN, 0}, {reads_descriptor(), POLLIN, 0}};
+  struct pollfd sources[] = {{listener, POLLIN, 0}, {exits, POLLIN, 0}, {CONTROL, POLLIN, 0}};
   int status = 0;
-  unsigned postponed = 0;
-  int64_t deadline = 0, reads_due = 0;
+  int64_t deadline = 0;
   for (;;) {
-    // Waking for every single read would cost the command more than the reads themselves.
-    bool resting = now(CLOCK_MONOTONIC) < reads_due;
-    poll(sources, COUNT(sources) - resting, resting ? 2 : deadline ? 10 : -1);
+    poll(sources, COUNT(sources), deadline ? 10 : -1);
     if (sources[0].revents & POLLIN) answer_notification(listener);
     else if (sources[0].revents) sources[0].fd = -1;
     if (sources[2].revents) obey();
-    if (!resting && sources[3].revents) {
-      // After a notification this is on the command's processor, and the command waits for it.
-      if (!sources[0].revents || ++postponed % MAX_POSTPONED == 0) drain_reads();
-      reads_due = now(CLOCK_MONOTONIC) + 2000000;
-    }
     struct signalfd_siginfo signal;
     if (sources[1].revents && read(exits, &signal, sizeof signal) > 0) {
       int ended_with;
@@ -251,13 +242,14 @@ static _Noreturn void become_init(void) {
   int listener = take_listener(command, handover[0]);
   prefer_for_oom(command);
   for (int stream = 0; stream < 3; stream++) close(stream);
+  start_reader();
   int status = supervise(command, listener, exits);
-  drain_reads();
+  hold_reads();
   send_state();
   emit('X', WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), "", 0);
   flush_frames();
   // Exiting unmounts the overlays, which nothing waits for.
-  setpriority(PRIO_PROCESS, 0, 19);
+  lower_priority();
   _exit(0);
 }
 

@@ -6,6 +6,7 @@ enum { HEADER = 8 };
 int wire_out = -1;
 static char pending[1 << 16];
 static size_t pending_length;
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 
 bool write_all(int fd, const void *data, size_t length) {
   for (const char *next = data; length;) {
@@ -47,23 +48,31 @@ static void send_or_exit(const void *data, size_t length) {
   if (!write_all(wire_out, data, length)) _exit(1);
 }
 
-void flush_frames(void) {
+static void send_pending(void) {
   send_or_exit(pending, pending_length);
   pending_length = 0;
 }
 
+void flush_frames(void) {
+  pthread_mutex_lock(&writing);
+  send_pending();
+  pthread_mutex_unlock(&writing);
+}
+
 void emit(char kind, int id, const void *payload, size_t length) {
-  if (pending_length + HEADER + length > sizeof pending) flush_frames();
+  pthread_mutex_lock(&writing);
+  if (pending_length + HEADER + length > sizeof pending) send_pending();
   uint32_t header[2] = {htonl((uint32_t)kind << 24 | (id & 0xffffff)), htonl(length)};
   memcpy(pending + pending_length, header, HEADER);
   pending_length += HEADER;
   if (HEADER + length > sizeof pending) {
-    flush_frames();
+    send_pending();
     send_or_exit(payload, length);
-    return;
+  } else {
+    memcpy(pending + pending_length, payload, length);
+    pending_length += length;
   }
-  memcpy(pending + pending_length, payload, length);
-  pending_length += length;
+  pthread_mutex_unlock(&writing);
 }
 
 void emit_text(char kind, int id, const char *format, ...) {

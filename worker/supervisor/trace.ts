@@ -26,7 +26,7 @@ export class Trace {
   private readonly programs = new Map<number, Process | undefined>();
   private readonly groups = new Map<number, number>();
 
-  /** The kinds are those of `worker/native/observe.c` and `processes.c`. */
+  /** The kinds are those of `observe.c`, `reads.c` and `processes.c` in `worker/native`. */
   record(kind: string, tid: number, payload: Buffer): void {
     const text = fromBytes(payload);
     if (kind === "R") this.open(text, tid);
