@@ -9,7 +9,7 @@ import { type Engine, isNotFound } from "./engine";
 import { DEFAULT_IMAGE, ensureImage } from "./image";
 import { inspectImage, mountImageRoot, ROOT_FOLDER } from "./image-root";
 import { installationId, keepTail, type Launched, type Launcher, type LaunchRequest, sessionCaps } from "./launcher";
-import { compileScript, programsFolder, SUPERVISOR } from "./programs";
+import { compileScript, programsFolder, supervisorArguments } from "./programs";
 
 const HELPER = "caper-sys-docker";
 const PROGRAMS = `${CONTAINER_FOLDER}/programs`;
@@ -130,7 +130,7 @@ export async function dockerLauncher(
     ];
     const caps = sessionCaps(limits);
     const attached = await startAttached(engine, {
-      Cmd: ["node", `${PROGRAMS}/${SUPERVISOR}`],
+      Cmd: ["node", ...supervisorArguments(PROGRAMS)],
       Env: [`PATH=${DEFAULT_PATH}`, "LANG=C.UTF-8", ...Object.entries(SMALL_HEAP_ENV).map((pair) => pair.join("="))],
       Labels,
       HostConfig: {

@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { SMALL_HEAP_ENV } from "@/worker/small-heap";
 import { createCgroups, removeCgroups } from "./cgroups";
 import { installationId, keepTail, type Launched, type Launcher, type LaunchRequest, sessionCaps } from "./launcher";
-import { compileScript, programsFolder, SUPERVISOR } from "./programs";
+import { compileScript, programsFolder, supervisorArguments } from "./programs";
 
 const HELPER = "caper-sys";
 /** The supervisor is privileged, so it never takes a program from a folder that a workspace could supply. */
@@ -42,7 +42,7 @@ export async function localLauncher(home: string, onProgress: (message: string) 
     mkdirSync(state, { recursive: true });
     const env = { PATH: SUPERVISOR_PATH, LANG: "C.UTF-8", NODE_ENV: "production", ...SMALL_HEAP_ENV } as const;
     // In a group of its own, Ctrl-C reaches the worker alone, which then ends its supervisors in order.
-    const child = spawn(program, ["enter", process.execPath, join(programs, SUPERVISOR)], {
+    const child = spawn(program, ["enter", process.execPath, ...supervisorArguments(programs)], {
       env,
       cwd: "/",
       detached: true,

@@ -3,7 +3,12 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, 
 import { basename, dirname, join } from "node:path";
 import { installRoot } from "@/lib/host/install-root";
 
-export const SUPERVISOR = "supervisor.cjs";
+const SUPERVISOR = "supervisor.cjs";
+
+/** Node's arguments. With V8's usual four helper threads, a large report waits for them on a machine of few cores. */
+export function supervisorArguments(programs: string): string[] {
+  return ["--v8-pool-size=1", `${programs}/${SUPERVISOR}`];
+}
 
 /** Static where it can be, since `caper-sys relay` runs inside any image. */
 export function compileScript(output: string): string {

@@ -1,5 +1,6 @@
 import { constants } from "node:fs";
 import type { EntryStats } from "@/worker/files/entries";
+import { relativeParent } from "@/worker/files/paths";
 import { fromBytes } from "@/worker/files/raw-path";
 import type { Node } from "./stack";
 import type { System } from "./system";
@@ -88,22 +89,30 @@ export function listTree(system: System, folder: string): ListedNode[] {
   const bytes = system.callForBytes("list", folder);
   const records = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const prefix = `${folder}/`;
-  let offset = 0;
+  const folders = new Map<string, ListedNode[]>();
+  let nodes: ListedNode[] | undefined;
 
-  function readFolder(): ListedNode[] {
-    const nodes: ListedNode[] = [];
-    for (;;) {
-      const record = offset;
-      const pathStart = record + RECORD_BYTES;
-      offset = pathStart + records.getUint16(pathStart - 8, true);
-      if (offset === pathStart) return nodes.sort((left, right) => (left.path < right.path ? -1 : 1));
-      const stats = new ListedStats(records, record);
-      const path = fromBytes(bytes, pathStart, offset);
-      const mayBeMarked = bytes[pathStart - 16] === 1;
-      const entries = stats.isDirectory() ? readFolder() : undefined;
-      nodes.push({ path, storedAt: prefix + path, stats, folders: NO_FOLDERS, mayBeMarked, entries });
-    }
+  function entriesOf(path: string): ListedNode[] {
+    const entries = folders.get(path) ?? [];
+    folders.set(path, entries);
+    return entries;
   }
 
-  return readFolder();
+  for (let offset = 0; offset < bytes.length; ) {
+    const record = offset;
+    const pathStart = record + RECORD_BYTES;
+    offset = pathStart + records.getUint16(pathStart - 8, true);
+    if (offset === pathStart) {
+      nodes?.sort((left, right) => (left.path < right.path ? -1 : 1));
+      nodes = undefined;
+      continue;
+    }
+    const stats = new ListedStats(records, record);
+    const path = fromBytes(bytes, pathStart, offset);
+    const mayBeMarked = bytes[pathStart - 16] === 1;
+    const entries = stats.isDirectory() ? entriesOf(path) : undefined;
+    nodes ??= entriesOf(relativeParent(path));
+    nodes.push({ path, storedAt: prefix + path, stats, folders: NO_FOLDERS, mayBeMarked, entries });
+  }
+  return entriesOf("");
 }

@@ -31,6 +31,11 @@ int serve(const char *requests, const char *answers);
 void add_to_answer(const void *data, size_t length);
 int close_keeping(int fd, int result);
 
+// tree.c: paths are absolute. Visitors run side by side, and each has a working folder of its own.
+typedef int folder_visitor(const char *path);
+int visit_tree(const char *path, folder_visitor *visit);
+void visit_later(const char *path);
+
 // folders.c
 int list_tree(const char *path);
 int scrub_tree(const char *path, const char *prefix);

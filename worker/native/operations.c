@@ -13,10 +13,13 @@ static size_t answer_length;
 
 void add_to_answer(const void *data, size_t length) {
   static size_t room;
+  static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&adding);
   if (answer_length + length >= room && !(answer = realloc(answer, room = 2 * (answer_length + length) + 1)))
     fail("allocate");
   memcpy(answer + answer_length, data, length);
   answer_length += length;
+  pthread_mutex_unlock(&adding);
 }
 
 static unsigned long number(const char *text) { return strtoul(text, NULL, 10); }
@@ -156,6 +159,8 @@ int serve(const char *requests, const char *answers) {
   int in = open(requests, O_RDONLY | O_CLOEXEC);
   wire_out = open(answers, O_WRONLY | O_CLOEXEC);
   if (in < 0 || wire_out < 0) fail("open the supervisor's pipes");
+  // A large listing then takes a few turns, not dozens.
+  fcntl(wire_out, F_SETPIPE_SZ, 1 << 20);
   for (char **fields; (fields = read_fields(in)); free(fields)) {
     answer_length = 0;
     int error = perform(fields) ? errno : 0;
