@@ -5,9 +5,19 @@ import { installRoot } from "@/lib/host/install-root";
 
 const SUPERVISOR = "supervisor.cjs";
 
-/** Node's arguments. With V8's usual four helper threads, a large report waits for them on a machine of few cores. */
+/**
+ * Nearly all that a large report allocates lives until its end, so collecting meanwhile only slows it. So do V8's
+ * helper threads, on a machine of few cores. `keepHeapSmall` collects afterwards.
+ */
+const V8_FLAGS = [
+  "--v8-pool-size=1",
+  "--no-parallel-scavenge",
+  "--min-semi-space-size=4",
+  "--initial-old-space-size=100",
+];
+
 export function supervisorArguments(programs: string): string[] {
-  return ["--v8-pool-size=1", `${programs}/${SUPERVISOR}`];
+  return [...V8_FLAGS, `${programs}/${SUPERVISOR}`];
 }
 
 /** Static where it can be, since `caper-sys relay` runs inside any image. */
