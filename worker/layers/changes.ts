@@ -41,7 +41,6 @@ export function listChanges(
   changerOf: (path: string) => string | undefined,
 ): ObservedChange[] {
   const changes: ObservedChange[] = [];
-  const prefix = target === "/" ? target : `${target}/`;
   const staying = (node: Node | undefined): Node | undefined => (node && renamedAway.has(node.path) ? undefined : node);
 
   function add(
@@ -51,7 +50,7 @@ export function listChanges(
     sameContent: boolean,
     from?: string,
   ): void {
-    const absolute = path ? prefix + path : target;
+    const absolute = below(target, path);
     changes.push({
       path: absolute,
       area,
