@@ -24,16 +24,22 @@ export function keepHeapSmall(): void {
   setFlagsFromString("--expose-gc");
   let collect: (() => void) | undefined;
   let lowest = heldBytes();
+  let kept = lowest;
+  let checks = 0;
   let earlier = performance.eventLoopUtilization();
   setInterval(() => {
     const isResting = performance.eventLoopUtilization(earlier).utilization < RESTING;
     earlier = performance.eventLoopUtilization();
-    lowest = Math.min(lowest, heldBytes());
-    if (!isResting || heldBytes() < lowest + SLACK_BYTES) return;
+    const held = heldBytes();
+    lowest = Math.min(lowest, held);
+    if (!isResting || held < lowest + SLACK_BYTES) return;
+    // What survived a collection may have been a command's that has ended since, so it is tried again, ever less often.
+    checks = held < kept + SLACK_BYTES ? checks + 1 : 0;
+    if (checks > 0 && !Number.isInteger(Math.log2(checks))) return;
     collect ??= runInNewContext("gc");
     // Buffers are freed in the background after one collection, and the next waits for that.
     collect?.();
     collect?.();
-    lowest = heldBytes();
+    kept = heldBytes();
   }, CHECK_INTERVAL_MS).unref();
 }
