@@ -1,4 +1,4 @@
-import { execFile, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, execFile, spawn, spawnSync } from "node:child_process";
 import { constants, mkdirSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { getSystemErrorName, promisify } from "node:util";
 import { FRAME_HEADER_BYTES, frameHeader } from "@/worker/channel/frames";
@@ -10,6 +10,11 @@ export const Rename = { replace: 0, noReplace: 1, exchange: 2 } as const;
 /** A place below a root. No link on the way from the root is followed. */
 export type Place = readonly [root: string, path: string];
 
+export interface Pipe {
+  reading: number;
+  writing: number;
+}
+
 export function encodeFields(fields: readonly Field[]): Buffer {
   const payload = toBytes(`${fields.join("\0")}\0`);
   return Buffer.concat([frameHeader(0, fields.length, payload.length), payload]);
@@ -20,6 +25,7 @@ export class System {
   /** Real root, as opposed to root's powers inside a user namespace. */
   readonly privileged = /^\s*0\s+0\s+4294967295/.test(readFileSync("/proc/self/uid_map", "utf8"));
   readonly overlayPrefix = this.privileged ? "trusted.overlay." : "user.overlay.";
+  private readonly helper: ChildProcess;
   private readonly requests: number;
   private readonly answers: number;
   private readonly header = Buffer.allocUnsafe(FRAME_HEADER_BYTES);
@@ -33,7 +39,7 @@ export class System {
     const [requests, answers] = [`${folder}/requests`, `${folder}/answers`];
     this.once("mount", "tmpfs", folder, "tmpfs", 0, "mode=700");
     for (const pipe of [requests, answers]) this.once("mknod", pipe, constants.S_IFIFO | 0o600);
-    spawn(program, ["serve", requests, answers], { stdio: "ignore" }).on("exit", () => process.exit(1));
+    this.helper = spawn(program, ["serve", requests, answers], { stdio: "ignore" }).on("exit", () => process.exit(1));
     this.requests = openSync(requests, constants.O_WRONLY);
     this.answers = openSync(answers, constants.O_RDONLY);
   }
@@ -89,7 +95,18 @@ export class System {
   /** Waits for an exclusive lock on a folder, which other supervisors and containers see. Returns its release. */
   lock(folder: string): () => void {
     const descriptor = this.call("lock", folder);
-    return () => this.call("unlock", descriptor);
+    return () => this.call("close", descriptor);
+  }
+
+  /** Node's own pipes are sockets, which /dev/stdout cannot reopen. The caller closes both ends. */
+  openPipe(): Pipe {
+    const descriptor = this.call("pipe");
+    const open = (flags: number): number => openSync(`/proc/${this.helper.pid}/fd/${descriptor}`, flags);
+    try {
+      return { reading: open(constants.O_RDONLY), writing: open(constants.O_WRONLY) };
+    } finally {
+      this.call("close", descriptor);
+    }
   }
 
   private fill(buffer: Buffer): Buffer {

@@ -46,7 +46,6 @@ int run(void);
 extern int64_t started_at;
 void await_supervisor(const char *address);
 int relay(const char *proxy_port, const char *host, const char *port);
-void copy_stream(int from, int to);
 
 // confine.c
 void drop_privileges(uid_t uid, gid_t gid, uint64_t kept);

@@ -75,15 +75,25 @@ static int get_attribute(char **f) {
 
 static int set_attribute(char **f) { return lsetxattr(f[0], f[1], f[2], strlen(f[2]), 0); }
 
-static int lock(char **f) {
-  int fd = open(f[0], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0 || flock(fd, LOCK_EX)) return close_keeping(fd, -1);
+static int answer_with_descriptor(int fd) {
   char text[16];
   add_to_answer(text, sprintf(text, "%d", fd));
   return 0;
 }
 
-static int unlock(char **f) { return close(number(f[0])); }
+static int lock(char **f) {
+  int fd = open(f[0], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return fd < 0 || flock(fd, LOCK_EX) ? close_keeping(fd, -1) : answer_with_descriptor(fd);
+}
+
+// The supervisor opens both ends for itself, by way of /proc.
+static int make_pipe(char **f) {
+  (void)f;
+  int ends[2];
+  return pipe2(ends, O_CLOEXEC) ? -1 : close_keeping(ends[1], answer_with_descriptor(ends[0]));
+}
+
+static int close_descriptor(char **f) { return close(number(f[0])); }
 
 static int sync_file_system(char **f) {
   int fd = open(f[0], O_RDONLY | O_CLOEXEC);
@@ -136,11 +146,11 @@ static const struct {
     {"rename", 5, rename_beneath}, {"attributes", 5, set_folder_attributes},
     {"scrub", 2, scrub},           {"getxattr", 2, get_attribute},
     {"setxattr", 3, set_attribute}, {"lock", 1, lock},
-    {"unlock", 1, unlock},         {"syncfs", 1, sync_file_system},
+    {"close", 1, close_descriptor}, {"syncfs", 1, sync_file_system},
     {"call", 1, call_program},     {"mount", 5, make_mount},
     {"bind-read-only", 2, make_read_only}, {"mknod", 2, make_node},
     {"chdir", 1, change_folder},   {"pivot", 1, pivot},
-    {"list", 1, list},
+    {"list", 1, list},             {"pipe", 0, make_pipe},
 };
 
 int perform(char **fields) {

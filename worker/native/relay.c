@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
-void copy_stream(int from, int to) {
+static void copy_stream(int from, int to) {
   static char buffer[1 << 16];
   for (ssize_t length; (length = read(from, buffer, sizeof buffer)) > 0 && write_all(to, buffer, length);) continue;
 }

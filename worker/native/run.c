@@ -35,26 +35,6 @@ static int64_t now(clockid_t clock) {
   return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-// Node's pipes are sockets, which /dev/stdout cannot reopen. The command gets real pipes, copied from outside.
-static void start_copier(int stream) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC)) fail("pipe");
-  int theirs = ends[stream != STDIN_FILENO], ours = ends[stream == STDIN_FILENO];
-  pid_t copier = fork();
-  if (copier < 0) fail("fork");
-  if (copier == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (int fd = 0; fd < 16; fd++)
-      if (fd != stream && fd != ours) close(fd);
-    if (stream == STDIN_FILENO) copy_stream(stream, ours);
-    else copy_stream(ours, stream);
-    _exit(0);
-  }
-  dup2(theirs, stream);
-  close(theirs);
-  close(ours);
-}
-
 static void follow_plan(void) {
   size_t variable_count = 0;
   bool performed = true;
@@ -258,7 +238,6 @@ int run(void) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Whatever started the worker may have left descriptors open, and each would be a way out.
   if (syscall(SYS_close_range, CONTROL + 1, ~0u, 0) || fcntl(CONTROL, F_SETFD, FD_CLOEXEC)) fail("close descriptors");
-  for (int stream = 0; stream < 3; stream++) start_copier(stream);
   if (unshare(CLONE_NEWPID)) fail("create a PID namespace");
   pid_t init = fork();
   if (init < 0) fail("fork");

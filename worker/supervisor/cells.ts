@@ -78,7 +78,7 @@ export class Cells {
     const snapshot = new Snapshot(system, volumes, folder);
     const sharedMemoryBytes = Math.ceil(spec.limits.memoryBytes / 4);
     const mounts = mountPlan(volumes, { state, view, folder, privileged: system.privileged, sharedMemoryBytes });
-    return { folder, snapshot, execution: new Execution(system.program, spec.limits, mounts) };
+    return { folder, snapshot, execution: new Execution(system, spec.limits, mounts) };
   }
 
   private discard({ execution, folder }: Cell): void {

@@ -1,13 +1,12 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import type { Duplex, Readable } from "node:stream";
+import type { Duplex } from "node:stream";
 import type { Ending } from "@/lib/domain/report";
 import { frameReader } from "@/worker/channel/frames";
 import { fromBytes } from "@/worker/files/raw-path";
 import type { Attempt } from "@/worker/gate/sandbox-gate";
-import { encodeFields, type Field } from "@/worker/layers/system";
+import { encodeFields, type Field, type System } from "@/worker/layers/system";
 import { OutputCapture } from "./output";
 import type { Limits } from "./protocol";
+import { type Runner, startRunner } from "./runner";
 import { Trace } from "./trace";
 import { startWatchdog } from "./watchdog";
 
@@ -36,7 +35,7 @@ export class Execution {
   ending: Ending = "running";
   exitCode: number | null = null;
   shellDump: Buffer | undefined;
-  private readonly child: ChildProcess;
+  private readonly runner: Runner;
   private readonly control: Duplex;
   private readonly onPaused: (() => void)[] = [];
   private readonly cleanUps: (() => void)[] = [];
@@ -49,24 +48,27 @@ export class Execution {
   private onExit = (): void => {};
 
   constructor(
-    program: string,
+    system: System,
     private readonly limits: Limits,
     mounts: Field[][],
   ) {
-    this.child = spawn(program, ["run"], { stdio: ["pipe", "pipe", "pipe", "pipe"] });
-    this.control = this.child.stdio[3] as Duplex;
-    for (const stream of [this.control, this.child.stdin]) stream?.on("error", () => {});
+    this.runner = startRunner(
+      system,
+      (chunk) => this.capture(chunk, this.stdout),
+      (chunk) => this.capture(chunk, this.stderr),
+    );
+    this.control = this.runner.child.stdio[3] as Duplex;
+    this.control.on("error", () => {});
     this.control.on(
       "data",
       frameReader((kind, id, payload) => this.receive(String.fromCharCode(kind), id, payload)),
     );
     const exited = new Promise<void>((resolve, reject) => {
       this.onExit = resolve;
-      this.child.on("error", reject);
+      this.runner.child.on("error", reject);
       this.control.on("close", () => reject(new Error(this.failure ?? "its observer ended before it did")));
     });
-    const streams = [this.capture(this.child.stdout, this.stdout), this.capture(this.child.stderr, this.stderr)];
-    this.finished = Promise.all([exited, ...streams])
+    this.finished = Promise.all([exited, this.runner.outputEnded])
       .then(() => {})
       .finally(() => this.cleanUp());
     this.mounted = Promise.race([
@@ -87,7 +89,7 @@ export class Execution {
     if (this.over) return;
     this.onAttempt = onAttempt;
     this.send(plan);
-    this.child.stdin?.end(input);
+    if (input) this.runner.input.end(input);
     this.cleanUps.push(startWatchdog(this.initPid, folder, this.limits, (ending) => this.end(ending)));
   }
 
@@ -101,7 +103,7 @@ export class Execution {
   }
 
   abort(): void {
-    this.child.kill("SIGKILL");
+    this.runner.child.kill("SIGKILL");
   }
 
   /** Shows the command what was committed below it since it started. */
@@ -132,13 +134,9 @@ export class Execution {
     this.cleanUps.push(() => clearTimeout(timer));
   }
 
-  private async capture(stream: Readable | null, into: OutputCapture): Promise<void> {
-    if (!stream) throw new Error("its output could not be captured");
-    stream.on("data", (chunk: Buffer) => {
-      into.add(chunk);
-      if (this.stdout.bytes + this.stderr.bytes > this.limits.outputBytes) this.end("output");
-    });
-    await once(stream, "end");
+  private capture(chunk: Buffer, into: OutputCapture): void {
+    into.add(chunk);
+    if (this.stdout.bytes + this.stderr.bytes > this.limits.outputBytes) this.end("output");
   }
 
   private receive(kind: string, id: number, payload: Buffer): void {
@@ -162,12 +160,12 @@ export class Execution {
     this.over = true;
     this.exitCode = exitCode;
     if (this.ending === "running") this.ending = "exited";
-    this.child.stdin?.destroy();
     this.onExit();
   }
 
   private cleanUp(): void {
     this.over = true;
+    this.runner.input.destroy();
     if (this.exitCode === null) this.abort();
     for (const cleanUp of [...this.cleanUps, ...this.onPaused.splice(0)]) cleanUp();
   }

@@ -1,0 +1,46 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync } from "node:fs";
+import { type OnReadOpts, Socket } from "node:net";
+import type { System } from "@/worker/layers/system";
+
+/** All reads share it. With a buffer for each, a large output leaves glibc holding tens of megabytes for good. */
+const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** A `caper-sys run` process, whose standard streams become the command's. */
+export interface Runner {
+  child: ChildProcess;
+  input: Socket;
+  /** Resolves once no process can write output any more. */
+  outputEnded: Promise<unknown>;
+}
+
+/** The chunk is good only until the call returns. */
+type OnChunk = (chunk: Buffer) => void;
+
+function readToEnd(fd: number, onChunk: OnChunk): Promise<unknown> {
+  const onread: OnReadOpts = {
+    buffer: READ_BUFFER,
+    callback: (length) => {
+      onChunk(READ_BUFFER.subarray(0, length));
+      return true;
+    },
+  };
+  const options = { fd, writable: false, onread };
+  return once(new Socket(options).resume(), "end");
+}
+
+export function startRunner(system: System, onStdout: OnChunk, onStderr: OnChunk): Runner {
+  const [stdin, stdout, stderr] = [system.openPipe(), system.openPipe(), system.openPipe()];
+  const theirs = [stdin.reading, stdout.writing, stderr.writing];
+  try {
+    return {
+      outputEnded: Promise.all([readToEnd(stdout.reading, onStdout), readToEnd(stderr.reading, onStderr)]),
+      // A command need not read its input.
+      input: new Socket({ fd: stdin.writing, readable: false }).on("error", () => {}),
+      child: spawn(system.program, ["run"], { stdio: [...theirs, "pipe"] }),
+    };
+  } finally {
+    for (const fd of theirs) closeSync(fd);
+  }
+}
