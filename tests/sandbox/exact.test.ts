@@ -108,10 +108,15 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   }, 180_000);
 
   test("none of the overlay's attributes reach the workspace", async () => {
-    const project = rig.workspace({ "folder/file": "one\n" });
-    await rig.run("echo two >> folder/file; mv folder/file moved; rm -r folder; mkdir folder", project);
-    const list = "import os; print(os.listxattr('folder') + os.listxattr('moved'))";
-    expect(execFileSync("python3", ["-c", list], { cwd: project, encoding: "utf8" })).toBe("[]\n");
+    const project = rig.workspace({ "folder/file": "one\n", renamed: "two\n", linked: "three\n" });
+    const intoNewFolders = "mkdir -p new/a/b new/c/d; mv renamed new/a/b; ln linked new/c/d; rm linked";
+    await rig.run(
+      `echo two >> folder/file; mv folder/file moved; rm -r folder; mkdir folder; ${intoNewFolders}`,
+      project,
+    );
+    const list = "import glob, os; print([len(os.listxattr(path)) for path in glob.glob('**', recursive=True)])";
+    const counts = JSON.parse(execFileSync("python3", ["-c", list], { cwd: project, encoding: "utf8" }));
+    expect(counts).toEqual(Array(9).fill(0));
   });
 
   test("thousands of new files arrive whole, and are undone", async () => {

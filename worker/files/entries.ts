@@ -1,32 +1,19 @@
-import {
-  type BigIntStats,
-  closeSync,
-  constants,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  readSync,
-} from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { errorCode } from "@/lib/domain/common/errors";
+import { type EntryStats, toEntryStats } from "./entry-stats";
 import { fromBytes, toBytes } from "./raw-path";
 
 const COMPARE_CHUNK_BYTES = 256 * 1024;
 const READ_FLAGS = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-type Numbers = "mode" | "uid" | "gid" | "size" | "nlink" | "dev" | "ino" | "rdev" | "blocks" | "mtimeNs" | "ctimeNs";
-type Kinds = "File" | "Directory" | "SymbolicLink" | "FIFO" | "Socket" | "CharacterDevice";
-
-export type EntryStats = Readonly<Pick<BigIntStats, Numbers | `is${Kinds}`>>;
-
 export function isAbsence(error: unknown): boolean {
   return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
 }
 
-export function statEntry(path: string): BigIntStats | undefined {
+export function statEntry(path: string): EntryStats | undefined {
   try {
-    return lstatSync(toBytes(path), { bigint: true, throwIfNoEntry: false });
+    const stats = lstatSync(toBytes(path), { bigint: true, throwIfNoEntry: false });
+    return stats && toEntryStats(stats);
   } catch (error) {
     if (isAbsence(error)) return undefined;
     throw error;
@@ -44,10 +31,6 @@ export function listNames(folder: string): string[] {
 
 export function linkTarget(path: string): string {
   return fromBytes(readlinkSync(toBytes(path), { encoding: "buffer" }));
-}
-
-export function permissions(stats: EntryStats): number {
-  return Number(stats.mode) & 0o7777;
 }
 
 function withFile<Result>(path: string, use: (descriptor: number) => Result): Result {

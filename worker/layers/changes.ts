@@ -1,5 +1,6 @@
 import type { Entry } from "@/lib/domain/report";
-import { type EntryStats, linkTarget, permissions } from "@/worker/files/entries";
+import { linkTarget } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { below } from "@/worker/files/paths";
 import type { ObservedChange, ObservedEntry } from "@/worker/report/observation";
 import { type Comparison, type Difference, haveSameAttributes, haveSameContent, isRenamed } from "./compare";
@@ -18,17 +19,16 @@ export function describeNode(node: Node | undefined): ObservedEntry | undefined 
   if (!node) return undefined;
   const { stats, storedAt } = node;
   const type = typeOf(stats);
-  const links = Number(stats.nlink);
   return {
     type,
-    mode: permissions(stats),
-    uid: Number(stats.uid),
-    gid: Number(stats.gid),
-    size: type === "directory" ? 0 : Number(stats.size),
+    mode: stats.permissions,
+    uid: stats.uid,
+    gid: stats.gid,
+    size: type === "directory" ? 0 : stats.size,
     target: type === "symlink" ? linkTarget(storedAt) : undefined,
     storedAt,
-    links,
-    inode: links > 1 ? `${stats.dev}:${stats.ino}` : undefined,
+    links: stats.nlink,
+    inode: stats.nlink > 1 ? `${stats.dev}:${stats.ino}` : undefined,
   };
 }
 

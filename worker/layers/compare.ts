@@ -1,4 +1,5 @@
-import { type EntryStats, haveSameBytes, linkTarget } from "@/worker/files/entries";
+import { haveSameBytes, linkTarget } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { below } from "@/worker/files/paths";
 import { stagedDigest } from "./expectation";
 import { type ListedNode, listTree } from "./listing";
@@ -41,7 +42,7 @@ export function haveSameAttributes(left: EntryStats, right: EntryStats): boolean
 }
 
 export function haveSameContent(before: Node | undefined, after: Node | undefined): boolean {
-  if (!before || !after || (before.stats.mode ^ after.stats.mode) >> 12n) return false;
+  if (!before || !after || before.stats.format !== after.stats.format) return false;
   if (before.stats.isSymbolicLink()) return linkTarget(before.storedAt) === linkTarget(after.storedAt);
   if (!before.stats.isFile()) return true;
   return before.stats.size === after.stats.size && haveSameBytes(before.storedAt, after.storedAt);
@@ -51,7 +52,7 @@ export function haveSameContent(before: Node | undefined, after: Node | undefine
 function changesNothing({ before, after, continues, sameContent, children }: Difference): boolean {
   if (!before || !after || !haveSameAttributes(before.stats, after.stats)) return false;
   if (after.stats.isDirectory()) return continues === before && children.length === 0;
-  if (after.stats.nlink > 1n) return false;
+  if (after.stats.nlink > 1) return false;
   if (sameContent && before.stats.mtimeNs === after.stats.mtimeNs) return true;
   const staged = stagedDigest(after.storedAt, after.stats);
   return staged !== undefined && staged === stagedDigest(before.storedAt, before.stats);

@@ -1,8 +1,9 @@
 import { sha256 } from "@/lib/domain/common/sha256";
-import { type EntryStats, listNames, readContent, statEntry } from "@/worker/files/entries";
+import { listNames, readContent, statEntry } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { readGitIndex } from "@/worker/files/git-index";
 
-const MAX_INDEX_BYTES = 512n * 1024n * 1024n;
+const MAX_INDEX_BYTES = 512 * 1024 * 1024;
 
 /**
  * What an entry must still be. With a digest, a file whose content is the same passes whatever its times. Without a

@@ -1,5 +1,4 @@
-import { constants } from "node:fs";
-import type { EntryStats } from "@/worker/files/entries";
+import { EntryMode, type EntryStats } from "@/worker/files/entry-stats";
 import { relativeParent } from "@/worker/files/paths";
 import { fromBytes } from "@/worker/files/raw-path";
 import type { Node } from "./stack";
@@ -16,70 +15,51 @@ export interface ListedNode extends Node {
 }
 
 /** Decodes a field only when it is asked for, which keeps a layer of many files small in memory. */
-class ListedStats implements EntryStats {
-  private readonly type: number;
-
+class ListedStats extends EntryMode implements EntryStats {
   constructor(
     private readonly records: DataView,
     private readonly offset: number,
   ) {
-    this.type = records.getUint16(offset, true) & constants.S_IFMT;
+    super(records.getUint16(offset, true));
   }
 
-  get mode(): bigint {
-    return this.field(0);
+  get uid(): number {
+    return this.number(1);
   }
-  get uid(): bigint {
-    return this.field(1);
+  get gid(): number {
+    return this.number(2);
   }
-  get gid(): bigint {
-    return this.field(2);
+  get size(): number {
+    return this.number(3);
   }
-  get size(): bigint {
-    return this.field(3);
-  }
-  get nlink(): bigint {
-    return this.field(4);
+  get nlink(): number {
+    return this.number(4);
   }
   get dev(): bigint {
-    return this.field(5);
+    return this.bigint(5);
   }
   get ino(): bigint {
-    return this.field(6);
+    return this.bigint(6);
   }
   get rdev(): bigint {
-    return this.field(7);
+    return this.bigint(7);
   }
-  get blocks(): bigint {
-    return this.field(8);
+  get blocks(): number {
+    return this.number(8);
   }
   get mtimeNs(): bigint {
-    return this.field(9);
+    return this.bigint(9);
   }
   get ctimeNs(): bigint {
-    return this.field(10);
+    return this.bigint(10);
   }
 
-  isFile(): boolean {
-    return this.type === constants.S_IFREG;
-  }
-  isDirectory(): boolean {
-    return this.type === constants.S_IFDIR;
-  }
-  isSymbolicLink(): boolean {
-    return this.type === constants.S_IFLNK;
-  }
-  isFIFO(): boolean {
-    return this.type === constants.S_IFIFO;
-  }
-  isSocket(): boolean {
-    return this.type === constants.S_IFSOCK;
-  }
-  isCharacterDevice(): boolean {
-    return this.type === constants.S_IFCHR;
+  private number(index: number): number {
+    const start = this.offset + 8 * index;
+    return this.records.getUint32(start + 4, true) ? Number(this.bigint(index)) : this.records.getUint32(start, true);
   }
 
-  private field(index: number): bigint {
+  private bigint(index: number): bigint {
     return this.records.getBigInt64(this.offset + 8 * index, true);
   }
 }
@@ -103,7 +83,6 @@ export function listTree(system: System, folder: string): ListedNode[] {
     const pathStart = record + RECORD_BYTES;
     offset = pathStart + records.getUint16(pathStart - 8, true);
     if (offset === pathStart) {
-      nodes?.sort((left, right) => (left.path < right.path ? -1 : 1));
       nodes = undefined;
       continue;
     }

@@ -1,4 +1,4 @@
-import { type EntryStats, permissions } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { type Comparison, type Difference, haveSameAttributes, isRenamed } from "./compare";
 import { changedSince, digestOf, type Expected, stagedDigest, stampOf, type Tree } from "./expectation";
 import { childNodes, type Node } from "./stack";
@@ -42,7 +42,7 @@ export interface PlanningContext {
 }
 
 export function attributesOf(stats: EntryStats): Attributes {
-  return [permissions(stats), Number(stats.uid), Number(stats.gid)];
+  return [stats.permissions, stats.uid, stats.gid];
 }
 
 /** The steps that turn the real folder into what the command saw at its end, and the edits that already forbid them. */
@@ -73,7 +73,7 @@ export function planCommit(
     }
     const digest = stagedDigest(node.storedAt, node.stats);
     tree.entries.push(digest ? [suffix, stampOf(node.stats), digest] : [suffix, stampOf(node.stats)]);
-    plan.displacedBytes += Number(node.stats.blocks) * 512;
+    plan.displacedBytes += node.stats.blocks * 512;
     if (changedSince(node.stats, startedNs)) conflicts.push(node.path);
     for (const child of childNodes(system, node)) displacedTree(child, tree);
     return tree;
@@ -81,7 +81,7 @@ export function planCommit(
 
   function placedDigest({ path, storedAt, stats }: Node): string | undefined {
     if (!stats.isFile()) return undefined;
-    if (digestBudget > 0) digestBudget -= Number(stats.size) + DIGEST_COST_BYTES;
+    if (digestBudget > 0) digestBudget -= stats.size + DIGEST_COST_BYTES;
     if (digestBudget > 0) return digestOf(storedAt, stats);
     return path.endsWith("index") ? stagedDigest(storedAt, stats) : undefined;
   }

@@ -1,5 +1,6 @@
 import { baseName } from "@/lib/domain/common/paths";
-import { type EntryStats, listNames, statEntry } from "@/worker/files/entries";
+import { listNames, statEntry } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { below } from "@/worker/files/paths";
 import type { System } from "./system";
 

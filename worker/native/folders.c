@@ -7,18 +7,24 @@ enum { RECORD_FIELDS = 13 };
 
 typedef int entry_visitor(const struct dirent *entry, const char *path, void *context);
 
+static int is_own(const struct dirent *entry) { return strcmp(entry->d_name, ".") && strcmp(entry->d_name, ".."); }
+
+static int by_name(const struct dirent **left, const struct dirent **right) {
+  return strcmp((*left)->d_name, (*right)->d_name);
+}
+
 // It works from inside the folder, because no call lists attributes by descriptor and name before Linux 6.13.
 static int each_entry(const char *folder_path, entry_visitor *visit, void *context) {
-  int fd = open(folder_path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  DIR *folder = fd < 0 || fchdir(fd) ? NULL : fdopendir(fd);
-  if (!folder) return close_keeping(fd, -1);
+  int fd = open(folder_path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), error = 0;
+  struct dirent **entries;
+  int count = close_keeping(fd, fd < 0 || fchdir(fd) ? -1 : scandir(".", &entries, is_own, by_name));
+  if (count < 0) return -1;
   char path[PATH_MAX + NAME_MAX + 1], *name = stpcpy(stpcpy(path, folder_path), "/");
-  for (struct dirent *entry; errno = 0, (entry = readdir(folder));) {
-    strcpy(name, entry->d_name);
-    if (strcmp(name, ".") && strcmp(name, "..") && visit(entry, path, context)) break;
+  for (int index = 0; index < count; free(entries[index++])) {
+    strcpy(name, entries[index]->d_name);
+    if (!error && visit(entries[index], path, context)) error = errno;
   }
-  int error = errno;
-  closedir(folder);
+  free(entries);
   return (errno = error) ? -1 : 0;
 }
 
@@ -56,34 +62,44 @@ static int list_folder(const char *path) {
   return error == ENOENT || error == ENOTDIR ? 0 : (errno = error) ? -1 : 0;
 }
 
-// Answers with a record and a relative path for each entry. A record of zeros ends a folder. Folders come in any order.
+// Answers with a record and a relative path for each entry, by name. A record of zeros ends a folder.
+// Folders come in any order.
 int list_tree(const char *path) {
   relative_start = strlen(path) + 1;
   return visit_tree(path, list_folder);
 }
 
-static const char *mark_prefix;
+static const char *mark_prefix, *scrubbed_top;
 
-static int scrub_entry(const struct dirent *entry, const char *path, void *names) {
+static int remove_marks(const char *name) {
+  char names[XATTR_LIST_MAX];
+  // The kernel allocates whatever room it is offered, and most entries have no attributes.
+  ssize_t length = llistxattr(name, NULL, 0) ? llistxattr(name, names, sizeof names) : 0;
+  for (char *mark = names; mark < names + length; mark += strlen(mark) + 1)
+    if (!strncmp(mark, mark_prefix, strlen(mark_prefix)) && lremovexattr(name, mark)) return -1;
+  return 0;
+}
+
+static int scrub_entry(const struct dirent *entry, const char *path, void *may_be_marked) {
   const char *name = entry->d_name;
   struct stat s = {.st_mode = DTTOIF(entry->d_type)};
   if ((entry->d_type == DT_UNKNOWN || entry->d_type == DT_CHR) && lstat(name, &s)) return -1;
   if (S_ISCHR(s.st_mode) && s.st_rdev == 0) return unlink(name);
-  // The kernel allocates whatever room it is offered, and most files have no attributes.
-  ssize_t length = llistxattr(name, NULL, 0) ? llistxattr(name, names, XATTR_LIST_MAX) : 0;
-  for (char *mark = names; mark < (char *)names + length; mark += strlen(mark) + 1)
-    if (!strncmp(mark, mark_prefix, strlen(mark_prefix)) && lremovexattr(name, mark)) return -1;
-  if (S_ISDIR(s.st_mode)) visit_later(path);
-  return 0;
+  if (S_ISDIR(s.st_mode)) return visit_later(path), 0;
+  return *(bool *)may_be_marked ? remove_marks(name) : 0;
 }
 
+// The overlay marks a file that it copied up, and also any folder into which that file is moved or linked. The folder's
+// own marks go last, so that a second try after a crash still finds them.
 static int scrub_folder(const char *path) {
-  char names[XATTR_LIST_MAX];
-  return each_entry(path, scrub_entry, names);
+  bool may_be_marked = !strcmp(path, scrubbed_top) || llistxattr(path, NULL, 0);
+  if (each_entry(path, scrub_entry, &may_be_marked)) return -1;
+  return may_be_marked ? remove_marks(".") : 0;
 }
 
 // Removes the overlay's own marks from the entries of a folder that are about to become real.
 int scrub_tree(const char *path, const char *prefix) {
   mark_prefix = prefix;
+  scrubbed_top = path;
   return visit_tree(path, scrub_folder);
 }

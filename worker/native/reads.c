@@ -56,11 +56,10 @@ void report_read(int tid, const char *path) {
 static void report_event(const struct fanotify_event_metadata *event) {
   char path[PATH_MAX];
   if (!path_of(event->fd, path) || event->pid <= 1) return;
-  if (event->mask & FAN_OPEN) {
-    introduce(event->pid);
-    report_read(event->pid, path);
-  }
-  if (event->mask & FAN_CLOSE_WRITE) emit('w', event->pid, path, strlen(path));
+  bool opened = event->mask & FAN_OPEN;
+  if (opened) introduce(event->pid);
+  if (event->mask & FAN_CLOSE_WRITE) emit(opened ? 'o' : 'w', event->pid, path, strlen(path));
+  else report_read(event->pid, path);
 }
 
 void hold_reads(void) {

@@ -1,5 +1,6 @@
 import { isWithin } from "@/lib/domain/common/paths";
 import { listNames, statEntry } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { type Mount, readMounts } from "@/worker/files/mount-table";
 import { below } from "@/worker/files/paths";
 
@@ -18,7 +19,7 @@ function isShown(path: string, excluded: string[]): boolean {
   return ![...SPECIAL_FOLDERS, ...excluded].some((folder) => isWithin(path, folder));
 }
 
-function inspect(path: string): ReturnType<typeof statEntry> {
+function inspect(path: string): EntryStats | undefined {
   try {
     return statEntry(path);
   } catch {

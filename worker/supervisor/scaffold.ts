@@ -9,14 +9,15 @@ import {
   writeFileSync,
 } from "node:fs";
 import { errorCode } from "@/lib/domain/common/errors";
-import { type EntryStats, linkTarget, permissions, statEntry } from "@/worker/files/entries";
+import { linkTarget, statEntry } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { below, relativeParent } from "@/worker/files/paths";
 import { toBytes } from "@/worker/files/raw-path";
 import type { System } from "@/worker/layers/system";
 import { listReadable, SPECIAL_FOLDERS } from "./host-folders";
 
 const ENTER = 0o011;
-const MAX_COPIED_BYTES = 1024n * 1024n;
+const MAX_COPIED_BYTES = 1024 * 1024;
 
 export interface Owner {
   uid: number;
@@ -34,12 +35,12 @@ function setOwnerAndMode(path: string, { uid, gid }: Owner, mode: number): void 
 }
 
 export function ownerOf(stats: EntryStats | undefined): Owner {
-  return { uid: Number(stats?.uid ?? 0), gid: Number(stats?.gid ?? 0) };
+  return { uid: stats?.uid ?? 0, gid: stats?.gid ?? 0 };
 }
 
 export function makeFolderLike(path: string, model: EntryStats | undefined, extraMode = 0): void {
   mkdirSync(toBytes(path));
-  setOwnerAndMode(path, ownerOf(model), (model ? permissions(model) : 0o755) | extraMode);
+  setOwnerAndMode(path, ownerOf(model), (model?.permissions ?? 0o755) | extraMode);
 }
 
 /** A small layer in memory, just above a folder of the host or image: mount points, Caper's own files, and what is hidden. */
@@ -60,7 +61,7 @@ export class Scaffold {
     const original = statEntry(below(this.source, path));
     if (!present)
       makeFolderLike(below(this.top, path), original?.isDirectory() ? original : undefined, enterable ? ENTER : 0);
-    else if (enterable) chmodSync(toBytes(below(this.top, path)), permissions(present) | ENTER);
+    else if (enterable) chmodSync(toBytes(below(this.top, path)), present.permissions | ENTER);
   }
 
   addOwnedFolder(path: string, owner: Owner): void {
@@ -101,7 +102,8 @@ export class Scaffold {
       else if (stats.isFile() && stats.size <= MAX_COPIED_BYTES) {
         try {
           copyFileSync(toBytes(original), copy);
-          utimesSync(copy, stats.atime, stats.mtime);
+          const modified = new Date(Number(stats.mtimeNs / 1_000_000n));
+          utimesSync(copy, modified, modified);
         } catch (error) {
           if (errorCode(error) !== "EACCES" && errorCode(error) !== "ENOENT") throw error;
         }

@@ -1,5 +1,6 @@
 import { mkdirSync, renameSync } from "node:fs";
-import { type EntryStats, listNames, statEntry } from "@/worker/files/entries";
+import { listNames, statEntry } from "@/worker/files/entries";
+import type { EntryStats } from "@/worker/files/entry-stats";
 import { below, innermost, relativeTo } from "@/worker/files/paths";
 import { describeNode, listChanges } from "@/worker/layers/changes";
 import { type Comparison, compareLayer, continuedFolder, haveSameAttributes } from "@/worker/layers/compare";

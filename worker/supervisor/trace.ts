@@ -33,6 +33,7 @@ export class Trace {
     else if (kind === "W" || kind === "N") this.touch(text, kind === "W", tid);
     else if (kind === "U") this.remove(text);
     else if (kind === "w") this.finishWriting(text, tid);
+    else if (kind === "o") this.openAndFinishWriting(text, tid);
     else if (kind === "E" || kind === "e") this.exec(tid, kind === "e" ? `${text}…` : text);
     else if (kind === "M" || kind === "K") this.move(kind === "M" ? "rename" : "link", text, tid);
     else if (kind === "T") this.groups.set(tid, Number(text));
@@ -113,6 +114,11 @@ export class Trace {
   /** Any other open for writing was seen before it happened, so this names only the maker of a new file. */
   private finishWriting(path: string, tid: number): void {
     if (this.touched.get(path)?.removed !== false) this.touch(path, false, tid);
+  }
+
+  private openAndFinishWriting(path: string, tid: number): void {
+    this.open(path, tid);
+    this.finishWriting(path, tid);
   }
 
   private move(kind: "rename" | "link", text: string, tid: number): void {

@@ -14,7 +14,7 @@ function freeBytes(folder: string): number {
 
 function treeBytes(path: string): number {
   const stats = statEntry(path);
-  const own = Number(stats?.blocks ?? 0) * 512;
+  const own = (stats?.blocks ?? 0) * 512;
   return stats?.isDirectory() ? listNames(path).reduce((sum, name) => sum + treeBytes(`${path}/${name}`), own) : own;
 }
 
