@@ -52,7 +52,7 @@ export async function unpack({ runtime, submit }: Subject): Promise<void> {
     };
     const isSmall = count === 20_000;
     const times = await medians(subjects, {
-      rounds: isSmall ? 9 : 1,
+      rounds: isSmall ? 21 : 1,
       warmUps: +isSmall,
       before: () => bash("sync", "/"),
     });

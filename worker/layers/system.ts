@@ -1,6 +1,8 @@
-import { type ChildProcess, execFile, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { constants, mkdirSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
-import { getSystemErrorName, promisify } from "node:util";
+import { Socket } from "node:net";
+import { text } from "node:stream/consumers";
+import { getSystemErrorName } from "node:util";
 import { FRAME_HEADER_BYTES, frameHeader } from "@/worker/channel/frames";
 import { fromBytes, toBytes } from "@/worker/files/raw-path";
 
@@ -65,9 +67,11 @@ export class System {
     throw Object.assign(new Error(said || `${code}: ${fields.slice(0, 3).join(" ")}`), { code });
   }
 
-  /** In a process of its own, so that the supervisor can work meanwhile. */
-  async inBackground(...fields: string[]): Promise<void> {
-    await promisify(execFile)(this.program, ["do", ...fields]);
+  /** Flushes a folder's whole file system, while the supervisor works on. */
+  async syncInBackground(folder: string): Promise<void> {
+    const fd = this.takeOver(this.call("start-syncfs", folder), (path) => openSync(path, constants.O_RDONLY));
+    const errno = await text(new Socket({ fd, writable: false }));
+    if (errno !== "0") throw new Error(`${errno ? getSystemErrorName(-errno) : "no answer"}: syncfs ${folder}`);
   }
 
   rename(from: Place, to: Place, mode: (typeof Rename)[keyof typeof Rename]): void {
@@ -100,10 +104,15 @@ export class System {
 
   /** Node's own pipes are sockets, which /dev/stdout cannot reopen. The caller closes both ends. */
   openPipe(): Pipe {
-    const descriptor = this.call("pipe");
-    const open = (flags: number): number => openSync(`/proc/${this.helper.pid}/fd/${descriptor}`, flags);
+    return this.takeOver(this.call("pipe"), (path) => ({
+      reading: openSync(path, constants.O_RDONLY),
+      writing: openSync(path, constants.O_WRONLY),
+    }));
+  }
+
+  private takeOver<Opened>(descriptor: string, open: (path: string) => Opened): Opened {
     try {
-      return { reading: open(constants.O_RDONLY), writing: open(constants.O_WRONLY) };
+      return open(`/proc/${this.helper.pid}/fd/${descriptor}`);
     } finally {
       this.call("close", descriptor);
     }

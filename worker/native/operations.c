@@ -100,6 +100,33 @@ static int sync_file_system(char **f) {
   return fd < 0 ? -1 : close_keeping(fd, syncfs(fd));
 }
 
+struct background_sync {
+  int folder, result;
+};
+
+static void *sync_and_tell(void *given) {
+  struct background_sync *sync = given;
+  dprintf(sync->result, "%d", syncfs(sync->folder) ? errno : 0);
+  close(sync->result);
+  close(sync->folder);
+  free(sync);
+  return NULL;
+}
+
+// Answers at once with a pipe, on which 0 or the error number comes later.
+static int start_syncing(char **f) {
+  int folder = open(f[0], O_RDONLY | O_CLOEXEC), ends[2];
+  if (folder < 0 || pipe2(ends, O_CLOEXEC)) return close_keeping(folder, -1);
+  struct background_sync *sync = malloc(sizeof *sync);
+  if (!sync) fail("allocate");
+  *sync = (struct background_sync){folder, ends[1]};
+  pthread_t thread;
+  // At the session's limit on threads, it does the work itself.
+  if (pthread_create(&thread, NULL, sync_and_tell, sync)) sync_and_tell(sync);
+  else pthread_detach(thread);
+  return answer_with_descriptor(ends[0]);
+}
+
 // Starting a program from this small process costs a fraction of what it does from Node.
 static int call_program(char **f) {
   int errors[2], status;
@@ -151,6 +178,7 @@ static const struct {
     {"bind-read-only", 2, make_read_only}, {"mknod", 2, make_node},
     {"chdir", 1, change_folder},   {"pivot", 1, pivot},
     {"list", 1, list},             {"pipe", 0, make_pipe},
+    {"start-syncfs", 1, start_syncing},
 };
 
 int perform(char **fields) {

@@ -228,8 +228,9 @@ static _Noreturn void become_init(void) {
   send_state();
   emit('X', WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), "", 0);
   flush_frames();
-  // Exiting unmounts the overlays, which nothing waits for.
+  // Exiting unmounts the overlays. Nothing waits for that, so it comes after the supervisor has listed the layers.
   lower_priority();
+  for (char order; read(CONTROL, &order, 1) > 0;) continue;
   _exit(0);
 }
 

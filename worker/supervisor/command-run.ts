@@ -61,7 +61,7 @@ export class CommandRun {
   async run(): Promise<ReportUpload> {
     const { execution, request } = this;
     const refresher = request.background ? setInterval(() => this.refresh(), REFRESH_INTERVAL_MS) : undefined;
-    const earlyFlush = new EarlyFlush(() => this.sandbox.system.inBackground("syncfs", this.folder));
+    const earlyFlush = new EarlyFlush(() => this.sandbox.system.syncInBackground(this.folder));
     execution.trace.onNewPath = (path) => isWithin(path, this.sandbox.spec.workspace) && earlyFlush.noteNewEntry();
     try {
       const env = this.start(await this.openGate());
@@ -70,6 +70,7 @@ export class CommandRun {
       await execution.finished;
       await this.gate?.close();
       const comparisons = this.snapshot.compare();
+      execution.unmount();
       const shell = parseShellState(execution.shellDump, env);
       const sizes = comparisons.map(({ volume, comparison }) => (volume.kind === "real" ? comparison.size : 0));
       const [, upload] = await Promise.all([earlyFlush.finish(Math.max(0, ...sizes)), this.stage(comparisons, shell)]);

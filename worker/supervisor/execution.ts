@@ -106,6 +106,11 @@ export class Execution {
     this.runner.child.kill("SIGKILL");
   }
 
+  /** Lets the mounts of a finished command go, which keeps a core busy for a while if it touched many files. */
+  unmount(): void {
+    this.control.destroy();
+  }
+
   /** Shows the command what was committed below it since it started. */
   refresh(): void {
     this.control.write(Order.refresh);
