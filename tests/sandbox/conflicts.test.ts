@@ -25,18 +25,18 @@ const CLASHES = [
   ["chmod 700 folder", "chmod 711 folder", "folder"],
 ];
 
-/** Format 1 kept a tree's entries in an object, with null for those of another step. */
-function rewriteAsFormat1(rig, { id }) {
+/** Format 1 kept a tree's entries in an object, with null for those of another step. Format 2 lacked only listings. */
+function rewriteAsFormat(version, rig, { id }) {
   const sandboxes = join(rig.home, "worker/sandboxes");
   const file = readdirSync(sandboxes)
     .map((key) => join(sandboxes, key, "state/commands", id, "staged.json"))
     .find(existsSync);
   const staged = JSON.parse(read(file), (key, value) =>
-    key === "entries"
+    key === "entries" && version === 1
       ? Object.fromEntries(value.map(([suffix, ...expected]) => [suffix, expected.length > 0 ? expected : null]))
       : value,
   );
-  writeFileSync(file, JSON.stringify({ ...staged, version: 1 }));
+  writeFileSync(file, JSON.stringify({ ...staged, version }));
 }
 
 describe.each(SETUPS)("$runtime as $user", (setup) => {
@@ -132,16 +132,31 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect((await rig.try("grep -x x ~/.bashrc", project)).exitCode).not.toBe(0);
   });
 
-  test("a layer that was staged in format 1 still commits, notices edits and is undone", async () => {
+  test.each([1, 2])(
+    "a layer that was staged in format %i still commits, notices edits and is undone",
+    async (version) => {
+      reset();
+      const initial = readTree(project);
+      const staged = await rig.stage("echo two >> a; mkdir made; touch made/new; mv folder made", project);
+      rewriteAsFormat(version, rig, staged);
+      expect(await rig.commit(staged)).toEqual({ kind: "committed" });
+      expect([read(project, "a"), read(project, "made/folder/c")]).toEqual(["one\ntwo\n", "one\n"]);
+      rig.native("touch made/mine", project);
+      expect(await rig.undo(staged)).toEqual({ kind: "conflict", paths: [join(project, "made/mine")] });
+      rig.native("rm made/mine", project);
+      expect(await rig.undo(staged)).toEqual({ kind: "undone" });
+      expect(readTree(project)).toEqual(initial);
+    },
+  );
+
+  test("among thousands of new files, undo names each one that was edited, removed or added", async () => {
     reset();
     const initial = readTree(project);
-    const staged = await rig.stage("echo two >> a; mkdir made; touch made/new; mv folder made", project);
-    rewriteAsFormat1(rig, staged);
-    expect(await rig.commit(staged)).toEqual({ kind: "committed" });
-    expect([read(project, "a"), read(project, "made/folder/c")]).toEqual(["one\ntwo\n", "one\n"]);
-    rig.native("touch made/mine", project);
-    expect(await rig.undo(staged)).toEqual({ kind: "conflict", paths: [join(project, "made/mine")] });
-    rig.native("rm made/mine", project);
+    const staged = await rig.run("mkdir -p many/z; mv folder many; seq 1500 | split -l 1 -a 4 -d - many/z/", project);
+    rig.native("cp -p many/z/1400 many/z/1401 .; echo mine >> many/z/1400; rm many/z/1401; touch many/z/new", project);
+    const paths = ["1400", "1401", "new"].map((name) => join(project, "many/z", name));
+    expect(await rig.undo(staged)).toEqual({ kind: "conflict", paths });
+    rig.native("mv 1400 1401 many/z; rm many/z/new", project);
     expect(await rig.undo(staged)).toEqual({ kind: "undone" });
     expect(readTree(project)).toEqual(initial);
   });

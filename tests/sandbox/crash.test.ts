@@ -57,6 +57,15 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     240_000,
   );
 
+  test("a full disk after thousands of new files were put in place takes them all back", async () => {
+    const project = rig.workspace({ old: "one\n" });
+    const before = readTree(project);
+    const staged = await rig.stage("mkdir many; seq 1500 | split -l 1 -a 4 -d - many/; touch next", project);
+    // Four checkpoints come before the first step.
+    expect(await rig.commit(staged, { kind: "full-disk", after: 5 })).toMatchObject({ kind: "failed" });
+    expect(readTree(project)).toEqual(before);
+  });
+
   test("after a crash in a commit and kill -9 of the worker, the next worker finishes it", async () => {
     const { project, reset, after } = fixture(rig);
     reset();

@@ -2,7 +2,7 @@ import { haveSameBytes, linkTarget } from "@/worker/files/entries";
 import type { EntryStats } from "@/worker/files/entry-stats";
 import { below } from "@/worker/files/paths";
 import { stagedDigest } from "./expectation";
-import { type ListedNode, listTree } from "./listing";
+import { type ListedNode, parseListing } from "./listing";
 import { childNode, findNode, isWhiteout, type Node, nameOf } from "./stack";
 import type { System } from "./system";
 
@@ -29,6 +29,8 @@ export interface Comparison {
   missing: string[];
   /** How many entries the layer holds. */
   size: number;
+  /** Those entries, for `parseListing`. */
+  listing: Buffer;
 }
 
 const NO_CHILDREN: readonly Difference[] = [];
@@ -108,7 +110,8 @@ export function compareLayer(system: System, upper: Node, lower: Node, redirects
     return children;
   }
 
-  const children = readChildren(listTree(system, upper.storedAt), lower);
+  const listing = system.callForBytes("list", upper.storedAt);
+  const children = readChildren(parseListing(listing, upper.storedAt).get("") ?? [], lower);
   const top = { path: "", lowerPath: "", before: lower, after: upper, continues: lower, sameContent: true, children };
-  return { top, renamedAway, missing, size };
+  return { top, renamedAway, missing, size, listing };
 }

@@ -2,9 +2,11 @@ import { EntryMode, type EntryStats } from "@/worker/files/entry-stats";
 import { relativeParent } from "@/worker/files/paths";
 import { fromBytes } from "@/worker/files/raw-path";
 import type { Node } from "./stack";
-import type { System } from "./system";
 
-/** Thirteen little-endian 64-bit numbers, and then the path. `worker/native/folders.c` writes them. */
+/**
+ * Thirteen little-endian 64-bit numbers, and then the path. `worker/native/folders.c` writes them. A large layer's
+ * listing is kept for undo, so this layout is part of the staged format.
+ */
 const RECORD_BYTES = 104;
 const NO_FOLDERS: readonly string[] = [];
 
@@ -64,9 +66,8 @@ class ListedStats extends EntryMode implements EntryStats {
   }
 }
 
-/** All that is in a folder, at any depth, in one call. Sorted, so that a report reads the same on every file system. */
-export function listTree(system: System, folder: string): ListedNode[] {
-  const bytes = system.callForBytes("list", folder);
+/** The entries of each folder, by its path below `folder`. Sorted, so that a report reads the same everywhere. */
+export function parseListing(bytes: Buffer, folder: string): Map<string, ListedNode[]> {
   const records = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const prefix = `${folder}/`;
   const folders = new Map<string, ListedNode[]>();
@@ -93,5 +94,5 @@ export function listTree(system: System, folder: string): ListedNode[] {
     nodes ??= entriesOf(relativeParent(path));
     nodes.push({ path, storedAt: prefix + path, stats, folders: NO_FOLDERS, mayBeMarked, entries });
   }
-  return entriesOf("");
+  return folders;
 }

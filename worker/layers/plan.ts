@@ -1,12 +1,15 @@
 import type { EntryStats } from "@/worker/files/entry-stats";
 import { type Comparison, type Difference, haveSameAttributes, isRenamed } from "./compare";
-import { changedSince, digestOf, type Expected, stagedDigest, stampOf, type Tree } from "./expectation";
+import { changedSince, digestOf, stagedDigest, stampOf, type Tree } from "./expectation";
+import { parseListing } from "./listing";
 import { childNodes, type Node } from "./stack";
 import type { System } from "./system";
 
 /** Content is hashed, for undo's conflict check, until this much has been read. Past it, size and time must do. */
 const DIGEST_BUDGET_BYTES = 4 * 1024 * 1024;
 const DIGEST_COST_BYTES = 16 * 1024;
+/** A larger layer keeps its listing, which is quicker than a stamp for each new file. */
+const STAMPED_LAYER_ENTRIES = 1000;
 
 export type Attributes = [mode: number, uid: number, gid: number];
 
@@ -30,6 +33,8 @@ export interface FolderPlan {
   attributes: Step[];
   guards: { commit: Guard[]; undo: Guard[] };
   renamesFolders: boolean;
+  /** The placed trees leave out files, which `completePlan` takes from the layer's listing. */
+  needsListing?: boolean;
   /** What undo will have to keep. */
   displacedBytes: number;
 }
@@ -48,7 +53,7 @@ export function attributesOf(stats: EntryStats): Attributes {
 /** The steps that turn the real folder into what the command saw at its end, and the edits that already forbid them. */
 export function planCommit(
   { system, startedNs, existed }: PlanningContext,
-  { top, renamedAway, missing }: Comparison,
+  { top, renamedAway, missing, size }: Comparison,
   target: string,
 ): { plan: FolderPlan; conflicts: string[] } {
   const plan: FolderPlan = {
@@ -86,19 +91,22 @@ export function planCommit(
     return path.endsWith("index") ? stagedDigest(storedAt, stats) : undefined;
   }
 
-  function expectPlaced(suffix: string, node: Node): Expected {
-    const stamp = stampOf(node.stats);
+  function expectPlaced(node: Node, tree: Tree): void {
     const digest = placedDigest(node);
-    return digest ? [suffix, stamp, digest] : [suffix, stamp];
+    if (size > STAMPED_LAYER_ENTRIES && !digest && tree.entries.length > 0 && node.stats.isFile()) {
+      plan.needsListing = true;
+      return;
+    }
+    const [suffix, stamp] = [node.path.slice(tree.path.length), stampOf(node.stats)];
+    tree.entries.push(digest ? [suffix, stamp, digest] : [suffix, stamp]);
   }
 
   function placedTree(difference: Difference, tree: Tree, renamed: Difference[]): Tree {
-    const suffix = difference.path.slice(tree.path.length);
     if (difference.continues) {
-      tree.entries.push([suffix]);
+      tree.entries.push([difference.path.slice(tree.path.length)]);
       renamed.push(difference);
     } else if (difference.after) {
-      tree.entries.push(expectPlaced(suffix, difference.after));
+      expectPlaced(difference.after, tree);
       for (const child of difference.children) placedTree(child, tree, renamed);
     }
     return tree;
@@ -152,4 +160,19 @@ export function planCommit(
   visit(top, undefined);
   plan.removals.sort((left, right) => right.path.length - left.path.length);
   return { plan, conflicts };
+}
+
+/** Adds the files that the plan left out. Only taking a step back needs them. */
+export function completePlan(plan: FolderPlan, listing: Buffer): void {
+  const folders = parseListing(listing, plan.target);
+  for (const step of plan.placements) {
+    if (step.kind === "attributes" || !step.after) continue;
+    const { path, entries } = step.after;
+    const known = new Set(entries.map(([suffix]) => suffix));
+    const inside = entries.flatMap(([suffix, stamp]) => (stamp && folders.get(path + suffix)) || []);
+    for (const node of inside) {
+      const suffix = node.path.slice(path.length);
+      if (node.stats.isFile() && !known.has(suffix)) entries.push([suffix, stampOf(node.stats)]);
+    }
+  }
 }

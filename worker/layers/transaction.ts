@@ -23,6 +23,8 @@ export interface TransactionOptions {
   sinceNs?: bigint;
   /** Fills the slots, once it is known that there is no conflict. */
   prepare(): void;
+  /** Called before any step of the commit is taken back. */
+  completePlans(): void;
   /** Files that recovery will need. */
   records: string[];
   /** Called before each thing that can fail or be cut short. Tests inject faults here. */
@@ -53,6 +55,7 @@ export class Transaction {
   }
 
   async run(): Promise<TransactionResult> {
+    if (this.options.direction === "undo") this.options.completePlans();
     const releases = this.options.participants
       .map(({ root }) => root)
       .sort()
@@ -170,6 +173,7 @@ export class Transaction {
   }
 
   private async goBack(phases: Move[][], from: number, failure: TransactionResult): Promise<TransactionResult> {
+    if (this.options.direction === "commit") this.options.completePlans();
     for (let phase = from; phase >= 0; phase--) {
       const moves = [...(phases[phase] ?? [])].reverse();
       for (const [site, step] of moves) retreat(this.options.system, site, step, `caper-rescued-${this.id}`);

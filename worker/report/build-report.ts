@@ -24,7 +24,7 @@ const MAX_PROCESSES = 2000;
 function classifiedDrafts(bench: Workbench): Draft[] {
   const { observation } = bench;
   const observed = observation.changes.map((change) => draftOf(change, observation));
-  const drafts = [...observed, ...carriedFiles(observed, bench)];
+  const drafts = observed.concat(carriedFiles(observed, bench));
   const classifier = new Classifier(bench);
   for (const draft of drafts) classifier.classify(draft);
   return pairMoves(withoutImpliedFolders(drafts), bench);

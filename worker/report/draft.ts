@@ -14,6 +14,7 @@ export interface Draft
   folder?: RoutineFolder;
   /** Never folded, whatever folder it is in. */
   notable?: boolean;
+  folded?: boolean;
 }
 
 /** What each step of building a report works with. */
@@ -46,6 +47,7 @@ export function draftOf(change: ObservedChange, observation: Observation): Draft
     short: shortPath(path, observation),
     folder: undefined,
     notable: false,
+    folded: false,
   };
 }
 
@@ -63,7 +65,7 @@ function entryOf({ type, mode, uid, gid, size, target }: ObservedEntry): Entry {
 }
 
 export function fileChangeOf(draft: Draft, id: string): FileChange {
-  const { short: _short, folder: _folder, notable: _notable, sameContent: _same, ...change } = draft;
+  const { short: _short, folder: _folder, notable: _notable, folded: _folded, sameContent: _same, ...change } = draft;
   return {
     id,
     ...change,

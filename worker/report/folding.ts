@@ -50,9 +50,9 @@ function grouped(drafts: Draft[], keyOf: (draft: Draft) => string | undefined): 
 }
 
 function commonFolder(drafts: Draft[]): string {
-  let folder = parentOf(drafts[0]?.path ?? "/");
-  for (const { path } of drafts) while (folder !== "/" && !path.startsWith(`${folder}/`)) folder = parentOf(folder);
-  return folder;
+  let prefix = drafts[0]?.path.replace(/[^/]*$/, "") ?? "/";
+  for (const { path } of drafts) while (!path.startsWith(prefix)) prefix = prefix.replace(/[^/]*\/$/, "");
+  return parentOf(prefix);
 }
 
 function topFolder({ short, area }: Draft): string {
@@ -65,8 +65,8 @@ function topFolder({ short, area }: Draft): string {
 
 function without(drafts: Draft[], groups: Group[]): Draft[] {
   if (groups.length === 0) return drafts;
-  const folded = new Set(groups.flatMap((group) => group.drafts));
-  return drafts.filter((draft) => !folded.has(draft));
+  for (const group of groups) for (const draft of group.drafts) draft.folded = true;
+  return drafts.filter(({ folded }) => !folded);
 }
 
 /** A folder that was made or deleted along with its content says nothing that the content does not. */

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin } from "@/lib/domain/common/paths";
 import { sha256 } from "@/lib/domain/common/sha256";
@@ -19,7 +20,7 @@ import { PROGRESS_METHOD, type Progress, type RunRequest, type ShellState } from
 import type { Sandbox } from "./sandbox";
 import { applyVariables, parseShellState, STATE_PATH } from "./shell-state";
 import type { Snapshot, VolumeComparison } from "./snapshot";
-import { MACHINE_BOOT, writeStaged } from "./staged";
+import { listingPath, MACHINE_BOOT, writeStaged } from "./staged";
 
 /** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
 const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
@@ -199,7 +200,10 @@ export class CommandRun {
     const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };
     const planned = comparisons.flatMap(({ volume: { kind, target }, comparison }) => {
       const existed = (path: string): boolean | undefined => execution.trace.existed(below(target, path));
-      return kind === "real" ? [planCommit({ system, startedNs, existed }, comparison, target)] : [];
+      if (kind !== "real") return [];
+      const { plan, conflicts } = planCommit({ system, startedNs, existed }, comparison, target);
+      if (plan.needsListing) writeFileSync(listingPath(this.folder, plan), comparison.listing, { mode: 0o600 });
+      return { plan, conflicts };
     });
     const conflicts = planned.flatMap(({ plan, conflicts: paths }) => paths.map((path) => below(plan.target, path)));
     const upload = toUpload(await buildReport(this.observe(comparisons, shell, conflicts)));

@@ -1,8 +1,9 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Outcome } from "@/lib/domain/worker-protocol";
 import { toDisplay } from "@/worker/files/raw-path";
 import { Journal } from "@/worker/layers/journal";
+import { completePlan } from "@/worker/layers/plan";
 import { mergeIntoSession, unmergeFromSession } from "@/worker/layers/session-layer";
 import { fillSlots, flushTrees } from "@/worker/layers/slots";
 import { topNode } from "@/worker/layers/stack";
@@ -10,7 +11,7 @@ import type { Direction } from "@/worker/layers/steps";
 import { type Participant, Transaction, type TransactionResult } from "@/worker/layers/transaction";
 import type { Fault, Settlement } from "./protocol";
 import type { Sandbox } from "./sandbox";
-import { MACHINE_BOOT, readStaged, type Staged, stagedPath } from "./staged";
+import { listingPath, MACHINE_BOOT, readStaged, type Staged, stagedFiles } from "./staged";
 import { type Volume, volumeName } from "./volumes";
 
 const MAX_NAMED_CONFLICTS = 200;
@@ -51,7 +52,7 @@ export class Settler {
 
   async flush(): Promise<void> {
     const uppers = this.staged.plans.map(({ target }) => this.own(target, "upper"));
-    await flushTrees(this.sandbox.system, uppers, [stagedPath(this.folder), this.folder, dirname(this.folder)]);
+    await flushTrees(this.sandbox.system, uppers, [...this.records(), this.folder]);
     writeFileSync(`${this.folder}/flushed`, "");
     await flushTrees(this.sandbox.system, [], [this.folder]);
   }
@@ -104,6 +105,10 @@ export class Settler {
     return new Journal(this.folder, direction).progress !== undefined;
   }
 
+  private records(): string[] {
+    return [...stagedFiles(this.folder, this.staged), dirname(this.folder)];
+  }
+
   private own(target: string, part: "upper" | "slots" | "kept"): string {
     return `${this.folder}/${volumeName(target)}/${part}`;
   }
@@ -143,7 +148,11 @@ export class Settler {
           fillSlots(system, plan, this.own(plan.target, "upper"), slots, overlayPrefix);
         }
       },
-      records: [stagedPath(this.folder), dirname(this.folder)],
+      completePlans: () => {
+        for (const plan of plans)
+          if (plan.needsListing) completePlan(plan, readFileSync(listingPath(this.folder, plan)));
+      },
+      records: this.records(),
       checkpoint: checkpointFor(fault),
     });
   }

@@ -58,9 +58,11 @@ export class Snapshot {
   }
 
   changes(comparisons: VolumeComparison[], changerOf: (path: string) => string | undefined): ObservedChange[] {
-    return comparisons.flatMap(({ volume, comparison }) =>
+    const lists = comparisons.map(({ volume, comparison }) =>
       listChanges(this.system, comparison, volume.target, volume.kind === "real" ? "workspace" : "outside", changerOf),
     );
+    // `flatMap` copies one element at a time.
+    return ([] as ObservedChange[]).concat(...lists);
   }
 
   view(): SnapshotView {

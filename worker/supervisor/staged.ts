@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { FolderPlan } from "@/worker/layers/plan";
 import type { CarriedState } from "./protocol";
+import { volumeName } from "./volumes";
 
-const FORMAT_VERSION = 2;
+const FORMAT_VERSION = 3;
 
 /** All that a commit, and later an undo, needs besides the layers. It is written once, with the report. */
 export interface Staged {
@@ -20,8 +21,17 @@ export interface Staged {
 
 export const MACHINE_BOOT = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
 
-export function stagedPath(folder: string): string {
+function stagedPath(folder: string): string {
   return `${folder}/staged.json`;
+}
+
+export function listingPath(folder: string, { target }: FolderPlan): string {
+  return `${folder}/${volumeName(target)}.listing`;
+}
+
+/** The files that must be on disk before a commit begins. */
+export function stagedFiles(folder: string, { plans }: Staged): string[] {
+  return [stagedPath(folder), ...plans.filter((plan) => plan.needsListing).map((plan) => listingPath(folder, plan))];
 }
 
 export function writeStaged(folder: string, staged: Staged): void {
@@ -39,7 +49,8 @@ export function readStaged(folder: string): Staged | undefined {
   try {
     const { version, ...staged } = JSON.parse(readFileSync(stagedPath(folder), "utf8"));
     if (version === 1) return { ...staged, plans: JSON.parse(JSON.stringify(staged.plans), upgradeEntries) };
-    return version === FORMAT_VERSION ? staged : undefined;
+    // Version 2 had no listings.
+    return version === 2 || version === FORMAT_VERSION ? staged : undefined;
   } catch (error) {
     // A power cut before the flush. No commit begins until this file is on disk.
     if (error instanceof SyntaxError) return undefined;
