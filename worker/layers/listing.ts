@@ -18,6 +18,9 @@ export interface ListedNode extends Node {
 
 /** Decodes a field only when it is asked for, which keeps a layer of many files small in memory. */
 class ListedStats extends EntryMode implements EntryStats {
+  /** When a class's last instance is collected, V8 throws away all the code that it compiled for it. */
+  static readonly keptAlive = new ListedStats(new DataView(new ArrayBuffer(RECORD_BYTES)), 0);
+
   constructor(
     private readonly records: DataView,
     private readonly offset: number,

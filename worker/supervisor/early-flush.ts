@@ -1,7 +1,7 @@
 /** A smaller layer is left for the commit to flush. */
 const SMALL_LAYER_ENTRIES = 1000;
 /** Each flush holds the command up a little. */
-const BATCH_ENTRIES = 4000;
+const BATCH_ENTRIES = 4096;
 
 /**
  * Writes a layer of many files to disk while its command runs and its report is built, which leaves little for the

@@ -1,7 +1,7 @@
 /** True for the folder itself too. */
 export function isWithin(path: string, folder: string): boolean {
   return (
-    path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder.endsWith("/"))
+    (path.length === folder.length || path[folder.length] === "/" || folder.endsWith("/")) && path.startsWith(folder)
   );
 }
 

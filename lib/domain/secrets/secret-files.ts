@@ -35,13 +35,14 @@ const SECRET_FILES: { path: RegExp; owners?: RegExp }[] = [
   },
 ];
 const ANY_SECRET_FILE = new RegExp(SECRET_FILES.map(({ path }) => path.source).join("|"), "i");
-/** A quick test that spares most paths the full one: a search may open 100,000 files. */
+/** Two quick tests that spare most paths the full one: a search may open 100,000 files. */
+const NEVER_SECRET_TYPE = /\.(?:pub|md|[cm]?[jt]sx?|pyc?|go|rs|rb|java|[ch]|sh|crt)$/;
 const HINT = /\/[._]|id_|kube|shadow|secret|cred|passw|key|service|token|auth|\.(?:env|tf|pem|p12|pfx|jks|ppk|kdbx)/i;
 const NOT_SECRET =
-  /[._-](?:example|sample|template|dist|defaults|schema)(?:\.\w+)?$|\.(?:pub|md|[cm]?[jt]sx?|pyc?|go|rs|rb|java|[ch]|sh|crt)$|\/(?:node_modules|site-packages|dist-packages|testdata|fixtures)\/|^\/(?:usr|lib|proc|sys|etc\/ssl\/certs)\//;
+  /[._-](?:example|sample|template|dist|defaults|schema)(?:\.\w+)?$|\/(?:node_modules|site-packages|dist-packages|testdata|fixtures)\/|^\/(?:usr|lib|proc|sys|etc\/ssl\/certs)\//;
 
 export function isSecretFile(path: string): boolean {
-  return HINT.test(path) && ANY_SECRET_FILE.test(path) && !NOT_SECRET.test(path);
+  return !NEVER_SECRET_TYPE.test(path) && HINT.test(path) && ANY_SECRET_FILE.test(path) && !NOT_SECRET.test(path);
 }
 
 /** Whether `program` reads this file as a matter of course, as ssh does its keys. */
