@@ -115,6 +115,12 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect((await rig.try("set -x; yes | head -1 > >(cat)", project)).stderr).not.toMatch(/caper|Broken pipe/);
   });
 
+  test("output that is written in packets arrives whole", async () => {
+    const packets =
+      "import fcntl, os; fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT); [os.write(1, b'x') for _ in range(5000)]; os._exit(0)";
+    expect((await rig.try(`exec python3 -c "${packets}"`, project)).stdout).toBe("x".repeat(5000));
+  });
+
   test("a command that times out is still reported, and says so", async () => {
     const { report } = await rig.try("trap '' TERM; touch made; sleep 600", project, { timeoutMs: 2500 });
     expect(report).toMatchObject({ ending: "timeout", exitCode: 124, notes: [expect.stringContaining("timed out")] });

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync } from "node:fs";
-import { type OnReadOpts, Socket } from "node:net";
+import { closeSync, readSync } from "node:fs";
+import { Socket } from "node:net";
 import type { System } from "@/worker/layers/system";
 
 /** All reads share it. With a buffer for each, a large output leaves glibc holding tens of megabytes for good. */
@@ -18,16 +18,20 @@ export interface Runner {
 /** The chunk is good only until the call returns. */
 type OnChunk = (chunk: Buffer) => void;
 
-function readToEnd(fd: number, onChunk: OnChunk): Promise<unknown> {
-  const onread: OnReadOpts = {
-    buffer: READ_BUFFER,
-    callback: (length) => {
-      onChunk(READ_BUFFER.subarray(0, length));
-      return true;
-    },
-  };
-  const options = { fd, writable: false, onread };
-  return once(new Socket(options).resume(), "end");
+async function readToEnd(fd: number, onChunk: OnChunk): Promise<void> {
+  function take(length: number): boolean {
+    onChunk(READ_BUFFER.subarray(0, length));
+    return length > 0;
+  }
+  const options = { fd, allowHalfOpen: true, onread: { buffer: READ_BUFFER, callback: take } };
+  const socket = new Socket(options).resume();
+  try {
+    await once(socket, "end");
+    // Node 20 takes a short read after the last writer has gone for the end, but a pipe in packet mode may hold more.
+    while (take(readSync(fd, READ_BUFFER)));
+  } finally {
+    socket.destroy();
+  }
 }
 
 export function startRunner(system: System, onStdout: OnChunk, onStderr: OnChunk): Runner {
