@@ -116,9 +116,15 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   });
 
   test("output that is written in packets arrives whole", async () => {
-    const packets =
-      "import fcntl, os; fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT); [os.write(1, b'x') for _ in range(5000)]; os._exit(0)";
-    expect((await rig.try(`exec python3 -c "${packets}"`, project)).stdout).toBe("x".repeat(5000));
+    const packets = [
+      "import fcntl, os",
+      "fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 1 << 20)",
+      "fcntl.fcntl(1, fcntl.F_SETFL, os.O_DIRECT)",
+      "os.write(1, b'x' * 1_000_000)",
+      "os.close(1)",
+    ];
+    const { bytes } = await rig.try(`exec python3 -c "${packets.join("; ")}"`, project);
+    expect(bytes).toHaveLength(1_000_000);
   });
 
   test("a command that times out is still reported, and says so", async () => {
