@@ -30,7 +30,7 @@ const { values } = parseArgs({
 });
 const [commandCount, sessionCount] = [positive("commands", values.commands), positive("sessions", values.sessions)];
 
-/** Each command calls this server. A rollback cannot take a request back, so it sees every run, committed or not. */
+/** Each command calls this server. A rollback cannot take a request back, so it sees each run that the gate lets out. */
 async function startWitness(): Promise<{ port: number; calls: string[] }> {
   const calls: string[] = [];
   const server = createServer((request, response) => calls.push(request.url?.slice(1) ?? "") && response.end());
