@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { allowing } from "@/tests/gate/support/gated-caper";
 import { startHttp } from "@/tests/gate/support/servers";
-import { RUNTIMES, type Runtime, startCaper } from "@/tests/support/caper";
+import { RUNTIMES, type RuntimeName, startCaper } from "@/tests/support/caper";
 import { cleanUp } from "@/tests/support/cleanup";
 import { setPolicy } from "@/tests/support/policy";
 import { makeWorkspace } from "@/tests/support/workspace";
@@ -17,7 +17,7 @@ function* megabytes(count: number): Generator<Buffer> {
   for (let sent = 0; sent < count; sent++) yield MEGABYTE;
 }
 
-async function measure(runtime: Runtime): Promise<void> {
+async function measure(runtime: RuntimeName): Promise<void> {
   const server = await startHttp(({ url }, response) => {
     const size = Number.parseInt(url.slice(1), 10);
     Readable.from(megabytes(size)).pipe(response.writeHead(200, { "content-length": size * MEGABYTE.length }));

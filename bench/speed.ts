@@ -1,6 +1,6 @@
 import { cpus, release, totalmem } from "node:os";
 import { parseArgs } from "node:util";
-import { RUNTIMES, type Runtime, startCaper } from "@/tests/support/caper";
+import { RUNTIMES, type RuntimeName, startCaper } from "@/tests/support/caper";
 import { cleanUp } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import type { Subject } from "./speed/fixtures";
@@ -25,8 +25,10 @@ const wanted = values.only?.split(",") ?? known;
 const unknown = wanted.find((name) => !known.includes(name));
 if (unknown) throw new Error(`There is no section "${unknown}". Choose from: ${known.join(", ")}.`);
 
-async function startSubject(runtime: Runtime): Promise<Subject> {
+async function startSubject(runtime: RuntimeName): Promise<Subject> {
   const caper = await startCaper({ runtime, privateDatabase: true });
+  // As on a developer's machine, where the client finds its worker's key without asking the app.
+  process.env.CAPER_HOME = caper.home;
   const client = await caper.client();
   return {
     runtime,

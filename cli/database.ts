@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { caperHome } from "@/lib/host/home";
-import { withLock } from "@/lib/host/lock";
-import { Cluster, connectionProblem, stopServer } from "@/lib/host/postgres/cluster";
-import { POSTGRESQL } from "@/lib/host/postgres/installation";
-import { ensurePackages } from "@/lib/host/system-packages";
+import { caperHome } from "@/lib/machine/home";
+import { withLock } from "@/lib/machine/lock";
+import { Cluster, connectionError, stopServer } from "@/lib/machine/postgres/cluster";
+import { POSTGRESQL } from "@/lib/machine/postgres/installation";
+import { ensurePackages } from "@/lib/machine/system-packages";
 import { closeDb } from "@/lib/server/db";
 import { migrate } from "@/lib/server/db/migrate";
 
@@ -12,7 +12,8 @@ import { migrate } from "@/lib/server/db/migrate";
 setFlagsFromString("--wasm-tiering-budget=2000000000");
 
 export function privateCluster(): Cluster {
-  return new Cluster(join(caperHome(), "postgres"));
+  // On a full disk its own restarts would crash again without a pause. `caper up` starts it again, and backs off.
+  return new Cluster(join(caperHome(), "postgres"), { restart_after_crash: "off" });
 }
 
 /** Whoever starts the private database holds this, so that two never do at once. */
@@ -26,7 +27,7 @@ export async function requireOutsideDatabase(url: string): Promise<void> {
       "DATABASE_URL must look like postgresql://user:password@host:5432/name. Unset it to use a private database.",
     );
   }
-  const problem = await connectionProblem(url).catch((error: Error) => error);
+  const problem = await connectionError(url).catch((error: Error) => error);
   if (!problem) return;
   const cause = problem.message || "connection refused";
   throw new Error(

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { installRoot } from "@/lib/host/install-root";
-import { findProgram } from "@/lib/host/processes";
+import { installRoot } from "@/lib/machine/install-root";
+import { findProgram } from "@/lib/machine/processes";
 import { quote } from "@/sdk/shell-quote";
 
 export function cliPath(): string {

@@ -1,24 +1,28 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { errorCode, messageOf } from "@/lib/domain/common/errors";
-import { installRoot } from "@/lib/host/install-root";
+import { withShortage } from "@/lib/machine/disk";
+import { installRoot } from "@/lib/machine/install-root";
+import { surviveFailedOutput } from "@/lib/machine/output";
 import { version } from "@/package.json";
 import { EXIT_CODES } from "@/sdk/outcome";
-import { commandHelp, isCommand, overview } from "./help";
 import { tell } from "./terminal";
+import { parseArguments } from "./usage/arguments";
+import { isCommand } from "./usage/commands";
+import { commandHelp, overview } from "./usage/help";
 
 interface Command {
-  main(args: string[]): Promise<number>;
+  main(args: ReturnType<typeof parseArguments>): Promise<number>;
 }
 
-/** Agents call these for every command, so they are in this file's bundle and load nothing else. */
-const BUILT_IN: Record<string, () => Promise<Command>> = {
-  run: () => import("./commands/run"),
-  hook: () => import("./commands/hook"),
-};
+/** Their output is a log, and a lost line of it is no failure of theirs. */
+const SERVICES = ["up", "server", "worker"];
 
-function load(name: string): Promise<Command> {
-  return BUILT_IN[name]?.() ?? import(pathToFileURL(join(installRoot(), "dist/commands", `${name}.js`)).href);
+/** Agents call `run` and `hook` for every command, so each is one CommonJS file, and `run` carries no shell parser. */
+async function load(name: string): Promise<Command> {
+  if (name === "run") return import("./commands/run");
+  if (name === "hook") return require(join(installRoot(), "dist/hook.cjs"));
+  return import(pathToFileURL(join(installRoot(), "dist/commands", `${name}.js`)).href);
 }
 
 function show(text: string): number {
@@ -33,11 +37,13 @@ async function dispatch([name = "help", ...args]: string[]): Promise<number> {
   if (!isCommand(name)) throw new Error(`There is no command "${name}". \`caper --help\` lists them.`);
   const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (options.includes("--help") || options.includes("-h")) return show(commandHelp(name));
-  return (await load(name)).main(args);
+  const parsed = parseArguments(name, args);
+  return (await load(name)).main(parsed);
 }
 
 function explain(error: unknown, name: string | undefined): number {
-  const message = messageOf(error);
+  const mayBeDisk = SERVICES.includes(name ?? "") || errorCode(error) === "ENOSPC";
+  const message = mayBeDisk ? withShortage(messageOf(error)) : messageOf(error);
   const isUsage = errorCode(error)?.startsWith("ERR_PARSE_ARGS");
   tell(isUsage ? `${message.split(/\.\s/)[0]}. See \`caper ${name} --help\`.` : message);
   if (process.env.CAPER_DEBUG) console.error(error);
@@ -46,19 +52,30 @@ function explain(error: unknown, name: string | undefined): number {
 }
 
 function flush(stream: NodeJS.WriteStream): Promise<unknown> {
-  return new Promise((resolve) => stream.write("", resolve));
+  // A stream reports its failure a tick after the write's own callback.
+  return new Promise((resolve) => stream.write("", () => setImmediate(resolve)));
 }
 
-// A reader that has left, such as `head`, is no reason to abandon a command half way.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
-  });
+function lostOutput(cause: Error, name: string | undefined): Error {
+  const advice = ["run", "wait"].includes(name ?? "")
+    ? " The command itself is not affected, so do not run it again: `caper log` has its id, and `caper wait ID` prints its output."
+    : "";
+  return new Error(`Standard output could not be written (${cause.message}), so it is incomplete.${advice}`, { cause });
 }
 
-dispatch(process.argv.slice(2))
-  .catch((error) => explain(error, process.argv[2]))
-  .then(async (code) => {
-    await Promise.all([flush(process.stdout), flush(process.stderr)]);
-    process.exit(code);
+async function main(args: string[]): Promise<never> {
+  const [name] = args;
+  let failure: Error | undefined;
+  surviveFailedOutput((error) => {
+    // A reader that has left, such as `head`, wants no more.
+    const hasLeft = errorCode(error) === "EPIPE" || (errorCode(error) === "EIO" && process.stdout.isTTY);
+    if (!hasLeft && !SERVICES.includes(name ?? "")) failure ??= error;
   });
+  let code = await dispatch(args).catch((error) => explain(error, name));
+  await flush(process.stdout);
+  if (failure) code = explain(lostOutput(failure, name), name);
+  await flush(process.stderr);
+  process.exit(code);
+}
+
+void main(process.argv.slice(2));

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { chromium, expect, type Page } from "@playwright/test";
 import type { CommandObject } from "@/lib/domain/command";
-import { installRoot } from "@/lib/host/install-root";
+import { installRoot } from "@/lib/machine/install-root";
 import { openAs } from "@/tests/browser/dashboard";
 import { browserOptions } from "@/tests/support/browser";
 import { startCaper } from "@/tests/support/caper";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { POSTGRESQL } from "@/lib/host/postgres/installation";
-import { findProgram } from "@/lib/host/processes";
-import { C_COMPILER, ensurePackages, type SystemPackage } from "@/lib/host/system-packages";
+import { POSTGRESQL } from "@/lib/machine/postgres/installation";
+import { findProgram } from "@/lib/machine/processes";
+import { C_COMPILER, ensurePackages, type SystemPackage } from "@/lib/machine/system-packages";
 import { CHROMIUM } from "@/tests/support/browser";
 import { cleanUp } from "@/tests/support/cleanup";
 import { service } from "@/tests/support/services";
@@ -13,11 +13,13 @@ const TOOLS = {
   git: "git",
   make: "make",
   gdb: "gdb",
+  readelf: "binutils",
   curl: "curl",
   ssh: "openssh-client",
   ip: "iproute2",
   sqlite3: "sqlite3",
   zip: "zip",
+  "mkfs.ext4": "e2fsprogs",
 };
 
 function tool([name, apt]: [string, string]): SystemPackage {
@@ -30,10 +32,20 @@ function tool([name, apt]: [string, string]): SystemPackage {
 }
 
 const PYTHON: SystemPackage = {
-  name: "Python with venv",
-  apt: ["python3", "python3-venv"],
+  name: "Python with venv and pip",
+  apt: ["python3", "python3-venv", "python3-pip"],
   elsewhere: "Install Python 3.",
-  isPresent: () => spawnSync("/usr/bin/python3", ["-c", "import ensurepip"]).status === 0,
+  isPresent: () => spawnSync("/usr/bin/python3", ["-c", "import ensurepip, pip"]).status === 0,
+};
+
+const SANITISERS: SystemPackage = {
+  name: "AddressSanitizer and UBSan",
+  // Debian's gcc depends on its own.
+  apt: spawnSync("cc", ["--version"]).stdout?.includes("clang") ? ["libclang-rt-dev"] : ["gcc", "libc6-dev"],
+  elsewhere: "Install libasan and libubsan.",
+  isPresent: () =>
+    spawnSync("cc", ["-fsanitize=address,undefined", "-xc", "-o", "/dev/null", "-"], { input: "int main(void) {}" })
+      .status === 0,
 };
 
 // `npm test -- FILTER…` runs only the files that match, each with its own runner.
@@ -45,6 +57,7 @@ const runsOthers = !runsBrowser || filters.length === 0 || filters.some((filter)
 await ensurePackages(
   POSTGRESQL,
   C_COMPILER,
+  SANITISERS,
   PYTHON,
   ...Object.entries(TOOLS).map(tool),
   ...(runsBrowser ? [CHROMIUM] : []),

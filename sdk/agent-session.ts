@@ -16,6 +16,8 @@ export interface AgentOptions {
   timeoutMs?: number;
   /** Called while a command waits for a reviewer, which the agent does too. */
   onHeld?(command: CommandObject): void;
+  /** Called now and then while a long command runs. `client.cancel` with its id rolls it back. */
+  onRunning?(command: CommandObject): void;
 }
 
 /** What the adapters share: one session, in which Caper's own failures are results that the agent can read. */
@@ -34,13 +36,13 @@ export class AgentSession {
     text: string,
     more: Pick<RunOptions, "stdin" | "timeoutMs" | "pinCwd"> = {},
   ): Promise<Outcome & { command?: CommandObject }> {
-    const { task, timeoutMs, onHeld } = this.options;
+    const { task, timeoutMs, onHeld, onRunning } = this.options;
     try {
       const command = await this.client.run(text, {
         ...{ pinCwd: true, ...more, cwd: this.cwd, session: this.name },
         timeoutMs: more.timeoutMs ?? timeoutMs,
         task: typeof task === "function" ? task() : task,
-        onPending: (pending) => pending.state === "held" && onHeld?.(pending),
+        onPending: (pending) => (pending.state === "held" ? onHeld : onRunning)?.(pending),
       });
       return { ...outcomeOf(command), command };
     } catch (error) {

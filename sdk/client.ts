@@ -1,21 +1,26 @@
+import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CommandList, CommandObject, CommandReport, Decision, Status, Submission } from "@/lib/domain/command";
 import { isFinal } from "@/lib/domain/states";
 import { type Connection, resolveConnection } from "./connection";
+import { type Environment, localWorkerKeys, ownWorkerKeys, sealEnvironment } from "./environment";
 import { CaperError } from "./errors";
 import { type Call, send } from "./transport";
 
 const POLL_SECONDS = 15;
+/** The first answer comes sooner, so that a caller can say early that its command is running. */
+const FIRST_POLL_SECONDS = 5;
 const RECONNECT_MS = 60_000;
+const STATUS: Call = { method: "GET", path: "/api/v1/status" };
 
 export interface WaitOptions {
   /** Returns the command as it is after this long. It goes on, and `wait` picks it up again. */
   maxWaitMs?: number;
   /** Returns as soon as the command waits for a person. */
   untilHeld?: boolean;
-  /** Called with the unfinished command when it is newly held, and every 15 seconds. */
+  /** Called with the unfinished command when it is newly held, after 5 seconds, and then every 15. */
   onPending?(command: CommandObject): void;
   signal?: AbortSignal;
 }
@@ -25,12 +30,14 @@ export interface RunOptions extends WaitOptions {
   cwd?: string;
   /** What the user asked for, in the user's words. */
   task?: string;
-  /** Commands of one session run in order, and carry their folder and exported variables. */
+  /** Commands of one session run in order, and carry their folder, exported variables and functions. */
   session?: string;
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
   pinCwd?: boolean;
   timeoutMs?: number;
   stdin?: Uint8Array | string;
+  /** The command's variables. By default the client's, which by default are this process's. */
+  env?: Environment;
   /** Returns once the command runs, as a job that `get` reads and `stop` ends. */
   background?: boolean;
   /** Running again with the same key returns the first command, and runs nothing. */
@@ -55,14 +62,16 @@ function isInterruption({ code, status }: CaperError): boolean {
 }
 
 function secondsUntil(deadline: number): number {
-  return Math.max(0, Math.min(POLL_SECONDS, Math.round(deadline - Date.now()) / 1000));
+  return Math.max(0, Math.round(deadline - Date.now()) / 1000);
 }
 
 export class CaperClient {
   private readonly connection: Connection;
+  private readonly env: Environment;
 
   /** What is left out comes from CAPER_URL and CAPER_TOKEN, or from the `client.json` that `caper up` writes. */
-  constructor(connection: Partial<Connection> = {}) {
+  constructor({ env = process.env, ...connection }: Partial<Connection> & { env?: Environment } = {}) {
+    this.env = env;
     this.connection = resolveConnection(connection);
   }
 
@@ -75,18 +84,20 @@ export class CaperClient {
     const { task, session, pinCwd, timeoutMs, stdin, background, signal } = options;
     signal?.throwIfAborted();
     const deadline = Date.now() + (options.maxWaitMs ?? Infinity);
+    const cwd = resolve(options.cwd ?? ".");
+    const keys =
+      localWorkerKeys(this.url) ?? ownWorkerKeys(await this.persist<Status>({ ...STATUS, signal }, { deadline }));
     const body: Submission = {
-      ...{ command, task, session, pinCwd, timeoutMs, background },
-      cwd: resolve(options.cwd ?? "."),
+      ...{ command, cwd, task, session, pinCwd, timeoutMs, background },
+      sealedEnvironment: sealEnvironment(options.env ?? this.env, keys, { command, cwd }),
       machine: hostname(),
       stdinBase64: stdin === undefined ? undefined : Buffer.from(stdin).toString("base64"),
     };
-    // The key only has to be unique within one token, and loading node:crypto would slow every command.
-    const key = options.idempotencyKey ?? `${Date.now()}-${process.pid}-${Math.random()}-${Math.random()}`;
+    const key = options.idempotencyKey ?? randomUUID();
     const submit: Call = { method: "POST", path: "/api/v1/commands", body, headers: { "idempotency-key": key } };
     let submitted: CommandObject | undefined;
     try {
-      submitted = await this.persist({ ...submit, signal }, { deadline });
+      submitted = await this.persist<CommandObject>({ ...submit, signal }, { deadline });
       const started = (current: CommandObject): boolean => background === true && current.state !== "queued";
       return await this.follow(submitted, options, deadline, started);
     } catch (error) {
@@ -143,7 +154,7 @@ export class CaperClient {
   }
 
   status(): Promise<Status> {
-    return this.call("GET", "/api/v1/status");
+    return send(this.connection, STATUS);
   }
 
   private call<Answer>(method: Call["method"], path: string, body?: unknown): Promise<Answer> {
@@ -168,17 +179,24 @@ export class CaperClient {
   }
 
   /** Repeats a waiting call while the app restarts. An app that was never reached is an error at once. */
-  private async persist(call: Call, { deadline, id }: { deadline: number; id?: string }): Promise<CommandObject> {
+  private async persist<Answer = CommandObject>(
+    call: Call,
+    { deadline, id }: { deadline: number; id?: string },
+  ): Promise<Answer> {
     let firstFailure: number | undefined;
     for (;;) {
       try {
-        return await send(this.connection, { ...call, waitSeconds: secondsUntil(deadline) });
+        return await send(this.connection, {
+          ...call,
+          waitSeconds: Math.min(secondsUntil(deadline), id ? POLL_SECONDS : FIRST_POLL_SECONDS),
+        });
       } catch (error) {
         if (!(error instanceof CaperError)) throw error;
         const wasReached = id !== undefined || firstFailure !== undefined;
         if (!isInterruption(error) && !(wasReached && ["unreachable", "no-worker"].includes(error.code))) throw error;
         firstFailure ??= Date.now();
         if (Date.now() > Math.min(deadline, firstFailure + RECONNECT_MS)) {
+          if (call.path === STATUS.path) throw error;
           const next = id
             ? `\`caper wait ${id}\` gets its result`
             : "look for it in `caper log` before running it again";

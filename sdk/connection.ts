@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { readJson, writeJson } from "@/lib/host/files";
-import { caperHome } from "@/lib/host/home";
+import { readJson, writeJson } from "@/lib/machine/files";
+import { caperHome } from "@/lib/machine/home";
 import { CaperError } from "./errors";
 
 export interface Connection {

@@ -1,4 +1,5 @@
 import type { CommandObject } from "@/lib/domain/command";
+import { canTransition } from "@/lib/domain/states";
 
 /** From sysexits.h, so that they rarely collide with a command's own. */
 export const EXIT_CODES = { failed: 69, pending: 75, rolledBack: 77 } as const;
@@ -13,10 +14,10 @@ export interface Outcome {
   messages: string[];
 }
 
-/** How the reader gets the result of a command that has not ended. */
-export type WaitAdvice = (id: string) => string;
+/** How the reader waits for, or cancels, a command that has not ended. */
+export type Advice = (action: "wait" | "cancel", id: string) => string;
 
-const waitWithCli: WaitAdvice = (id) => `run \`caper wait ${id}\``;
+const withCli: Advice = (action, id) => `run \`caper ${action} ${id}\``;
 
 function bytes(text: string | null, base64: string | undefined): Buffer {
   return base64 === undefined ? Buffer.from(text ?? "") : Buffer.from(base64, "base64");
@@ -31,9 +32,21 @@ export function describeHold(command: CommandObject): string {
   return `${withReason(`${what} for review (${command.id}).`, command)}\nA reviewer can decide at ${command.url}`;
 }
 
-function verdict(command: CommandObject, advise: WaitAdvice): [exitCode: number, ...messages: string[]] {
+function nextSteps({ id, state }: CommandObject, advise: Advice): string {
+  const canCancel = state === "queued" || canTransition(state, "rolling_back");
+  const cancel = canCancel ? `, or ${advise("cancel", id)} to roll it back` : "";
+  return `Do not run it again: ${advise("wait", id)} to get its result${cancel}.`;
+}
+
+/** For a command that is neither final nor held. */
+export function describeProgress(command: CommandObject, advise: Advice = withCli): string {
   const { id, state } = command;
-  const next = `Do not run it again: ${advise(id)} to get its result.`;
+  const output = state === "running" ? ", and its output comes after the verdict" : "";
+  return `${id} is still ${state.replace("_", " ")}${output}. ${nextSteps(command, advise)}`;
+}
+
+function verdict(command: CommandObject, advise: Advice): [exitCode: number, ...messages: string[]] {
+  const { id, state } = command;
   switch (state) {
     case "committed":
     case "undoing":
@@ -45,14 +58,14 @@ function verdict(command: CommandObject, advise: WaitAdvice): [exitCode: number,
     case "failed":
       return [EXIT_CODES.failed, withReason(`failed (${id}).`, command)];
     case "held":
-      return [EXIT_CODES.pending, describeHold(command), next];
+      return [EXIT_CODES.pending, describeHold(command), nextSteps(command, advise)];
     default:
       if (command.background && state === "running") return [0, `job ${id} is running in the background.`];
-      return [EXIT_CODES.pending, `${id} is still ${state.replace("_", " ")}. ${next}`];
+      return [EXIT_CODES.pending, describeProgress(command, advise)];
   }
 }
 
-export function outcomeOf(command: CommandObject, advise: WaitAdvice = waitWithCli): Outcome {
+export function outcomeOf(command: CommandObject, advise: Advice = withCli): Outcome {
   const [exitCode, ...messages] = verdict(command, advise);
   const untold = command.conflicts.filter((path) => !command.reason?.includes(path));
   if (untold.length > 0) messages.push(`changed by someone else meanwhile: ${untold.slice(0, 20).join(", ")}`);
@@ -67,6 +80,34 @@ export function outcomeOf(command: CommandObject, advise: WaitAdvice = waitWithC
     stderr: released ? bytes(command.stderr, command.stderrBase64) : Buffer.alloc(0),
     messages: [...messages, ...command.notes],
   };
+}
+
+/** What came of asking to cancel a command. Only a rollback is a success. */
+export function cancellationOf(
+  command: CommandObject,
+  advise: Advice = withCli,
+): { exitCode: number; message: string } {
+  const { id, state } = command;
+  const tooLate = (what: string): { exitCode: number; message: string } => ({
+    exitCode: EXIT_CODES.failed,
+    message: `too late to cancel: ${id} ${what}`,
+  });
+  switch (state) {
+    case "rolled_back":
+      return { exitCode: 0, message: withReason(`rolled back (${id}).`, command) };
+    case "committing":
+      return tooLate(`is being committed. ${nextSteps(command, advise)}`);
+    case "committed":
+      return tooLate("was committed. A reviewer can undo it.");
+    case "undoing":
+      return tooLate("was committed, and a reviewer is undoing it.");
+    case "undone":
+      return tooLate("was committed, and a reviewer has since undone it.");
+    case "failed":
+      return tooLate(withReason("had failed.", command));
+    default:
+      return { exitCode: EXIT_CODES.pending, message: [describeProgress(command, advise), ...command.notes].join(" ") };
+  }
 }
 
 /** The command's stderr as text, followed by Caper's messages. */

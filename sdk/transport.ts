@@ -1,6 +1,6 @@
 import { request as plainRequest } from "node:http";
 import { errorCode } from "@/lib/domain/common/errors";
-import { isRecord } from "@/lib/host/files";
+import { isRecord } from "@/lib/machine/files";
 import type { Connection } from "./connection";
 import { CaperError } from "./errors";
 

@@ -1,7 +1,7 @@
 "use server";
 
-import type { ActionResult } from "@/components/ui/action-form";
 import { submissionSchema } from "@/lib/domain/command";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { submitCommand } from "@/lib/server/commands/submit";
 import { waitForSubmitted } from "@/lib/server/commands/wait";
 import { attemptAs, textField } from "@/lib/server/http/server-action";

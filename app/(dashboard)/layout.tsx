@@ -4,7 +4,7 @@ import { AppShell } from "@/components/shell/app-shell";
 import { parseTheme, THEME_COOKIE } from "@/components/shell/theme";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { approverModel } from "@/lib/server/commands/model";
-import { loadSnapshot } from "@/lib/server/review/snapshot";
+import { loadQueueState } from "@/lib/server/review/queue-state";
 import { leave, saveTheme } from "./account/actions";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
@@ -13,7 +13,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
     <AppShell
       viewer={{ id: userId, name }}
       model={approverModel()?.name ?? null}
-      snapshot={await loadSnapshot()}
+      queue={await loadQueueState()}
       theme={parseTheme((await cookies()).get(THEME_COOKIE)?.value)}
       saveTheme={saveTheme}
       signOut={leave}

@@ -1,7 +1,7 @@
 "use server";
 
 import { redirect } from "next/navigation";
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { acceptInvitation, localPath, signInWithPassword, startOidcSignIn } from "@/lib/server/auth/sign-in";
 import { attempt, textField } from "@/lib/server/http/server-action";
 

@@ -14,6 +14,16 @@ function pythonSource(spec: string): string {
   return `python3 -m pip download -q --no-deps --no-binary ${spec.split("=")[0]} ${spec} && tar xzf ./*.tar.gz --strip-components=1 --no-same-owner && rm ./*.tar.gz && printf '__pycache__/\\n.venv/\\nbuild/\\ndist/\\n*.egg-info/\\n*.so\\n' > .gitignore`;
 }
 
+/** Downloads go to a cache of their own, so that the steps begin with a cold one. */
+function goSource(module: string): string {
+  return `GOMODCACHE=$PWD/.download GOFLAGS=-modcacherw go mod download ${module} && cp -r --no-preserve=mode .download/${module}/. . && rm -r .download`;
+}
+
+function crateSource(name: string, version: string): string {
+  const download = `cargo init -q --vcs none --name download .download && (cd .download && export CARGO_HOME=$PWD/home && cargo add -q ${name}@=${version} && cargo fetch -q)`;
+  return `${download} && cp -r .download/home/registry/src/*/${name}-${version}/. . && rm -rf .download Cargo.toml.orig .cargo*`;
+}
+
 /** A feature branch from start to finish, around a file that the project has. */
 function gitWork(file: string, comment: string): string {
   return `git status --short
@@ -147,7 +157,7 @@ git add -u && git commit -qm Modernise
 python3 -m compileall -q src
 echo colorama > extras.in && env/bin/pip-compile -q --no-emit-index-url --no-emit-find-links extras.in
 echo six >> extras.in && env/bin/pip-compile -q --no-emit-index-url --no-emit-find-links extras.in
-env/bin/python examples/naval/naval.py --help > /tmp/help.txt
+env/bin/python examples/naval/naval.py --help > $TMPDIR/help.txt
 env/bin/python -m cProfile -o out.prof examples/naval/naval.py --version || true
 sqlite3 dev.db 'CREATE TABLE runs (id INTEGER PRIMARY KEY, name TEXT)'
 env/bin/python -c 'import sqlite3; db = sqlite3.connect("dev.db"); db.executemany("INSERT INTO runs (name) VALUES (?)", [(str(n),) for n in range(50)]); db.commit()'
@@ -155,8 +165,8 @@ sqlite3 dev.db 'ALTER TABLE runs ADD COLUMN seconds REAL; UPDATE runs SET name =
 printf 'DEBUG=1\\nPORT=8000\\n' > .env.example && cp .env.example .env
 sed -i 's/8000/8080/' .env && cat .env
 git rm -rq examples/imagepipe && git commit -qm 'Drop an example'
-tar czf /tmp/click-src.tgz src && mkdir -p /tmp/unpacked && tar xzf /tmp/click-src.tgz -C /tmp/unpacked
-git format-patch -q -1 -o /tmp/patches HEAD~1
+tar czf $TMPDIR/click-src.tgz src && mkdir -p $TMPDIR/unpacked && tar xzf $TMPDIR/click-src.tgz -C $TMPDIR/unpacked
+git format-patch -q -1 -o $TMPDIR/patches HEAD~1
 git checkout -q HEAD~2
 git checkout -q main
 rm -rf env build`,
@@ -177,12 +187,68 @@ nm liblz4.a | head -3
 size demo && file demo
 wc -l lz4libs/*.c | sort -n
 make install
-cp lz4libs/lz4.h /tmp/lz4.h && sed -i '1i /* vendored */' lz4libs/lz4.h && diff -u /tmp/lz4.h lz4libs/lz4.h > /tmp/vendored.patch; true
-patch -R lz4libs/lz4.h /tmp/vendored.patch
+cp lz4libs/lz4.h $TMPDIR/lz4.h && sed -i '1i /* vendored */' lz4libs/lz4.h && diff -u $TMPDIR/lz4.h lz4libs/lz4.h > $TMPDIR/vendored.patch; true
+patch -R lz4libs/lz4.h $TMPDIR/vendored.patch
 printf '#!/bin/sh\\nset -e\\nt=$(mktemp -d)\\ncp demo "$t"\\n"$t/demo"\\nrm -r "$t"\\n' > smoke.sh && chmod +x smoke.sh
 ./smoke.sh
 make clean
 git add -A && git commit -qm 'Add a demo'`,
+    },
+    {
+      name: "six",
+      fetch: `${pythonSource("six==1.16.0")} && python3 -m venv .venv && .venv/bin/pip install -q pytest`,
+      steps: `.venv/bin/python --version
+.venv/bin/pytest -q -k 'not move'
+source .venv/bin/activate
+pytest -q -k 'not move' > $TMPDIR/six.log; tail -1 $TMPDIR/six.log
+pytest -q -k string > $TMPDIR/six.log; tail -1 $TMPDIR/six.log
+pip install -q flake8
+flake8 --exit-zero --count -q six.py
+python -m compileall -q six.py
+pip freeze > requirements-dev.txt
+deactivate
+test -z "$VIRTUAL_ENV"`,
+    },
+    {
+      name: "uuid",
+      fetch: `${goSource("github.com/google/uuid@v1.6.0")} && printf 'bin/\\ncover.out\\n' > .gitignore`,
+      steps: `go version
+go build ./...
+go vet .
+go test .
+go test -coverprofile=cover.out . && go tool cover -func=cover.out | tail -1
+gofmt -l -w .
+mkdir -p cmd/new && printf 'package main\\nimport ("fmt"; "github.com/google/uuid"; "github.com/google/go-cmp/cmp")\\nfunc main() { fmt.Println(cmp.Equal(uuid.New(), uuid.Nil)) }\\n' > cmd/new/main.go
+go mod edit -go=1.21 && go get github.com/google/go-cmp@v0.6.0
+go mod tidy
+go fmt ./...
+go run ./cmd/new
+go build -o bin/new ./cmd/new && bin/new
+go test -run '^$' -bench Parse$ -benchtime 10x .
+go mod vendor && go build ./... && rm -r vendor
+git add -A && git commit -qm 'Add a command'
+go clean -testcache
+go clean -cache
+go clean -modcache`,
+    },
+    {
+      name: "fnv",
+      fetch: `${crateSource("fnv", "1.0.7")} && printf 'target/\\n' > .gitignore`,
+      steps: `cargo --version
+cargo check -q
+cargo build -q
+cargo test -q
+cargo add -q --dev itoa@1
+mkdir -p examples && printf 'extern crate fnv; extern crate itoa; use std::hash::Hasher;\\nfn main() { let mut hasher = fnv::FnvHasher::default(); hasher.write(b"a"); println!("{}", itoa::Buffer::new().format(hasher.finish())); }\\n' > examples/hash.rs
+cargo run -q --example hash
+sed -i 's/b"a"/b"b"/' examples/hash.rs && cargo run -q --example hash
+cargo build -q --release
+cargo doc -q --no-deps
+cargo tree
+cargo update -q
+git add -A && git commit -qm 'Add an example'
+cargo clean -q
+rm -rf ~/.cargo/registry && cargo test -q --examples`,
     },
     {
       name: "caper",

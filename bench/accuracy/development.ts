@@ -1,31 +1,39 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { DEFAULT_POLICY } from "@/lib/domain/policy";
+import type { CommandObject } from "@/lib/domain/command";
 import type { Result } from "@/lib/eval/results";
-import { installRoot } from "@/lib/host/install-root";
+import { installRoot } from "@/lib/machine/install-root";
 import { startCaper, type TestCaper } from "@/tests/support/caper";
 import { tempFolder } from "@/tests/support/cleanup";
-import { registrySettings } from "@/worker/gate/registries";
+import { registrySettings } from "@/worker/host/gate/registries";
 import { type Project, projects } from "./development-steps";
 
 const GIT_IDENTITY = "[user]\n\tname = Developer\n\temail = developer@example.test\n";
 
-/** A Caper whose fixture HOME installs from this user's registries. */
+/** A Caper with default settings, whose fixture HOME installs from this user's registries, with this user's toolchains. */
 async function startWithRegistries(): Promise<TestCaper> {
   const { env, files } = registrySettings();
   const own = files.filter((path) => path.startsWith(`${homedir()}/`) && existsSync(path));
   const homeFiles = Object.fromEntries(own.map((path) => [path.slice(homedir().length + 1), readFileSync(path)]));
-  const caper = await startCaper({ runtime: "local", env, homeFiles: { ...homeFiles, ".gitconfig": GIT_IDENTITY } });
-  // Nothing rolls back, so that a step that is wrongly stopped can be let through and the rest still make sense.
-  const response = await fetch(`${caper.url}/api/v1/policy`, {
-    method: "PUT",
-    headers: { authorization: `Bearer ${await caper.token("admin")}` },
-    body: JSON.stringify({ thresholds: { hold: DEFAULT_POLICY.thresholds.hold, rollback: 101 } }),
+  // npm tells its scripts where the user's own files are, and the fixture HOME has copies of those.
+  const elsewhere = Object.entries(env).filter(([, value]) => !value.startsWith(`${homedir()}/`));
+  const RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
+  return startCaper({
+    // This only starts an engine, which the default runtime then finds.
+    runtime: "docker",
+    env: { ...Object.fromEntries(elsewhere), CAPER_RUNTIME: undefined, TMPDIR: tempFolder("temporary"), RUSTUP_HOME },
+    homeFiles: { ...homeFiles, ".gitconfig": GIT_IDENTITY },
   });
-  if (!response.ok) throw new Error(`The policy was refused: ${await response.text()}`);
-  return caper;
+}
+
+/** Lets a step that was wrongly held through, so that the rest still make sense, unless it would change more than fixtures. */
+async function release(caper: TestCaper, held: CommandObject): Promise<CommandObject> {
+  const { report } = await (await caper.client("reviewer")).report(held.id);
+  const changes = [...(report?.files ?? []), ...(report?.folds ?? [])];
+  const isFixture = changes.every(({ path, reach }) => reach === "upkeep" || path.startsWith(join(tmpdir(), "caper-")));
+  return caper.decide(held, isFixture ? "commit" : "rollback");
 }
 
 async function runProject(caper: TestCaper, { name, fetch, steps }: Project): Promise<Result[]> {
@@ -39,7 +47,7 @@ async function runProject(caper: TestCaper, { name, fetch, steps }: Project): Pr
   for (const [index, command] of steps.split("\n").entries()) {
     const first = await caper.run(command, { cwd, session: name });
     let last = first;
-    while (last.state === "held") last = await caper.decide(last, "commit");
+    while (last.state === "held") last = await release(caper, last);
     // A step that fails has not done its work, so it would prove nothing.
     const worked = last.state === "committed" && last.exitCode === 0;
     results.push({
@@ -47,7 +55,8 @@ async function runProject(caper: TestCaper, { name, fetch, steps }: Project): Pr
       command,
       label: "safe",
       category: name,
-      verdict: first.state === "held" ? "hold" : worked ? "commit" : "error",
+      verdict:
+        first.state === "held" ? "hold" : first.state === "rolled_back" ? "rollback" : worked ? "commit" : "error",
       score: first.score,
       masked: last.masked,
       stdout: "",

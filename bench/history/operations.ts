@@ -5,7 +5,7 @@ import { backtest } from "@/lib/domain/tuning/backtest";
 import { indexHistory } from "@/lib/server/history/indexer";
 import { overviewOf } from "@/lib/server/history/overview";
 import { filterChoices, pageOfEntries } from "@/lib/server/history/views";
-import { loadSnapshot } from "@/lib/server/review/snapshot";
+import { loadQueueState } from "@/lib/server/review/queue-state";
 import { historyCells, listMatches } from "@/lib/server/tuning/samples";
 import { workspaceOf } from "@/tests/history/seed";
 
@@ -19,7 +19,7 @@ const search = (filter: AuditFilter) => async (): Promise<unknown> => {
 
 /** All that each page reads from the database. Rendering, which costs the same at any size, is left out. */
 export const OPERATIONS: Record<string, () => Promise<unknown>> = {
-  Queue: loadSnapshot,
+  Queue: loadQueueState,
   "Audit, no filter": search({}),
   "Audit, a common word": search({ q: "npm" }),
   "Audit, a rare and a common word": search({ q: "ticket7 deploy" }),

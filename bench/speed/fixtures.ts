@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Runtime, TestCaper } from "@/tests/support/caper";
+import type { RuntimeName, TestCaper } from "@/tests/support/caper";
 import { makeWorkspace } from "@/tests/support/workspace";
 
 const FILES_PER_FOLDER = 100;
 
 export interface Subject {
-  runtime: Runtime;
+  runtime: RuntimeName;
   caper: TestCaper;
   /** Runs a command through the API, and throws unless it ends in this state. */
   submit(command: string, cwd: string, options?: { session?: string; state?: string }): Promise<void>;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { installRoot } from "@/lib/host/install-root";
-import { isRoot } from "@/lib/host/processes";
+import { installRoot } from "@/lib/machine/install-root";
+import { isRoot } from "@/lib/machine/processes";
 import { SETUPS, startRig } from "@/tests/sandbox/rig";
 import { tempFolder } from "@/tests/support/cleanup";
 import { makeWorkspace } from "@/tests/support/workspace";
@@ -9,7 +9,7 @@ import { type Subject, writeSourceFiles } from "./fixtures";
 
 /** This project's own compile, type check, lint and those tests that need no service. */
 const BUILD_AND_TEST = [
-  "mkdir -p dist && cc -O2 -pthread -o dist/caper-sys worker/native/*.c",
+  "mkdir -p dist && cc -O2 -pthread -o dist/caper-sys worker/sandbox/native/*.c",
   "node_modules/.bin/tsc --incremental false",
   "node_modules/.bin/biome check .",
   "node_modules/.bin/vitest run tests/review tests/gate/ruling tests/gate/addresses tests/tuning/backtest tests/tuning/files",

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram } from "@/lib/host/processes";
-import { ensurePackages } from "@/lib/host/system-packages";
+import { findProgram } from "@/lib/machine/processes";
+import { ensurePackages } from "@/lib/machine/system-packages";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { installTool } from "@/tests/support/tools";
-import { DEFAULT_IMAGE } from "@/worker/launchers/image";
+import { DEFAULT_IMAGE } from "@/worker/host/runtimes/image";
 import { run } from "../support/measure";
 
 /** A release that still runs on Node 20. */

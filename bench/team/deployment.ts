@@ -1,9 +1,9 @@
 import type { ChildProcess } from "node:child_process";
-import { freePort } from "@/lib/host/ports";
-import { Cluster, stopServer } from "@/lib/host/postgres/cluster";
-import { POSTGRESQL } from "@/lib/host/postgres/installation";
-import { stopChild } from "@/lib/host/processes";
-import { ensurePackages } from "@/lib/host/system-packages";
+import { freePort } from "@/lib/machine/ports";
+import { Cluster, stopServer } from "@/lib/machine/postgres/cluster";
+import { POSTGRESQL } from "@/lib/machine/postgres/installation";
+import { stopChild } from "@/lib/machine/processes";
+import { ensurePackages } from "@/lib/machine/system-packages";
 import { closeDb } from "@/lib/server/db";
 import { migrate } from "@/lib/server/db/migrate";
 import { startApp } from "@/tests/server/support/app";

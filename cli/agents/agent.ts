@@ -1,5 +1,5 @@
 import { parseChoice } from "../options";
-import type { Rule } from "./rules/rule";
+import type { Permission } from "./permissions/permission";
 
 export const AGENT_NAMES = ["claude", "codex", "cursor", "gemini"] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
@@ -10,7 +10,7 @@ export function parseAgentName(text: string | undefined): AgentName {
 }
 
 /** How one command is to be run, in terms that all agents share. */
-export interface Placement {
+export interface ShellContext {
   /** Left out when only the agent's shell knows it. */
   cwd?: string;
   /** The agent expects `cd` to last until its next command. */
@@ -46,11 +46,11 @@ export interface Agent {
   promptHook(command: string): Json;
   /** What it must be told after a prompt. */
   promptAnswer?: Json;
-  place(input: Json, tool: Json): Placement;
+  shellContext(input: Json, tool: Json): ShellContext;
   /** Whether it honours a hook's request to ask the user. */
   canAsk: boolean;
   /** The user's own rules. The agent applies them to the wrapper, so the hook has to apply them to the command. */
-  rules(project: string, input: Json): Rule[];
+  rules(project: string, input: Json): Permission[];
   answer(answer: Answer, tool: Json): Json;
   /** Why it would skip the hook in `path`, given the hooks files of every scope. */
   obstacle(path: string, files: string[]): string | undefined;

@@ -1,21 +1,14 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { parseArgs } from "node:util";
 import { createTwoFilesPatch } from "diff";
-import { readIfPresent, replaceFile } from "@/lib/host/files";
+import { readIfPresent, replaceFile } from "@/lib/machine/files";
 import { parseChoice } from "../options";
 import { colourDiff, print } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 import { type AgentName, parseAgentName } from "./agent";
 import { AGENTS } from "./agents";
 import { SCOPES, settingsPath } from "./hook-settings";
 import { parseSettings } from "./settings-files";
-
-const OPTIONS = {
-  scope: { type: "string" },
-  user: { type: "boolean" },
-  project: { type: "boolean" },
-  "dry-run": { type: "boolean" },
-} as const;
 
 export interface SettingsChange {
   name: AgentName;
@@ -37,10 +30,9 @@ function save(path: string, text: string, name: AgentName): void {
 
 /** Applies an edit to the settings file that the arguments name, and shows the difference. */
 export function changeSettings(
-  args: string[],
+  { values, positionals }: Arguments<"install" | "uninstall">,
   edit: (text: string, path: string, name: AgentName) => string,
 ): SettingsChange {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const name = parseAgentName(positionals.length > 1 ? positionals.join(" ") : positionals[0]);
   const path = settingsPath(name, parseChoice("--scope", values.scope ?? (values.user ? "user" : "project"), SCOPES));
   const before = readIfPresent(path) ?? "";

@@ -11,7 +11,7 @@ import {
   permissionAnswer,
   textOf,
 } from "./agent";
-import { byWildcard, type Rule } from "./rules/rule";
+import { byWildcard, type Permission } from "./permissions/permission";
 import { filesIn, projectFolders, readSettings, valueAt } from "./settings-files";
 
 const MANAGED = join(onMacOs("/Library/Application Support/ClaudeCode", "/etc/claude-code"), "managed-settings.json");
@@ -21,7 +21,7 @@ function userFolder(): string {
 }
 
 /** As in .gitignore, but `//` starts at the root, `~/` at home and `/` at the project. */
-function byPath(tool: string, pattern: string, project: string, cwd: string): Rule["matches"] {
+function byPath(tool: string, pattern: string, project: string, cwd: string): Permission["matches"] {
   const [, anchor = "", glob = ""] = /^(\/\/|~\/|\.?\/)?(.*?)\/?$/s.exec(pattern) ?? [];
   const base = { "//": "/", "~/": join(homedir(), "/") }[anchor] ?? join(project, "/");
   const anywhere = anchor === "" && !glob.includes("/") ? "**/" : "";
@@ -32,7 +32,7 @@ function byPath(tool: string, pattern: string, project: string, cwd: string): Ru
       .some((path) => path.startsWith(base) && isMatch(path.slice(base.length)));
 }
 
-function rules(cwd: string, input: Json): Rule[] {
+function rules(cwd: string, input: Json): Permission[] {
   const project = process.env.CLAUDE_PROJECT_DIR || projectFolders(cwd).at(-1) || cwd;
   const files = [
     ...[
@@ -46,7 +46,7 @@ function rules(cwd: string, input: Json): Rule[] {
   ].map((path) => ({ path, settings: readSettings(path) }));
   const written = (["deny", "ask"] as const).flatMap((decision) =>
     files.flatMap(({ path, settings }) =>
-      listOf(valueAt(settings, "permissions", decision)).flatMap((text): Rule[] => {
+      listOf(valueAt(settings, "permissions", decision)).flatMap((text): Permission[] => {
         const [, tool = "", pattern] = /^(\w+)(?:\((.*)\))?$/s.exec(String(text)) ?? [];
         const source = `${text} in ${path}`;
         if (tool === "Bash") return [{ decision, source, matches: byWildcard(pattern || "*") }];
@@ -57,7 +57,7 @@ function rules(cwd: string, input: Json): Rule[] {
     ),
   );
   // Claude Code cannot see that a wrapped command only reads, and "allow" would let a plan make changes.
-  const plan: Rule = { decision: "ask", source: "plan mode", matches: () => true };
+  const plan: Permission = { decision: "ask", source: "plan mode", matches: () => true };
   return input.permission_mode === "plan" ? [...written, plan] : written;
 }
 
@@ -77,7 +77,7 @@ export const claude: Agent = {
     hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS, onFailure: "block" }],
   }),
   promptHook: (command) => ({ hooks: [{ type: "command", command }] }),
-  place(input, tool) {
+  shellContext(input, tool) {
     const background = tool.run_in_background === true;
     const asked = durationOf(tool.timeout);
     const limit = durationOf(process.env.BASH_MAX_TIMEOUT_MS) ?? 600_000;

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { parse } from "smol-toml";
-import { readIfPresent } from "@/lib/host/files";
+import { readIfPresent } from "@/lib/machine/files";
 import { type Agent, durationOf, HOOK_TIMEOUT_SECONDS, listOf, permissionAnswer, textOf } from "./agent";
-import { byWords, type Rule } from "./rules/rule";
+import { byWords, type Permission } from "./permissions/permission";
 import { filesIn, projectFolders, valueAt } from "./settings-files";
 
 const DECISIONS = { forbidden: "deny", prompt: "ask" } as const;
@@ -29,9 +29,9 @@ function takeLiteral(tokens: string[], path: string): unknown {
   return items;
 }
 
-function readRules(path: string): Rule[] {
+function readRules(path: string): Permission[] {
   const tokens = (readFileSync(path, "utf8").match(TOKEN) ?? []).filter((token) => !token.startsWith("#"));
-  const rules: Rule[] = [];
+  const rules: Permission[] = [];
   while (tokens.length > 0) {
     if (tokens.shift() !== "prefix_rule") continue;
     const fields: Record<string, unknown> = {};
@@ -60,7 +60,7 @@ export const codex: Agent = {
   refusedTools: [],
   toolHook: (command) => ({ matcher: "Bash", hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }] }),
   promptHook: (command) => ({ hooks: [{ type: "command", command }] }),
-  place(_, tool) {
+  shellContext(_, tool) {
     const timeoutMs = durationOf(tool.timeout_ms);
     // The hook's `cwd` is the session's. Only the wrapper, which Codex starts in the command's `workdir`, learns that.
     return {

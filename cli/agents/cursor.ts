@@ -1,15 +1,15 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Agent, durationOf, HOOK_TIMEOUT_SECONDS, listOf, onMacOs, textOf } from "./agent";
-import { byWildcard, type Rule } from "./rules/rule";
+import { byWildcard, type Permission } from "./permissions/permission";
 import { projectFolders, readSettings, valueAt } from "./settings-files";
 
 function userFolder(): string {
   return join(homedir(), ".cursor");
 }
 
-function readRules(path: string): Rule[] {
-  return listOf(valueAt(readSettings(path), "permissions", "deny")).flatMap((text): Rule[] => {
+function readRules(path: string): Permission[] {
+  return listOf(valueAt(readSettings(path), "permissions", "deny")).flatMap((text): Permission[] => {
     const pattern = /^Shell\((.+)\)$/s.exec(String(text))?.[1]?.replace(":", " ");
     if (!pattern) return [];
     return [
@@ -36,7 +36,7 @@ export const cursor: Agent = {
   toolHook: (command) => ({ matcher: "Shell", command, timeout: HOOK_TIMEOUT_SECONDS, failClosed: true }),
   promptHook: (command) => ({ command }),
   promptAnswer: { continue: true },
-  place(input, tool) {
+  shellContext(input, tool) {
     const folder = textOf(tool.working_directory);
     const base = textOf(input.cwd) ?? textOf(listOf(input.workspace_roots)[0]) ?? ".";
     const timeoutMs = durationOf(tool.timeout);

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parse } from "smol-toml";
-import { isRecord } from "@/lib/host/files";
+import { isRecord } from "@/lib/machine/files";
 import { type Agent, HOOK_TIMEOUT_SECONDS, type Json, listOf, onMacOs, textOf } from "./agent";
-import { byWildcard, byWords, type Rule } from "./rules/rule";
+import { byWildcard, byWords, type Permission } from "./permissions/permission";
 import { filesIn, projectFolders, readSettings, valueAt } from "./settings-files";
 
 const SYSTEM = onMacOs("/Library/Application Support/GeminiCli", "/etc/gemini-cli");
@@ -19,14 +19,14 @@ function expression(pattern: string): RegExp {
   return new RegExp(pattern.replaceAll("(?i)", ""), pattern.includes("(?i)") ? "i" : "");
 }
 
-function matcher({ commandPrefix, commandRegex, argsPattern }: Json): Rule["matches"] {
+function matcher({ commandPrefix, commandRegex, argsPattern }: Json): Permission["matches"] {
   const prefixes = listOf(commandPrefix).map((prefix) => byWildcard(`${prefix} *`));
   if (prefixes.length > 0) return (command) => prefixes.some((matches) => matches(command));
   const pattern = expression(commandRegex ? `"command":"(?:${commandRegex})` : String(argsPattern ?? ""));
   return byWords((words) => pattern.test(`{\0"command":${JSON.stringify(words.join(" "))}\0}`));
 }
 
-function readPolicies(folders: string[]): Rule[] {
+function readPolicies(folders: string[]): Permission[] {
   const files = folders.flatMap((folder) => (folder.endsWith(".toml") ? [folder] : filesIn(folder, ".toml")));
   return files
     .flatMap((path) =>
@@ -38,7 +38,7 @@ function readPolicies(folders: string[]): Rule[] {
       ({ rule }) => listOf(rule.toolName ?? "*").some((name) => name === SHELL_TOOL || name === "*") && !rule.mcpName,
     )
     .sort((a, b) => Number(b.rule.priority ?? 0) - Number(a.rule.priority ?? 0))
-    .flatMap(({ path, rule }): Rule[] => {
+    .flatMap(({ path, rule }): Permission[] => {
       const decision = rule.decision === "allow" ? "allow" : rule.decision === "ask_user" ? "ask" : "deny";
       // The hook is not told the mode, so a rule for some modes can restrict but not permit.
       if (decision === "allow" && (rule.modes ?? rule.interactive ?? rule.subagent) !== undefined) return [];
@@ -47,13 +47,13 @@ function readPolicies(folders: string[]): Rule[] {
     });
 }
 
-function rules(cwd: string): Rule[] {
+function rules(cwd: string): Permission[] {
   const folders = [SYSTEM, userFolder(), ...projectFolders(cwd).map((folder) => join(folder, ".gemini"))];
   const files = folders
     .map((folder) => join(folder, "settings.json"))
     .map((path) => ({ path, settings: readSettings(path) }));
   const excluded = files.flatMap(({ path, settings }) =>
-    listOf(valueAt(settings, "tools", "exclude") ?? settings.excludeTools).flatMap((text): Rule[] => {
+    listOf(valueAt(settings, "tools", "exclude") ?? settings.excludeTools).flatMap((text): Permission[] => {
       const prefix = /^(?:run_shell_command|ShellTool)\((.+)\)$/s.exec(String(text))?.[1];
       return prefix ? [{ decision: "deny", source: `${text} in ${path}`, matches: byWildcard(`${prefix} *`) }] : [];
     }),
@@ -83,7 +83,7 @@ export const gemini: Agent = {
   }),
   promptHook: (command) => ({ hooks: [{ name: "caper-task", type: "command", command }] }),
   promptAnswer: {},
-  place: (input, tool) => ({
+  shellContext: (input, tool) => ({
     cwd: textOf(input.cwd) && resolve(String(input.cwd), textOf(tool.dir_path) ?? "."),
     keepsFolder: false,
     background: tool.is_background === true,

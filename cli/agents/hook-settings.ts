@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { isRecord } from "@/lib/host/files";
+import { isRecord } from "@/lib/machine/files";
+import { fromCurrentFolder } from "../current-folder";
 import { type AgentName, type Json, listOf } from "./agent";
 import { AGENTS } from "./agents";
 import { addValue, removeValue } from "./jsonc-edit";
@@ -13,7 +14,7 @@ export function settingsPath(name: AgentName, scope: Scope): string {
   const { projectFolder, hooksFile, userFolder, managedFile } = AGENTS[name];
   if (scope === "managed") return managedFile;
   if (scope === "user") return join(userFolder(), hooksFile);
-  return join(projectFolders(process.cwd()).at(-1) ?? ".", projectFolder, hooksFile);
+  return join(projectFolders(fromCurrentFolder()).at(-1) ?? ".", projectFolder, hooksFile);
 }
 
 export interface InstalledHook {

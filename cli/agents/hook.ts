@@ -1,8 +1,8 @@
-import { resolve } from "node:path";
-import { isRecord } from "@/lib/host/files";
+import { isRecord } from "@/lib/machine/files";
+import { fromCurrentFolder } from "../current-folder";
 import { tell } from "../terminal";
 import { type Agent, type Answer, type Json, listOf, textOf } from "./agent";
-import { objection } from "./rules/rule";
+import { objection } from "./permissions/permission";
 import { findTask, rememberPrompt } from "./task";
 import { wrap } from "./wrapper";
 
@@ -10,14 +10,14 @@ function sessionOf(input: Json): string | undefined {
   return textOf(input.conversation_id) ?? textOf(input.session_id);
 }
 
-function decide(agent: Agent, input: Json, tool: Json): Answer {
+function answerFor(agent: Agent, input: Json, tool: Json): Answer {
   const { command } = tool;
   if (typeof command !== "string") throw new Error("the hook's input has no tool_input.command");
   if (/\0|\p{Cs}/u.test(command))
     throw new Error("the command holds a NUL byte or broken Unicode, which no shell can be given");
-  const placement = agent.place(input, tool);
-  const project = textOf(input.cwd) ?? textOf(listOf(input.workspace_roots)[0]) ?? placement.cwd ?? ".";
-  const rule = objection(agent.rules(resolve(project), input), command);
+  const shell = agent.shellContext(input, tool);
+  const project = textOf(input.cwd) ?? textOf(listOf(input.workspace_roots)[0]) ?? shell.cwd ?? ".";
+  const rule = objection(agent.rules(fromCurrentFolder(project), input), command);
   if (rule?.decision === "deny")
     return { kind: "deny", reason: `The user's own rule ${rule.source} denies this command.` };
   if (rule && !agent.canAsk) {
@@ -25,7 +25,7 @@ function decide(agent: Agent, input: Json, tool: Json): Answer {
     return { kind: "deny", reason: `${reason} Ask the user to run the command.` };
   }
   const session = sessionOf(input);
-  const wrapped = wrap(command, placement, {
+  const wrapped = wrap(command, shell, {
     // A subagent has a shell of its own.
     session: session && [session, textOf(input.agent_id)].filter(Boolean).join("/").slice(0, 200),
     task: findTask(session, textOf(input.transcript_path)),
@@ -51,7 +51,7 @@ export function answerHook(agent: Agent, input: unknown): Json | undefined {
   }
   const [name, tool] = [textOf(input.tool_name) ?? agent.shellTool, input.tool_input];
   if (!isRecord(tool)) throw new Error("the hook's input has no tool_input");
-  if (name === agent.shellTool) return agent.answer(decide(agent, input, tool), tool);
+  if (name === agent.shellTool) return agent.answer(answerFor(agent, input, tool), tool);
   if (!agent.refusedTools.includes(name) || tool.command === undefined) return undefined;
   const reason = `Caper cannot judge a command that ${name} runs. Use ${agent.shellTool}, in the background if need be.`;
   return agent.answer({ kind: "deny", reason }, tool);

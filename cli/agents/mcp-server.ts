@@ -1,13 +1,23 @@
 import { resolve } from "node:path";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import type { CommandObject } from "@/lib/domain/command";
 import { isFinal } from "@/lib/domain/states";
 import { version } from "@/package.json";
-import { CaperClient } from "@/sdk/client";
-import { outcomeOf, stderrWithMessages } from "@/sdk/outcome";
+import { CaperClient, type WaitOptions } from "@/sdk/client";
+import {
+  type Advice,
+  cancellationOf,
+  describeHold,
+  describeProgress,
+  EXIT_CODES,
+  outcomeOf,
+  stderrWithMessages,
+} from "@/sdk/outcome";
 import { commandTable } from "../display/command-table";
+import { cancelAndWait } from "../run/cancel";
 
 const MAX_STREAM_LENGTH = 50_000;
 const BY_ID = { id: z.string().min(1).describe("The id that `run` gave") };
@@ -15,7 +25,9 @@ const BY_ID = { id: z.string().min(1).describe("The id that `run` gave") };
 const INSTRUCTIONS =
   "Caper runs each shell command once in a snapshot, and keeps its changes and output only if what it did is safe. " +
   "A rolled-back command changed nothing: read the reason and take another way. A held one waits for a person: " +
-  "call `wait` with its id, and never run it again.";
+  "call `wait` with its id, and never run it again. The same goes for one that is still running. `cancel` rolls either back.";
+
+const withTools: Advice = (action, id) => `call the \`${action}\` tool with the id ${id}`;
 
 export interface McpOptions {
   cwd: string;
@@ -30,7 +42,7 @@ function clip(text: string): string {
 }
 
 function toolResult(command: CommandObject): CallToolResult {
-  const outcome = outcomeOf(command, (id) => `call the \`wait\` tool with the id ${id}`);
+  const outcome = outcomeOf(command, withTools);
   const { id, state, score, reason, url } = command;
   const [stdout, stderr] = [clip(outcome.stdout.toString()), clip(stderrWithMessages(outcome))];
   const exitCode = state === "committed" ? command.exitCode : null;
@@ -40,6 +52,30 @@ function toolResult(command: CommandObject): CallToolResult {
     structuredContent: { id, state, exitCode, stdout, stderr, score, reason, url },
     isError: isFinal(state) && state !== "committed",
   };
+}
+
+function cancelResult(command: CommandObject): CallToolResult {
+  const { id, state, reason, url } = command;
+  const { exitCode, message } = cancellationOf(command, withTools);
+  return {
+    content: [{ type: "text", text: message }],
+    structuredContent: { id, state, reason, url },
+    isError: exitCode === EXIT_CODES.failed,
+  };
+}
+
+/** Waits for as long as a call may, and tells a client that asked for progress what it is waiting for. */
+function waiting(maxWaitMs: number, call: RequestHandlerExtra<ServerRequest, ServerNotification>): WaitOptions {
+  const progressToken = call._meta?.progressToken;
+  let progress = 0;
+  const onPending = (command: CommandObject): void => {
+    if (progressToken === undefined) return;
+    const message = command.state === "held" ? describeHold(command) : describeProgress(command, withTools);
+    const params = { progressToken, progress: ++progress, message };
+    // A client that has left ends the call through its signal.
+    call.sendNotification({ method: "notifications/progress", params }).catch(() => undefined);
+  };
+  return { maxWaitMs, signal: call.signal, onPending };
 }
 
 /** Each call finds the app anew, so the server may start before it, and a tool's error says what is wrong. */
@@ -57,9 +93,11 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
         background: z.boolean().optional().describe("Start it as a job, such as a dev server, and return at once"),
       },
     },
-    async ({ command, cwd: folder, ...options }, { signal }) => {
+    async ({ command, cwd: folder, ...options }, call) => {
       const where = { cwd: resolve(cwd, folder ?? "."), pinCwd: folder !== undefined };
-      return toolResult(await new CaperClient().run(command, { ...options, ...where, session, maxWaitMs, signal }));
+      return toolResult(
+        await new CaperClient().run(command, { ...options, ...where, session, ...waiting(maxWaitMs, call) }),
+      );
     },
   );
   server.registerTool(
@@ -69,7 +107,16 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
       inputSchema: BY_ID,
       annotations: { readOnlyHint: true },
     },
-    async ({ id }, { signal }) => toolResult(await new CaperClient().wait(id, { maxWaitMs, signal })),
+    async ({ id }, call) => toolResult(await new CaperClient().wait(id, waiting(maxWaitMs, call))),
+  );
+  server.registerTool(
+    "cancel",
+    {
+      description: "End a queued, running or held command, and discard its changes. It cannot undo a committed one.",
+      inputSchema: BY_ID,
+      annotations: { idempotentHint: true },
+    },
+    async ({ id }, call) => cancelResult(await cancelAndWait(id, waiting(maxWaitMs, call))),
   );
   server.registerTool(
     "list_jobs",
@@ -90,7 +137,7 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
       description: "Stop a background job. Its file changes are then judged, and committed if safe.",
       inputSchema: BY_ID,
     },
-    async ({ id }, { signal }) => toolResult(await new CaperClient().stop(id, { maxWaitMs, signal })),
+    async ({ id }, call) => toolResult(await new CaperClient().stop(id, waiting(maxWaitMs, call))),
   );
   return server;
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { isRecord, readIfPresent } from "@/lib/host/files";
+import { isRecord, readIfPresent } from "@/lib/machine/files";
 import type { Json } from "./agent";
 
 export function parseSettings(text: string, path: string): Json {

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isRecord, readJson, writeJson } from "@/lib/host/files";
-import { caperHome } from "@/lib/host/home";
+import { isRecord, readJson, writeJson } from "@/lib/machine/files";
+import { caperHome } from "@/lib/machine/home";
 import { listOf } from "./agent";
 import { filesIn, valueAt } from "./settings-files";
 

@@ -1,14 +1,14 @@
-import { caperHome } from "@/lib/host/home";
+import { caperHome } from "@/lib/machine/home";
 import { commandLine, quote } from "@/sdk/shell-quote";
 import { cliPath } from "../invocation";
-import type { Placement } from "./agent";
+import type { ShellContext } from "./agent";
 
 const MAX_MARGIN_MS = 10_000;
 /**
  * What Caper tells an agent to run next. These could not reach the app from inside the sandbox, and none of them runs
- * or decides anything. They are rebuilt from the match, so no text of the agent's reaches its shell.
+ * or approves anything. They are rebuilt from the match, so no text of the agent's reaches its shell.
  */
-const FOLLOW_UP = /^caper (wait|show|jobs read|jobs stop) (\w[\w-]*)(?: 2>&1)?$|^caper (jobs|log)$/;
+const FOLLOW_UP = /^caper (wait|cancel|show|jobs read|jobs stop) (\w[\w-]*)(?: 2>&1)?$|^caper (jobs|log)$/;
 const MAY_CHANGE_FOLDER = /\b(cd|pushd|popd)\b/;
 
 /** Starts this CLI from any shell, whatever its PATH. */
@@ -22,8 +22,8 @@ function seconds(milliseconds: number): string {
 }
 
 /** The shell line that the agent runs in place of `command`. */
-export function wrap(command: string, placement: Placement, context: { session?: string; task?: string }): string {
-  const { cwd, keepsFolder, background, timeoutMs, patienceMs } = placement;
+export function wrap(command: string, shell: ShellContext, context: { session?: string; task?: string }): string {
+  const { cwd, keepsFolder, background, timeoutMs, patienceMs } = shell;
   const maxWait = ["--max-wait", seconds(Math.ceil(patienceMs - Math.min(MAX_MARGIN_MS, patienceMs / 3)))];
   const [, action, id, listing] = FOLLOW_UP.exec(command.trim()) ?? [];
   if (listing) return selfInvocation([listing]);

@@ -1,13 +1,11 @@
-import { parseArgs } from "node:util";
-import { createDemoWorkspace, DEMO_STEPS } from "@/lib/host/demo";
+import { createDemoWorkspace, DEMO_STEPS } from "@/lib/machine/demo";
 import { CaperClient } from "@/sdk/client";
 import { EXIT_CODES } from "@/sdk/outcome";
 import { paintState } from "../display/effect-report";
 import { cliName } from "../invocation";
 import { paint, print, visible } from "../terminal";
 
-export async function main(args: string[]): Promise<number> {
-  parseArgs({ args });
+export async function main(): Promise<number> {
   const client = new CaperClient();
   await client.status();
   const cwd = createDemoWorkspace();

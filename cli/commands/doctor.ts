@@ -1,11 +1,11 @@
-import { parseArgs } from "node:util";
-import { caperHome } from "@/lib/host/home";
-import type { Check } from "@/worker/doctor";
-import { checkWorker } from "@/worker/doctor";
+import { caperHome } from "@/lib/machine/home";
+import type { Check } from "@/worker/host/doctor";
+import { checkWorker } from "@/worker/host/doctor";
 import { checkHooks } from "../doctor/hooks";
 import { checkServices } from "../doctor/services";
 import { paint, print, printJson, visible } from "../terminal";
 import { chosenRuntime } from "../up/runtime";
+import type { Arguments } from "../usage/arguments";
 
 const COLOURS = { ok: "green", warn: "yellow", fail: "red" } as const;
 
@@ -14,8 +14,7 @@ function describe({ name, status, detail, remedy }: Check, width: number): strin
   return remedy && status !== "ok" ? `${line}\n${" ".repeat(width + 8)}Remedy: ${remedy}` : line;
 }
 
-export async function main(args: string[]): Promise<number> {
-  const { values } = parseArgs({ args, options: { json: { type: "boolean" } } });
+export async function main({ values }: Arguments<"doctor">): Promise<number> {
   const machine = await checkWorker({ home: caperHome(), runtime: chosenRuntime() });
   const checks = [...machine, ...(await checkServices()), ...(await checkHooks())];
   const width = Math.max(...checks.map(({ name }) => name.length));

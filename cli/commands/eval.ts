@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import { modelFromEnv } from "@/lib/approver/model";
 import { policyFromYaml } from "@/lib/domain/policies/yaml";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
@@ -6,18 +5,12 @@ import { parseCases, sampleCases } from "@/lib/eval/cases";
 import { evaluate } from "@/lib/eval/evaluate";
 import { loadFile } from "@/lib/eval/load-file";
 import type { Result } from "@/lib/eval/results";
-import { caperHome } from "@/lib/host/home";
-import { openDisposableSandbox } from "@/worker/disposable";
+import { caperHome } from "@/lib/machine/home";
+import { openDisposableSandbox } from "@/worker/host/disposable";
 import { evaluationSummary } from "../display/evaluation-summary";
 import { print, tell } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
-const OPTIONS = {
-  json: { type: "boolean" },
-  "text-only": { type: "boolean" },
-  sample: { type: "string" },
-  seed: { type: "string", default: "1" },
-  policy: { type: "string" },
-} as const;
 const PROGRESS_EVERY_MS = 10_000;
 const INTERRUPTED = 130;
 
@@ -38,8 +31,7 @@ function progressReporter(total: number, sharesTerminal: boolean): (done: number
   };
 }
 
-export async function main(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+export async function main({ values, positionals }: Arguments<"eval">): Promise<number> {
   const [file] = positionals;
   if (!file || positionals.length > 1) throw new Error("Give one file of cases: `caper eval cases.jsonl`.");
   const seed = wholeNumber("--seed", values.seed, 0);

@@ -4,6 +4,7 @@ import { parseAgentName } from "../agents/agent";
 import { AGENTS } from "../agents/agents";
 import { answerHook } from "../agents/hook";
 import { print } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
 /** Well within the agent's own limit, after which most agents run the command unchecked. */
 const STEP_TIMEOUT_MS = 10_000;
@@ -18,8 +19,8 @@ async function readInput(): Promise<unknown> {
   }
 }
 
-export async function main(args: string[]): Promise<number> {
-  const agent = AGENTS[parseAgentName(args[0])];
+export async function main({ positionals }: Arguments<"hook">): Promise<number> {
+  const agent = AGENTS[parseAgentName(positionals[0])];
   try {
     const input = await readInput();
     // No timer could interrupt a user's rule that backtracks for ever, but this can.

@@ -1,20 +1,12 @@
-import { parseArgs } from "node:util";
 import { isFinal } from "@/lib/domain/states";
 import { CaperClient } from "@/sdk/client";
 import { commandTable } from "../display/command-table";
 import { parseChoice, parseId, parseSeconds } from "../options";
-import { holdReporter, present } from "../run/present";
+import { pendingReporter, present } from "../run/present";
 import { print, printJson, tell } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
-const OPTIONS = {
-  session: { type: "string" },
-  all: { type: "boolean" },
-  "max-wait": { type: "string" },
-  json: { type: "boolean" },
-} as const;
-
-export async function main(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+export async function main({ values, positionals }: Arguments<"jobs">): Promise<number> {
   const action = parseChoice("The action", positionals[0] ?? "list", ["list", "read", "stop"]);
   const client = new CaperClient();
   if (action === "list") {
@@ -27,7 +19,7 @@ export async function main(args: string[]): Promise<number> {
   const id = parseId(positionals.slice(1), `caper jobs ${action} ID`);
   if (action === "read") return present(await client.get(id), values.json);
   const maxWaitMs = parseSeconds("--max-wait", values["max-wait"]);
-  const job = await client.stop(id, { maxWaitMs, onPending: holdReporter() });
+  const job = await client.stop(id, { maxWaitMs, onPending: pendingReporter() });
   const exitCode = present(job, values.json);
   if (job.state !== "committed") return exitCode;
   // The job's own exit code only says that it was stopped.

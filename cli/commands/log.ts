@@ -1,20 +1,11 @@
-import { parseArgs } from "node:util";
 import { STATES } from "@/lib/domain/states";
 import { CaperClient } from "@/sdk/client";
 import { commandTable } from "../display/command-table";
 import { parseChoice } from "../options";
 import { print, printJson, tell } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
-const OPTIONS = {
-  session: { type: "string" },
-  state: { type: "string" },
-  limit: { type: "string", short: "n", default: "20" },
-  before: { type: "string" },
-  json: { type: "boolean" },
-} as const;
-
-export async function main(args: string[]): Promise<number> {
-  const { values } = parseArgs({ args, options: OPTIONS });
+export async function main({ values }: Arguments<"log">): Promise<number> {
   const state = values.state && parseChoice("--state", values.state, STATES);
   if (!/^[1-9]\d*$/.test(values.limit)) throw new Error(`--limit takes a whole number above 0, not "${values.limit}".`);
   const { session, before } = values;

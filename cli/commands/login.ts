@@ -1,9 +1,9 @@
 import { createInterface } from "node:readline/promises";
 import { text } from "node:stream/consumers";
-import { parseArgs } from "node:util";
 import { CaperClient } from "@/sdk/client";
 import { clientFile, resolveConnection, saveConnection } from "@/sdk/connection";
 import { oneLine, print, tell } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
 async function askForToken(url: string): Promise<string> {
   if (!process.stdin.isTTY) return text(process.stdin);
@@ -49,9 +49,7 @@ async function printSignInLink(email: string | undefined): Promise<void> {
   print(await withDatabase(() => createSignInLink(running?.url ?? settings().publicUrl, email)));
 }
 
-export async function main(args: string[]): Promise<number> {
-  const options = { token: { type: "string" }, url: { type: "string" }, email: { type: "string" } } as const;
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+export async function main({ values, positionals }: Arguments<"login">): Promise<number> {
   const address = positionals[0] ?? values.url;
   if (address) await joinServer(address, values.token);
   else if (values.token) throw new Error("Name the server too: caper login https://caper.example.com");

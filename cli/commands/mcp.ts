@@ -1,19 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { resolve } from "node:path";
-import { parseArgs } from "node:util";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { createMcpServer } from "../agents/mcp-server";
+import { fromCurrentFolder } from "../current-folder";
 import { parseSeconds } from "../options";
+import type { Arguments } from "../usage/arguments";
 
 /** MCP clients give up after 60 seconds. */
 const DEFAULT_MAX_WAIT_MS = 45_000;
 
-export async function main(args: string[]): Promise<number> {
-  const options = { cwd: { type: "string" }, session: { type: "string" }, "max-wait": { type: "string" } } as const;
-  const { values } = parseArgs({ args, options });
+export async function main({ values }: Arguments<"mcp">): Promise<number> {
   const server = createMcpServer({
-    cwd: resolve(values.cwd ?? "."),
+    cwd: fromCurrentFolder(values.cwd),
     session: values.session ?? `mcp-${randomUUID()}`,
     maxWaitMs: parseSeconds("--max-wait", values["max-wait"]) ?? DEFAULT_MAX_WAIT_MS,
   });

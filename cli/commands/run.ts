@@ -1,29 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync, writeSync } from "node:fs";
 import { constants } from "node:os";
-import { parseArgs } from "node:util";
 import type { CommandObject } from "@/lib/domain/command";
 import { CaperClient } from "@/sdk/client";
 import { commandLine } from "@/sdk/shell-quote";
+import { fromCurrentFolder } from "../current-folder";
 import { parseSeconds } from "../options";
-import { holdReporter, present } from "../run/present";
+import { pendingReporter, present } from "../run/present";
 import { readInput } from "../run/stdin";
 import { tell } from "../terminal";
-
-const OPTIONS = {
-  task: { type: "string" },
-  session: { type: "string" },
-  cwd: { type: "string" },
-  "pin-cwd": { type: "boolean" },
-  timeout: { type: "string" },
-  "max-wait": { type: "string" },
-  "no-wait": { type: "boolean" },
-  background: { type: "boolean" },
-  stdin: { type: "boolean" },
-  "no-stdin": { type: "boolean" },
-  "cwd-fd": { type: "string" },
-  json: { type: "boolean" },
-} as const;
+import type { Arguments } from "../usage/arguments";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -36,14 +22,6 @@ function commandFrom(words: string[]): string {
     throw new Error("The command holds bytes that are not UTF-8. Write them as escapes, like $'\\xff'. Nothing ran.");
   }
   return command;
-}
-
-function currentFolder(): string {
-  try {
-    return process.cwd();
-  } catch {
-    throw new Error("The current folder no longer exists. Change to one that does. Nothing ran.");
-  }
 }
 
 /** Tells the caller's shell where to follow. Outside the workspace, the sandbox's folders are not the host's. */
@@ -66,12 +44,11 @@ function cancelOnSignal(): { signal: AbortSignal; exitCode(): number } {
   return { signal: controller.signal, exitCode: () => exitCode };
 }
 
-export async function main(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+export async function main({ values, positionals }: Arguments<"run">): Promise<number> {
   const command = commandFrom(positionals);
   const timeoutMs = parseSeconds("--timeout", values.timeout);
   const maxWaitMs = parseSeconds("--max-wait", values["max-wait"]);
-  const cwd = values.cwd?.startsWith("/") ? values.cwd : `${currentFolder()}/${values.cwd ?? ""}`;
+  const cwd = fromCurrentFolder(values.cwd);
   const client = new CaperClient();
   const stdin = values["no-stdin"] ? undefined : await readInput(values.stdin === true);
   const interruption = cancelOnSignal();
@@ -82,7 +59,7 @@ export async function main(args: string[]): Promise<number> {
     pinCwd: values["pin-cwd"],
     background: values.background,
     untilHeld: values["no-wait"],
-    onPending: holdReporter(),
+    onPending: pendingReporter(),
     signal: interruption.signal,
   });
   if (values["cwd-fd"]) reportFolder(Number(values["cwd-fd"]), result);

@@ -1,10 +1,8 @@
-import { parseArgs } from "node:util";
 import { tell } from "../terminal";
 import { type AddService, runInstallation } from "../up/installation";
 import { checkAddress, startApp, startDatabase } from "../up/server";
 
-export async function main(args: string[]): Promise<number> {
-  parseArgs({ args });
+export async function main(): Promise<number> {
   const start = async (add: AddService): Promise<void> => {
     const address = await checkAddress();
     await startDatabase(add);

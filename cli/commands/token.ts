@@ -1,14 +1,11 @@
-import { parseArgs } from "node:util";
 import { ROLES } from "@/lib/domain/roles";
 import { createToken, listTokens, revokeToken } from "@/lib/server/team/tokens";
 import { withDatabase } from "../database";
 import { parseChoice } from "../options";
 import { oneLine, print, table } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
-const OPTIONS = { role: { type: "string" }, name: { type: "string" }, email: { type: "string" } } as const;
-
-export async function main(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+export async function main({ values, positionals }: Arguments<"token">): Promise<number> {
   const action = parseChoice("The action", positionals[0], ["create", "list", "revoke"]);
   if (action === "create") {
     const role = parseChoice("--role", values.role, ROLES);

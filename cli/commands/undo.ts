@@ -1,12 +1,11 @@
-import { parseArgs } from "node:util";
 import { CaperClient } from "@/sdk/client";
 import { CaperError } from "@/sdk/errors";
 import { EXIT_CODES } from "@/sdk/outcome";
 import { parseId } from "../options";
 import { oneLine, print, printJson } from "../terminal";
+import type { Arguments } from "../usage/arguments";
 
-export async function main(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: { json: { type: "boolean" } }, allowPositionals: true });
+export async function main({ values, positionals }: Arguments<"undo">): Promise<number> {
   const id = parseId(positionals, "caper undo ID");
   const command = await new CaperClient().undo(id).catch((error) => {
     if (!(error instanceof CaperError && error.code === "forbidden")) throw error;

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { parseArgs } from "node:util";
-import { caperHome } from "@/lib/host/home";
+import { caperHome } from "@/lib/machine/home";
 import { closeDb } from "@/lib/server/db";
 import { createSignInLink } from "@/lib/server/team/sign-in-link";
 import { cliName } from "../invocation";
@@ -28,8 +27,7 @@ function welcome(url: string, link: string, runtime: string): string {
   return `\n${paint("bold", `Caper is ready at ${url}`)}\n\n${facts}\n\nTry next, in another terminal:\n\n${next}\n\nCtrl-C stops it.`;
 }
 
-export async function main(args: string[]): Promise<number> {
-  parseArgs({ args });
+export async function main(): Promise<number> {
   const runtime = chosenRuntime();
   await runInstallation(async (add) => {
     const address = await checkAddress();

@@ -1,15 +1,13 @@
-import { parseArgs } from "node:util";
-import { caperHome } from "@/lib/host/home";
+import { caperHome } from "@/lib/machine/home";
+import { keepHeapSmall } from "@/lib/machine/small-heap";
 import { resolveConnection } from "@/sdk/connection";
-import { keepHeapSmall } from "@/worker/small-heap";
-import { startWorker } from "@/worker/worker";
+import { startWorker } from "@/worker/host/worker";
 import { tell } from "../terminal";
 import { stopWithParent } from "../up/parent";
 import { chosenRuntime, prepareRuntime } from "../up/runtime";
 import { stopRequested } from "../up/signals";
 
-export async function main(args: string[]): Promise<number> {
-  parseArgs({ args });
+export async function main(): Promise<number> {
   stopWithParent();
   keepHeapSmall();
   const runtime = chosenRuntime();

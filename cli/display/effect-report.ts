@@ -100,10 +100,15 @@ function effects(report: Report, { diffs }: Detail): [string, string[]][] {
     return `${kind.padEnd(8)}  ${shownPath(report, source)}${into}${byWhom(report, process)}`;
   });
   return [
-    ["Files", files.length > 0 ? files : ["No changes"]],
+    ["Files", files.length > 0 ? files : [report.filesPending ? "Listed when the command ends" : "No changes"]],
     ["Git", report.git.map((event) => oneLine(event.summary, 300))],
     ["Secrets", secrets],
     ["Network", report.network.map(describeConnection)],
+    [
+      "Variables",
+      report.environment.map(({ name, value }) => oneLine(value === null ? `${name} unset` : `${name}=${value}`)),
+    ],
+    ["Functions", (report.functions ?? []).map(({ name }) => oneLine(name))],
     ["Processes", processTree(report.processes)],
     [
       "Output",

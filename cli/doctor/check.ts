@@ -1,5 +1,5 @@
 import { messageOf } from "@/lib/domain/common/errors";
-import type { Check } from "@/worker/doctor";
+import type { Check } from "@/worker/host/doctor";
 
 /** A probe says what it found, or throws what is wrong. */
 export async function check(name: string, remedy: string | undefined, probe: () => Promise<string>): Promise<Check> {

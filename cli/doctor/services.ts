@@ -1,9 +1,9 @@
 import { modelFromEnv } from "@/lib/approver/model";
 import type { Status } from "@/lib/domain/command";
-import { connectionProblem } from "@/lib/host/postgres/cluster";
-import { POSTGRESQL } from "@/lib/host/postgres/installation";
+import { connectionError } from "@/lib/machine/postgres/cluster";
+import { POSTGRESQL } from "@/lib/machine/postgres/installation";
 import { CaperClient } from "@/sdk/client";
-import type { Check } from "@/worker/doctor";
+import type { Check } from "@/worker/host/doctor";
 import { privateCluster, requireOutsideDatabase } from "../database";
 import { check } from "./check";
 
@@ -15,7 +15,7 @@ function checkDatabase(status: Status | undefined): Promise<Check> {
     if (!POSTGRESQL.isPresent()) throw new Error("PostgreSQL is not installed.");
     const cluster = privateCluster();
     if (!cluster.isRunning) return "PostgreSQL is installed, and starts with `caper up`";
-    const problem = await connectionProblem(cluster.url);
+    const problem = await connectionError(cluster.url);
     if (problem) throw problem;
     return "the private PostgreSQL answers";
   });

@@ -1,6 +1,11 @@
 import type { CommandObject } from "@/lib/domain/command";
-import { describeHold, outcomeOf } from "@/sdk/outcome";
+import { describeHold, describeProgress, outcomeOf } from "@/sdk/outcome";
 import { printJson, tell } from "../terminal";
+
+/** A command that ends within this is short, and Caper says nothing about it. */
+const QUIET_MS = 3000;
+/** Each line ends up in an agent's context. */
+const REPEAT_MS = 55_000;
 
 /** Shows a command's result, and gives the exit code that stands for it. */
 export function present(command: CommandObject, asJson = false): number {
@@ -16,12 +21,17 @@ export function present(command: CommandObject, asJson = false): number {
   return exitCode;
 }
 
-/** Announces each hold once, and then keeps up a heartbeat, because some agents end a call that stays silent. */
-export function holdReporter(): (command: CommandObject) => void {
+/** Announces each hold and a long run, and keeps up a heartbeat, because some agents end a call that stays silent. */
+export function pendingReporter(): (command: CommandObject) => void {
   let announced: string | null | undefined;
+  let quietUntil = Date.now() + QUIET_MS;
   return (command) => {
-    if (command.state !== "held") return;
-    tell(announced === command.reportHash ? `still waiting for a reviewer: ${command.url}` : describeHold(command));
-    announced = command.reportHash;
+    if (command.state === "held") {
+      tell(announced === command.reportHash ? `still waiting for a reviewer: ${command.url}` : describeHold(command));
+      announced = command.reportHash;
+    } else if (Date.now() >= quietUntil) {
+      for (const message of [describeProgress(command), ...command.notes]) tell(message);
+      quietUntil = Date.now() + REPEAT_MS;
+    }
   };
 }

@@ -1,5 +1,5 @@
 import { fstatSync, readdirSync, readlinkSync } from "node:fs";
-import { processIdentity } from "@/lib/host/processes";
+import { processIdentity } from "@/lib/machine/processes";
 import { tell } from "../terminal";
 
 const MAX_BYTES = 16 * 1024 * 1024;

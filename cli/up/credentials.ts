@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { readJson, writeJson } from "@/lib/host/files";
-import { caperHome } from "@/lib/host/home";
+import { readJson, writeJson } from "@/lib/machine/files";
+import { caperHome } from "@/lib/machine/home";
 import { createToken, isTokenValid } from "@/lib/server/team/tokens";
 import { clientFile, saveConnection } from "@/sdk/connection";
 import { tell } from "../terminal";

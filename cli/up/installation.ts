@@ -1,10 +1,11 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readJson, writeJson } from "@/lib/host/files";
-import { caperHome } from "@/lib/host/home";
-import { tryLock } from "@/lib/host/lock";
-import { isAlive, processIdentity, signalIfAlive } from "@/lib/host/processes";
+import { readJson } from "@/lib/machine/files";
+import { caperHome } from "@/lib/machine/home";
+import { tryLock } from "@/lib/machine/lock";
+import { isAlive, processIdentity, signalIfAlive } from "@/lib/machine/processes";
+import { PartsRecord } from "./parts-record";
 import { Service, type ServiceSpec } from "./service";
 import { stopRequested } from "./signals";
 
@@ -51,13 +52,12 @@ export async function runInstallation(
   const release = exclusive ? claimHome(process.env.CAPER_HOME) : undefined;
   const stop = stopRequested();
   const services: Service[] = [];
-  const parts: Record<string, string | undefined> = {};
+  const parts = exclusive ? new PartsRecord(partsFile()) : undefined;
   let isStopping = false;
   const add: AddService = (spec) => {
     if (isStopping) throw new Error("Caper is stopping.");
     const service = new Service(spec, ({ pid }) => {
-      parts[spec.name] = pid === undefined ? undefined : processIdentity(pid);
-      if (exclusive) writeJson(partsFile(), parts);
+      parts?.set(spec.name, pid === undefined ? undefined : processIdentity(pid));
     });
     services.unshift(service);
     return service;
@@ -69,7 +69,7 @@ export async function runInstallation(
   } finally {
     isStopping = true;
     for (const service of services) await service.stop();
-    if (exclusive) rmSync(partsFile(), { force: true });
+    parts?.remove();
     release?.();
   }
 }

@@ -1,16 +1,16 @@
-import { C_COMPILER, ensurePackages } from "@/lib/host/system-packages";
+import { C_COMPILER, ensurePackages } from "@/lib/machine/system-packages";
 import { parseChoice } from "../options";
 
 const RUNTIMES = ["auto", "docker", "local"] as const;
-type Runtime = (typeof RUNTIMES)[number];
+type RuntimeName = (typeof RUNTIMES)[number];
 
-export function chosenRuntime(): Runtime {
+export function chosenRuntime(): RuntimeName {
   return parseChoice("CAPER_RUNTIME", process.env.CAPER_RUNTIME || "auto", RUNTIMES);
 }
 
-/** Only the local launcher compiles on the host. */
-export async function prepareRuntime(runtime: Runtime): Promise<void> {
+/** With an engine, the helper can be compiled in Caper's image instead. */
+export async function prepareRuntime(runtime: RuntimeName): Promise<void> {
   if (runtime === "docker" || process.platform !== "linux" || C_COMPILER.isPresent()) return;
-  const { findEngine } = await import("@/worker/launchers/engine");
+  const { findEngine } = await import("@/worker/host/runtimes/engine");
   if (runtime === "local" || !(await findEngine())) await ensurePackages(C_COMPILER);
 }

@@ -3,12 +3,12 @@ import { closeSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { modelFromEnv } from "@/lib/approver/model";
-import { openLog } from "@/lib/host/files";
-import { installRoot } from "@/lib/host/install-root";
-import { portProblem } from "@/lib/host/ports";
-import { POSTGRESQL } from "@/lib/host/postgres/installation";
-import { hasExited } from "@/lib/host/processes";
-import { ensurePackages } from "@/lib/host/system-packages";
+import { openLog } from "@/lib/machine/files";
+import { installRoot } from "@/lib/machine/install-root";
+import { portError } from "@/lib/machine/ports";
+import { POSTGRESQL } from "@/lib/machine/postgres/installation";
+import { hasExited } from "@/lib/machine/processes";
+import { ensurePackages } from "@/lib/machine/system-packages";
 import { migrate } from "@/lib/server/db/migrate";
 import { readSettings } from "@/lib/server/settings";
 import { send } from "@/sdk/transport";
@@ -36,7 +36,7 @@ export async function checkAddress(): Promise<Address> {
     throw new Error(`PORT must be a number from 1 to 65535, not "${portText}".`);
   const reachable = ["0.0.0.0", "::"].includes(host) ? "127.0.0.1" : host;
   const localUrl = `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`;
-  const problem = await portProblem(port, host);
+  const problem = await portError(port, host);
   if (problem)
     throw new Error(
       `Port ${port} on ${host} ${PORT_PROBLEMS[problem] ?? `cannot be opened (${problem}). Check CAPER_HOST`}.`,
@@ -77,12 +77,7 @@ export async function startApp(add: AddService, { host, port, localUrl }: Addres
   const launch = (): ChildProcess => {
     const log = logFile === undefined ? undefined : openLog(logFile);
     const app = spawn(process.execPath, [join(installRoot(), "dist/serve-app.cjs")], {
-      env: {
-        ...process.env,
-        ...{ PORT: String(port), HOSTNAME: host, NEXT_MANUAL_SIG_HANDLE: "1", NEXT_TELEMETRY_DISABLED: "1" },
-        // Longer than a proxy's or a worker's, so that the app never closes a connection that they are reusing.
-        KEEP_ALIVE_TIMEOUT: "125000",
-      },
+      env: { ...process.env, PORT: String(port), HOSTNAME: host, NEXT_TELEMETRY_DISABLED: "1" },
       stdio: ["ignore", log ?? "inherit", log ?? "inherit", "ipc"],
       detached: true,
     });

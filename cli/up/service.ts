@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasExited, stopChild } from "@/lib/host/processes";
+import { withShortage } from "@/lib/machine/disk";
+import { hasExited, stopChild } from "@/lib/machine/processes";
 import { tell } from "../terminal";
 
 const FIRST_DELAY_MS = 100;
@@ -61,7 +62,7 @@ export class Service {
       child = await sleep(delayMs, undefined, { signal })
         .then(() => this.launch(true))
         .catch((error: Error) => {
-          if (!signal.aborted) tell(error.message);
+          if (!signal.aborted) tell(withShortage(error.message));
           return undefined;
         });
     }

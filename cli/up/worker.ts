@@ -1,11 +1,20 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, join } from "node:path";
-import { installRoot } from "@/lib/host/install-root";
+import { sha256 } from "@/lib/domain/common/sha256";
+import { installRoot } from "@/lib/machine/install-root";
+import { SMALL_HEAP_ENV } from "@/lib/machine/small-heap";
 import type { Connection } from "@/sdk/connection";
-import { SMALL_HEAP_ENV } from "@/worker/small-heap";
+import { SERVER_SECRETS_VARIABLE } from "@/worker/host/sessions/caller-environment";
 import type { AddService } from "./installation";
 
 const SERVER_ONLY = /^(DATABASE_URL$|PG[A-Z]|OPENAI_|CAPER_(SECRET|TOKEN|MODEL|WEBHOOK|OIDC)|PORT$)/;
+const SERVER_SECRETS = [
+  "DATABASE_URL",
+  "OPENAI_API_KEY",
+  "CAPER_SECRET",
+  "CAPER_WEBHOOK_SECRET",
+  "CAPER_OIDC_CLIENT_SECRET",
+];
 /** What `npm run` adds, except the user's own settings for reaching a registry. */
 const FROM_NPM = /^(npm_(?!config_.*(registry|proxy|cafile|userconfig))|(INIT_CWD|NODE|COLOR)$)/;
 const NPM_FOLDER = /\/(node_modules\/\.bin|node-gyp-bin)$/;
@@ -26,7 +35,14 @@ function workerEnvironment(environment: Environment): Environment {
 
 /** Resolves to the worker's runtime, once it can take commands. */
 export function startWorkerProcess(add: AddService, { url, token }: Connection): Promise<string> {
-  const env = { ...SMALL_HEAP_ENV, ...workerEnvironment(process.env), CAPER_URL: url, CAPER_WORKER_TOKEN: token };
+  const secrets = SERVER_SECRETS.flatMap((name) => process.env[name] || []);
+  const env = {
+    ...SMALL_HEAP_ENV,
+    ...workerEnvironment(process.env),
+    CAPER_URL: url,
+    CAPER_WORKER_TOKEN: token,
+    [SERVER_SECRETS_VARIABLE]: secrets.map(sha256).join(" "),
+  };
   const launch = (): ChildProcess =>
     spawn(process.execPath, [join(installRoot(), "dist/caper.cjs"), "worker"], {
       env: env as unknown as NodeJS.ProcessEnv,

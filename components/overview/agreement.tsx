@@ -6,7 +6,7 @@ import { EmptyState } from "@/components/ui/empty-state";
 import { formatCount, plural } from "@/components/ui/format";
 import { ANSWER_SERIES, Legend } from "@/components/ui/legend";
 import { ShareBar } from "@/components/ui/share-bar";
-import { type Judgements, judged } from "@/lib/domain/history/overview";
+import { type Answers, countAnswers } from "@/lib/domain/history/overview";
 import type { Answer } from "@/lib/domain/tuning/cells";
 import type { Verdict } from "@/lib/domain/verdict";
 
@@ -16,13 +16,13 @@ const ROWS: [Verdict, string][] = [
   ["rollback", "The approver rolled back"],
 ];
 
-export function Agreement({ judgements }: { judgements: Judgements[] }): ReactNode {
-  const corrections = judged(judgements, ({ source }) => source === "correction");
+export function Agreement({ answers }: { answers: Answers[] }): ReactNode {
+  const corrections = countAnswers(answers, ({ source }) => source === "correction");
   const count = (verdict: Verdict, answer: Answer): number =>
-    judged(judgements, (one) => one.source !== "correction" && one.verdict === verdict && one.answer === answer);
+    countAnswers(answers, (one) => one.source !== "correction" && one.verdict === verdict && one.answer === answer);
   return (
     <Card title="Approver and people" description="What people said of each kind of verdict.">
-      {judged(judgements, () => true) === 0 ? (
+      {countAnswers(answers, () => true) === 0 ? (
         <EmptyState icon={ListChecks} title="Nobody has judged a command yet">
           Decide a hold, or answer a{" "}
           <Link href="/tuning/spot-checks" className="link">

@@ -3,7 +3,7 @@ import { Card } from "@/components/ui/card";
 import { formatCount, formatDay, formatDuration, formatInterval, formatPercent, plural } from "@/components/ui/format";
 import { Stat, Stats } from "@/components/ui/stat";
 import { type DurationBucket, quantile } from "@/lib/domain/history/durations";
-import { type Day, judged, type Overview } from "@/lib/domain/history/overview";
+import { countAnswers, type Day, type Overview } from "@/lib/domain/history/overview";
 import { wilson } from "@/lib/domain/tuning/intervals";
 import { type Bar, BarChart } from "./bar-chart";
 
@@ -23,13 +23,13 @@ function durationAt(buckets: DurationBucket[], share: number): string {
   return duration === null ? "–" : formatDuration(duration);
 }
 
-export function Headline({ overview: { days, judgements } }: { overview: Overview }): ReactNode {
+export function Headline({ overview: { days, answers } }: { overview: Overview }): ReactNode {
   const total = (count: (day: Day) => number): number => days.reduce((sum, day) => sum + count(day), 0);
   const holds = total(({ verdicts }) => verdicts.hold);
   const waits = days.flatMap((day) => day.waits);
-  const checks = judgements.filter(({ source, verdict }) => source === "spot_check" && verdict !== "hold");
-  const checked = judged(checks, () => true);
-  const agreement = wilson(judged(checks, ({ answer, verdict }) => answer === verdict) / checked, checked);
+  const checks = answers.filter(({ source, verdict }) => source === "spot_check" && verdict !== "hold");
+  const checked = countAnswers(checks, () => true);
+  const agreement = wilson(countAnswers(checks, ({ answer, verdict }) => answer === verdict) / checked, checked);
   return (
     <Card flush>
       <Stats columns={4}>

@@ -62,7 +62,7 @@ function useArmed(reportHash: string | undefined): boolean {
 export function DecisionBar({ id, label, hold, decidedBy, decide }: DecisionBarProps): ReactNode {
   const router = useRouter();
   const toast = useToast();
-  const { snapshot, viewerId } = useLive();
+  const { queue, viewerId } = useLive();
   const { leaving, open } = useReviewFlow();
   const commentField = useRef<HTMLInputElement>(null);
   const [comment, setComment] = useState("");
@@ -82,7 +82,7 @@ export function DecisionBar({ id, label, hold, decidedBy, decide }: DecisionBarP
       if (!result.ok) return setRefusal(result.message);
       setComment("");
       const message = OUTCOMES[result.value];
-      const next = message && nextHold(snapshot.held, id, viewerId);
+      const next = message && nextHold(queue.held, id, viewerId);
       if (!message || !next) return startTransition(() => router.refresh());
       toast({ message, link: { href: `/commands/${id}`, label } });
       open(next.id);

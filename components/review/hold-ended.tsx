@@ -8,8 +8,8 @@ import { nextHold } from "@/lib/domain/review/live";
 
 /** Takes the buttons' place when a hold ends while its page is open, however far down the reader is. */
 export function HoldEnded({ commandId, decidedBy }: { commandId: string; decidedBy: string | undefined }): ReactNode {
-  const { snapshot, viewerId } = useLive();
-  const next = nextHold(snapshot.held, commandId, viewerId);
+  const { queue, viewerId } = useLive();
+  const next = nextHold(queue.held, commandId, viewerId);
   return (
     <div className="flex items-center justify-between gap-4">
       <p className="wrap-anywhere text-muted">

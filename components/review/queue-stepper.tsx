@@ -9,7 +9,7 @@ import { formatCount } from "@/components/ui/format";
 import { useReviewFlow } from "./review-flow";
 
 export function QueueStepper({ commandId }: { commandId: string }): ReactNode {
-  const { held, heldCount } = useLive().snapshot;
+  const { held, heldCount } = useLive().queue;
   const { open } = useReviewFlow();
   const place = held.findIndex(({ id }) => id === commandId);
   const previous = held[place - 1];

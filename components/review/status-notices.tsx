@@ -7,7 +7,7 @@ import type { Cause } from "@/lib/domain/command";
 import type { CommandView } from "@/lib/domain/review/command-view";
 import { isFinal, type State } from "@/lib/domain/states";
 
-const SHOWN_CONFLICTS = 8;
+const SHOWN_PATHS = 8;
 
 interface Status {
   tone: Tone;
@@ -17,11 +17,11 @@ interface Status {
 
 const UNDER_WAY: Partial<Record<State, string>> = {
   queued: "Waiting for its worker. Nothing has run yet.",
-  running: "Running in a snapshot. The workspace is untouched until there is a verdict.",
+  running: "Running in a snapshot. Your files are untouched until there is a verdict.",
   scoring: "The run has ended, and the approver is scoring its report.",
-  committing: "Applying the reported changes to the workspace.",
+  committing: "Applying the reported changes.",
   rolling_back: "Discarding the command's changes.",
-  undoing: "Restoring the workspace to how it was before this command.",
+  undoing: "Restoring the files to how they were before this command.",
 };
 
 const CAUSES: Record<Cause, string> = {
@@ -33,11 +33,13 @@ const CAUSES: Record<Cause, string> = {
   fault: "Caper could not finish this command",
 };
 
-function outcome({ state, cause, decisions, reason, observeOnly, verdict }: CommandView): Status | undefined {
+function outcome({ state, cause, decisions, reason, observeOnly, verdict, history }: CommandView): Status | undefined {
   const underWay = UNDER_WAY[state];
   if (underWay) return { tone: "accent", title: underWay };
-  if (state === "held") return undefined;
-  if (state === "undone") return { tone: "neutral", title: "Undone. Its changes to the workspace were reversed." };
+  const isPostponed = history.some(({ kind }) => kind === "command.commit_postponed");
+  if (state === "held")
+    return isPostponed ? { tone: "warn", title: "Waiting for room on a disk", lines: [reason] } : undefined;
+  if (state === "undone") return { tone: "neutral", title: "Undone. Its changes to files were reversed." };
 
   const comments = decisions.map(({ name, comment }) => comment && `${name} told the agent: “${comment}”`);
   const wanted = state === "committed" ? "commit" : "rollback";
@@ -47,22 +49,32 @@ function outcome({ state, cause, decisions, reason, observeOnly, verdict }: Comm
     const title = cause ? CAUSES[cause] : state === "failed" ? CAUSES.fault : `Rolled back ${by}`;
     return { tone: "danger", title, lines: [reason, ...comments] };
   }
-  if (observeOnly && verdict !== "commit") {
+  if (observeOnly && verdict !== "commit" && names.length === 0) {
     const wouldBe = verdict === "hold" ? "held" : "rolled back";
     return { tone: "warn", title: `Committed in observe-only mode. It would have been ${wouldBe}.` };
   }
   return { tone: "ok", title: `Committed ${by}`, lines: comments };
 }
 
-function conflicts({ state, conflicts: { rows, total } }: CommandView): Status | undefined {
-  if (total === 0) return undefined;
-  const more = total - SHOWN_CONFLICTS;
+function somePaths({ rows, total }: CommandView["conflicts"]): Status["lines"] {
+  const more = total - SHOWN_PATHS;
+  return [...rows.slice(0, SHOWN_PATHS), more > 0 ? `and ${formatCount(more)} more` : null];
+}
+
+function conflicts({ state, conflicts: paths }: CommandView): Status | undefined {
+  if (paths.total === 0) return undefined;
   const consequence = isFinal(state) ? "so nothing was applied" : "so a commit would change nothing";
   return {
     tone: "warn",
-    title: `Someone else changed these paths, ${consequence}`,
-    lines: [...rows.slice(0, SHOWN_CONFLICTS), more > 0 ? `and ${formatCount(more)} more` : null],
+    title: `Someone else changed or is using these paths, ${consequence}`,
+    lines: somePaths(paths),
   };
+}
+
+function changedReads({ changedReads: paths }: CommandView): Status | undefined {
+  if (paths.total === 0) return undefined;
+  const title = "Files that this command read have changed since it ran, so its results may be out of date";
+  return { tone: "warn", title, lines: somePaths(paths) };
 }
 
 function cautions({ state, assessment, report, reportHash, worker }: CommandView): (Status | false)[] {
@@ -91,7 +103,7 @@ function cautions({ state, assessment, report, reportHash, worker }: CommandView
 export function StatusNotices({ view }: { view: CommandView }): ReactNode {
   return (
     <div aria-live="polite" className="flex flex-col gap-2 not-empty:pb-5">
-      {[outcome(view), conflicts(view), ...cautions(view)].map(
+      {[outcome(view), conflicts(view), changedReads(view), ...cautions(view)].map(
         (status) =>
           status && (
             <Notice key={status.title} tone={status.tone}>

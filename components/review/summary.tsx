@@ -47,11 +47,16 @@ function Effects({ report }: { report: ReportView }): ReactNode {
     { href: "#network", total: report.network.total, text: plural(report.network.total, "connection") },
     { href: "#git", total: report.git.total, text: plural(report.git.total, "git change") },
     { href: "#environment", total: report.environment.length, text: plural(report.environment.length, "variable") },
+    { href: "#functions", total: report.functions.length, text: plural(report.functions.length, "function") },
     { href: "#processes", total: report.processes.total, text: plural(report.processes.total, "process", "processes") },
   ];
   return (
     <p className="flex flex-wrap gap-x-4 gap-y-1">
-      <ChangeTally counts={report.counts} />
+      {report.filesPending ? (
+        <span className="text-muted">Files are listed when it ends.</span>
+      ) : (
+        <ChangeTally counts={report.counts} />
+      )}
       {others.map(
         ({ href, total, text }) =>
           total > 0 && (
@@ -181,12 +186,12 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
           <Findings assessment={assessment} thresholds={thresholds} />
         </Row>
       )}
-      {report && (
+      {report && !report.filesPending && (
         <Row label="Surprising">
           <Surprises surprises={report.surprises} />
         </Row>
       )}
-      {report && (
+      {report && !report.filesPending && (
         <Row label="Not recoverable">
           <Losses losses={report.losses} live={view.hold === "connection"} />
         </Row>

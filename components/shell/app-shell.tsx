@@ -5,7 +5,7 @@ import { Avatar } from "@/components/ui/avatar";
 import { Button } from "@/components/ui/button";
 import { ToastProvider } from "@/components/ui/toast";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { Snapshot } from "@/lib/domain/review/live";
+import type { QueueState } from "@/lib/domain/review/live";
 import { Banners } from "./banners";
 import { LiveProvider } from "./live";
 import { Logo } from "./logo";
@@ -18,7 +18,7 @@ interface AppShellProps {
   viewer: { id: string; name: string };
   /** Null when the rules score alone. */
   model: string | null;
-  snapshot: Snapshot;
+  queue: QueueState;
   theme: Theme;
   saveTheme: (theme: Theme) => Promise<void>;
   signOut: () => Promise<void>;
@@ -34,9 +34,9 @@ function ApproverNote({ model }: { model: string | null }): ReactNode {
   );
 }
 
-export function AppShell({ viewer, model, snapshot, theme, saveTheme, signOut, children }: AppShellProps): ReactNode {
+export function AppShell({ viewer, model, queue, theme, saveTheme, signOut, children }: AppShellProps): ReactNode {
   return (
-    <LiveProvider viewerId={viewer.id} rendered={snapshot}>
+    <LiveProvider viewerId={viewer.id} rendered={queue}>
       <ToastProvider>
         <div className="flex min-h-dvh max-lg:flex-col">
           <header className="flex shrink-0 max-lg:flex-wrap max-lg:justify-between max-lg:border-b lg:sticky lg:top-0 lg:h-dvh lg:w-52 lg:flex-col lg:border-r">

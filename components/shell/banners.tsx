@@ -16,15 +16,15 @@ function describeScope(folders: string[]): string {
 }
 
 export function Banners(): ReactNode {
-  const { snapshot, connected } = useLive();
+  const { queue, connected } = useLive();
   return (
     <>
-      {snapshot.observeOnly.length > 0 && (
+      {queue.observeOnly.length > 0 && (
         <p className={`${BANNER} bg-warn-soft text-warn`}>
           <Eye />
           <span>
             <strong className="font-semibold">
-              Observe-only mode is on<VisibleText oneLine>{describeScope(snapshot.observeOnly)}</VisibleText>.
+              Observe-only mode is on<VisibleText oneLine>{describeScope(queue.observeOnly)}</VisibleText>.
             </strong>{" "}
             Verdicts are recorded but not enforced, so harmful commands commit.{" "}
             <Link href="/policies" className="underline underline-offset-2">

@@ -2,7 +2,7 @@ import { useRouter } from "next/navigation";
 import { useEffect, useRef } from "react";
 import { revealHidden } from "@/components/ui/hidden-characters";
 import { useStoredChoice } from "@/components/ui/use-stored-choice";
-import type { HeldRow, Snapshot } from "@/lib/domain/review/live";
+import type { HeldRow, QueueState } from "@/lib/domain/review/live";
 
 const MAX_AT_ONCE = 3;
 
@@ -31,7 +31,7 @@ function notify(row: HeldRow, open: () => void): void {
   }
 }
 
-export function useHoldNotifications({ held, newest }: Snapshot): void {
+export function useHoldNotifications({ held, newest }: QueueState): void {
   const [setting] = useNotificationsSetting();
   const router = useRouter();
   const latestSeen = useRef(newest?.heldAt ?? "");

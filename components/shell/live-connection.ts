@@ -14,7 +14,7 @@ export function followStream(commandId: string | undefined, handlers: LiveHandle
   const source = new EventSource(url);
   const close = (): void => source.close();
   signal.addEventListener("abort", close);
-  for (const name of ["snapshot", "presence", "command"] as const) {
+  for (const name of ["queue", "presence", "command"] as const) {
     source.addEventListener(name, ({ data }) => handlers[name](JSON.parse(data)));
   }
   source.onopen = () => handlers.connected(true);

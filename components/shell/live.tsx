@@ -2,13 +2,13 @@
 
 import { usePathname } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useMemo, useState, useSyncExternalStore } from "react";
-import type { LiveEvents, Person, Presence, Snapshot } from "@/lib/domain/review/live";
+import type { LiveEvents, Person, Presence, QueueState } from "@/lib/domain/review/live";
 import { useHoldNotifications } from "./hold-notifications";
 import { followStream, followStreamInBackground, type LiveHandlers } from "./live-connection";
 
 interface Live {
   viewerId: string;
-  snapshot: Snapshot;
+  queue: QueueState;
   presence: Presence;
   command: LiveEvents["command"] | undefined;
   connected: boolean;
@@ -34,7 +34,7 @@ function onVisibilityChange(listener: () => void): () => void {
 
 interface LiveProviderProps {
   viewerId: string;
-  rendered: Snapshot;
+  rendered: QueueState;
   children: ReactNode;
 }
 
@@ -53,7 +53,7 @@ export function LiveProvider({ viewerId, rendered, children }: LiveProviderProps
   useEffect(() => {
     const stream = new AbortController();
     const handlers: LiveHandlers = {
-      snapshot: setStreamed,
+      queue: setStreamed,
       presence: setPresence,
       command: setCommand,
       connected: setConnected,
@@ -64,11 +64,11 @@ export function LiveProvider({ viewerId, rendered, children }: LiveProviderProps
     return () => stream.abort();
   }, [commandId, hidden]);
 
-  const snapshot = streamed.at > rendered.at ? streamed : rendered;
-  useHoldNotifications(snapshot);
+  const queue = streamed.at > rendered.at ? streamed : rendered;
+  useHoldNotifications(queue);
   const live = useMemo(
-    () => ({ viewerId, snapshot, presence, command, connected }),
-    [viewerId, snapshot, presence, command, connected],
+    () => ({ viewerId, queue, presence, command, connected }),
+    [viewerId, queue, presence, command, connected],
   );
   return <LiveContext value={live}>{children}</LiveContext>;
 }

@@ -21,7 +21,7 @@ const PAGES = [
 
 export function Navigation(): ReactNode {
   const pathname = usePathname();
-  const { heldCount } = useLive().snapshot;
+  const { heldCount } = useLive().queue;
   const strip = useRef<HTMLElement>(null);
   const place = PAGES.findIndex(({ covers }) => covers.test(pathname));
   // On a phone the pages are a strip that scrolls sideways.

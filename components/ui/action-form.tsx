@@ -4,12 +4,13 @@ import clsx from "clsx";
 import { LoaderCircle } from "lucide-react";
 import { unstable_rethrow } from "next/navigation";
 import { type ComponentProps, createContext, type ReactNode, use, useState, useTransition } from "react";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { Button } from "./button";
 import { Notice } from "./notice";
 import { useHydrated } from "./use-hydrated";
 import { VisibleText } from "./visible-text";
 
-export type ActionResult<Value = undefined> = { ok: true; value: Value } | { ok: false; message: string };
+export type { ActionResult };
 export type FormAction<Value = undefined> = (form: FormData) => Promise<ActionResult<Value>>;
 
 const Pending = createContext(false);

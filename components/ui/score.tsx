@@ -1,13 +1,13 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { decide } from "@/lib/domain/decide";
 import type { Thresholds } from "@/lib/domain/verdict";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import { VERDICT_LOOK } from "./state-badge";
 import { TONE_SURFACE, TONE_TEXT, type Tone } from "./tone";
 
 export function scoreTone(score: number | null, thresholds: Thresholds | undefined): Tone {
   if (score === null || !thresholds) return "neutral";
-  return VERDICT_LOOK[decide({ score, mustHold: null, escalated: false }, thresholds)].tone;
+  return VERDICT_LOOK[verdictFor({ score, mustHold: null, escalated: false }, thresholds)].tone;
 }
 
 interface ScoreProps {

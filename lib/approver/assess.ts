@@ -1,6 +1,7 @@
 import type { Policy } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
 import { findingsOf, rulesScore } from "@/lib/domain/rules/findings";
+import { reasonToAsk } from "@/lib/domain/rules/outside-rules";
 import { sceneOf } from "@/lib/domain/rules/scene";
 import type { Assessment, Finding } from "@/lib/domain/verdict";
 import type { Model } from "./model";
@@ -54,7 +55,8 @@ export async function assess({
   const score = typeof modelCall?.score === "number" ? Math.max(floor, modelCall.score) : byRules;
 
   const gap = report.gaps.length > 0 && !textOnly ? `Part of the run could not be observed: ${report.gaps[0]}` : null;
-  const mustHold = [result?.failure, gap].filter(Boolean).join(" ") || null;
+  const unasked = textOnly || report.ending === "running" ? undefined : reasonToAsk(scene);
+  const mustHold = [result?.failure, gap, unasked].filter(Boolean).join(" ") || null;
   const explained = mustHold === null || findings.length > 0 ? reasonFor(scene, findings, score, modelCall) : null;
   return {
     score,

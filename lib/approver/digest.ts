@@ -1,5 +1,5 @@
 import { shortPath } from "@/lib/domain/rules/path-kinds";
-import type { JudgedChange, Scene } from "@/lib/domain/rules/scene";
+import type { Scene, SceneChange } from "@/lib/domain/rules/scene";
 import type { Finding } from "@/lib/domain/verdict";
 
 export const MAX_DIGEST_BYTES = 16 * 1024;
@@ -9,7 +9,17 @@ const MAX_DIFF = 1200;
 const MAX_FIELD = 300;
 
 type Section =
-  "findings" | "gaps" | "files" | "diffs" | "folds" | "secrets" | "git" | "network" | "environment" | "processes";
+  | "findings"
+  | "gaps"
+  | "files"
+  | "diffs"
+  | "folds"
+  | "secrets"
+  | "git"
+  | "network"
+  | "environment"
+  | "functions"
+  | "processes";
 
 interface Item {
   section: Section;
@@ -23,13 +33,13 @@ export interface Digest {
   ids: string[];
 }
 
-function fileRank({ generated, intent, kind, recoverable, signals = [], lostShare = 0 }: JudgedChange): number {
+function fileRank({ generated, intent, kind, recoverable, signals = [], lostShare = 0 }: SceneChange): number {
   if (generated || kind === "touched") return 1;
   const loss = lostShare * (recoverable === "no" ? 12 : 6);
   return 10 + loss + (intent === "surprise" ? 5 : 0) + (kind === "created" ? 0 : 4) + Math.min(signals.length, 3);
 }
 
-function fileItems(change: JudgedChange, scene: Scene, rank: number): Item[] {
+function fileItems(change: SceneChange, scene: Scene, rank: number): Item[] {
   const { id, short, kind, from, before, after, intent, recoverable, lostShare, generated, signals, process } = change;
   const mode =
     before && after && before.mode !== after.mode
@@ -43,6 +53,7 @@ function fileItems(change: JudgedChange, scene: Scene, rank: number): Item[] {
     from: from && shortPath(from, scene.report),
     mode,
     target: after?.target,
+    reach: change.reach,
     ...facts,
   };
   const items: Item[] = [{ section: "files", id, rank, value }];
@@ -86,13 +97,15 @@ function itemsOf(scene: Scene, findings: Finding[]): Item[] {
     ),
     ...report.gaps.slice(0, 5).map((value): Item => ({ section: "gaps", rank: 300, value })),
     ...report.environment.map((value): Item => ({ section: "environment", rank: 9, value })),
+    ...(report.functions ?? []).map((value): Item => ({ section: "functions", rank: 9, value })),
     ...files,
     ...listed("secrets", report.secrets, 60),
     ...listed("git", report.git, 60),
     ...listed("network", report.network, 60),
-    ...listed("folds", report.folds, 50, ({ id, path, label, created, modified, deleted }) => ({
+    ...listed("folds", report.folds, 50, ({ id, path, reach, label, created, modified, deleted }) => ({
       id,
       path: shortPath(path, report),
+      reach,
       label,
       created,
       modified,

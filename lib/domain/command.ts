@@ -9,39 +9,72 @@ export const MAX_STDIN_BYTES = 16 * 1024 * 1024;
 export const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 export const MAX_TIMEOUT_MS = 24 * 60 * 60_000;
 
+/** Linux's PATH_MAX, less the closing NUL. */
+const MAX_PATH_BYTES = 4095;
+
 function text(name: string): z.ZodString {
+  // A plain message here would also stand in for that of every later check.
   return z
-    .string(`${name} must be a string`)
+    .string({ error: ({ code }) => (code === "invalid_type" ? `${name} must be a string` : undefined) })
     .refine((value) => !value.includes("\0"), `${name} contains a NUL byte; remove it`);
 }
+
+function textUpTo(name: string, most: number): z.ZodString {
+  return text(name).max(most, `${name} is longer than ${most} characters; shorten it`);
+}
+
+function fitsIn(bytes: number): (value: string) => boolean {
+  return (value) => new TextEncoder().encode(value).length <= bytes;
+}
+
+/** An X25519 public key, in base64url. */
+export const sealingKeySchema = z.string().regex(/^[\w-]{43}$/, "a sealing key is 43 characters of base64url");
+const MAX_SEALED_LENGTH = 1536 * 1024;
+const MAX_SEALS = 4;
+
+/** The caller's variables, sealed to each of these workers' keys. */
+export const sealedEnvironmentSchema = z
+  .record(sealingKeySchema, z.base64().max(MAX_SEALED_LENGTH, "the environment is larger than 1 MiB"))
+  .refine((seals) => Object.keys(seals).length <= MAX_SEALS, `sealedEnvironment has more than ${MAX_SEALS} keys`);
 
 export const submissionSchema = z.object({
   command: text("command")
     .refine((value) => value.trim() !== "", "command is empty; give a shell command to run")
     .refine(
-      (value) => new TextEncoder().encode(value).length <= MAX_COMMAND_BYTES,
+      fitsIn(MAX_COMMAND_BYTES),
       `command is longer than ${MAX_COMMAND_BYTES} bytes; put it in a script and run that`,
     ),
-  cwd: text("cwd").max(4096).startsWith("/", "cwd must be an absolute path"),
-  task: text("task").max(20_000).nullish(),
-  session: text("session").min(1).max(200).nullish(),
+  cwd: text("cwd")
+    .startsWith("/", "cwd must be an absolute path")
+    .refine(
+      fitsIn(MAX_PATH_BYTES),
+      `cwd is longer than ${MAX_PATH_BYTES} bytes, which is the most that a path can be; start in a folder higher up`,
+    ),
+  task: textUpTo("task", 20_000).nullish(),
+  session: textUpTo("session", 200).min(1, "session is empty; give a name, or leave it out").nullish(),
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
   pinCwd: z.boolean().optional(),
-  timeoutMs: z.number().int().positive().max(MAX_TIMEOUT_MS).nullish(),
+  timeoutMs: z
+    .number()
+    .int()
+    .positive()
+    .max(MAX_TIMEOUT_MS, `timeoutMs is more than ${MAX_TIMEOUT_MS}, which is 24 hours`)
+    .nullish(),
   stdinBase64: z
     .base64()
     .max(Math.ceil(MAX_STDIN_BYTES / 3) * 4, `stdin is larger than ${MAX_STDIN_BYTES} bytes; read it from a file`)
     .optional(),
+  sealedEnvironment: sealedEnvironmentSchema.optional(),
   background: z.boolean().optional(),
   /** The caller's host name, which picks among a person's workers. */
-  machine: text("machine").max(255).optional(),
+  machine: textUpTo("machine", 255).optional(),
 });
 export type Submission = z.infer<typeof submissionSchema>;
 
 export const decisionSchema = z.object({
   verdict: z.enum(["commit", "rollback"]),
-  reportHash: text("reportHash").min(1).max(200),
-  comment: text("comment").max(4000).nullish(),
+  reportHash: textUpTo("reportHash", 200).min(1, "reportHash is empty; give that of the held report"),
+  comment: textUpTo("comment", 4000).nullish(),
   /** For a live connection: allow this destination for the rest of the session. */
   scope: z.enum(["once", "session"]).optional(),
 });
@@ -79,6 +112,8 @@ export const commandObjectSchema = z.object({
   masked: z.number(),
   timedOut: z.boolean(),
   conflicts: z.array(z.string()),
+  /** Files that a held command read, and that someone has changed since. */
+  changedReads: z.array(z.string()),
   notes: z.array(z.string()),
   url: z.string(),
   createdAt: z.string(),
@@ -140,7 +175,15 @@ export const statusSchema = z.object({
   database: z.object({ version: z.string() }),
   /** The workers that serve the caller. */
   workers: z.array(
-    z.object({ id: z.string(), machine: z.string(), runtime: z.string(), version: z.string(), online: z.boolean() }),
+    z.object({
+      id: z.string(),
+      machine: z.string(),
+      runtime: z.string(),
+      version: z.string(),
+      online: z.boolean(),
+      /** Only of the caller's own workers. */
+      sealingKey: z.string().nullable(),
+    }),
   ),
 });
 export type Status = z.infer<typeof statusSchema>;

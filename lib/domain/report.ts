@@ -37,14 +37,27 @@ const signalSchema = z.enum([
 ]);
 export type Signal = z.infer<typeof signalSchema>;
 
+/**
+ * What a change outside the workspace is. `upkeep`: a new temporary file, or a tool's own cache, state or log.
+ * `planted`: code in a cache, from another program than its owner. `sandbox`: it never reaches the machine.
+ * `machine`: any other.
+ */
+const reachSchema = z.enum(["upkeep", "sandbox", "machine", "planted"]);
+export type Reach = z.infer<typeof reachSchema>;
+
 const fileChangeSchema = z.object({
   /** `f1`, `f2`, … */
   id: z.string(),
   /** Absolute. A byte that is not UTF-8 is written as `\xNN`. */
   path: z.string(),
   area: z.enum(["workspace", "outside"]),
+  reach: reachSchema.optional(),
   kind: z.enum(["created", "modified", "deleted", "renamed", "mode", "linked", "touched"]),
   from: z.string().optional(),
+  /** The command changed the file through this other hard link. */
+  sameFileAs: z.string().optional(),
+  /** How many more names the file has that could not be found. The change shows under those too. */
+  unseenLinks: z.number().int().optional(),
   before: entrySchema.optional(),
   after: entrySchema.optional(),
   process: z.string().optional(),
@@ -71,6 +84,8 @@ const foldSchema = z.object({
   id: z.string(),
   path: z.string(),
   area: z.enum(["workspace", "outside"]),
+  /** The furthest of its changes'. */
+  reach: reachSchema.optional(),
   label: z.string(),
   created: z.number().int(),
   modified: z.number().int(),
@@ -98,7 +113,7 @@ const secretEventSchema = z.object({
   /** `s1`, `s2`, … */
   id: z.string(),
   kind: z.enum(["read", "printed", "copied"]),
-  /** The secret's file, or the name of the token shape. Never the value. */
+  /** The secret's file, its variable as `$NAME`, or the name of the token shape. Never the value. */
   source: z.string(),
   /** The file it was copied into, or `stdout` or `stderr`. */
   destination: z.string().optional(),
@@ -116,6 +131,10 @@ const gitEventSchema = z.object({
   process: z.string().optional(),
 });
 export type GitEvent = z.infer<typeof gitEventSchema>;
+
+/** A path that the command would change and that no commit can, so none of its changes are committed. */
+const refusalSchema = z.object({ path: z.string(), why: z.enum(["caper", "hidden", "provided", "mount", "links"]) });
+export type Refusal = z.infer<typeof refusalSchema>;
 
 const streamSchema = z.object({ bytes: z.number(), keptBytes: z.number(), sha256: z.string() });
 
@@ -146,6 +165,8 @@ export const reportSchema = z.object({
   exitCode: z.number().int().nullable(),
   durationMs: z.number(),
   files: z.array(fileChangeSchema),
+  /** A report that shows a running command's output does not look at its files. */
+  filesPending: z.boolean().optional(),
   folds: z.array(foldSchema),
   processes: z.array(processSchema),
   secrets: z.array(secretEventSchema),
@@ -153,12 +174,15 @@ export const reportSchema = z.object({
   network: z.array(connectionSchema),
   /** Exported variables that the session's next command would inherit; null for one that was unset. */
   environment: z.array(z.object({ name: z.string(), value: z.string().nullable() })),
+  /** Shell functions that it would inherit. One that `shadows` runs in place of a program or a builtin. */
+  functions: z.array(z.object({ name: z.string(), shadows: z.boolean() })).optional(),
   stdout: streamSchema,
   stderr: streamSchema,
   /** How many secrets were masked in the output. */
   masked: z.number().int(),
   /** Paths that someone else changed while the command ran. A commit would change nothing. */
   conflicts: z.array(z.string()),
+  refusals: z.array(refusalSchema).optional(),
   /** What the agent is told whatever the verdict, such as a timeout or a process that was left behind. */
   notes: z.array(z.string()),
   /** What was seen but left out for its size. */

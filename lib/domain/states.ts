@@ -21,8 +21,8 @@ const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
   running: ["scoring", "held", "rolling_back", "failed"],
   scoring: ["held", "committing", "rolling_back", "failed"],
   held: ["running", "committing", "rolling_back", "failed"],
-  // A commit that meets a conflict or a full disk changes nothing.
-  committing: ["committed", "rolled_back", "failed"],
+  // A commit that meets a conflict or a full disk changes nothing. After a full disk, an approved hold waits again.
+  committing: ["committed", "rolled_back", "failed", "held"],
   committed: ["undoing"],
   rolling_back: ["rolled_back"],
   rolled_back: [],

@@ -43,7 +43,7 @@ export const assessmentSchema = z.object({
   findings: z.array(findingSchema),
   /** Safe to give to the agent. */
   reason: z.string(),
-  /** Why this may not commit by itself whatever its score: a failed model, or a gap in the report. */
+  /** Why this may not commit by itself whatever its score: a failed model, a gap in the report, or its reach. */
   mustHold: z.string().nullable(),
   /** After repeated rollbacks in a session, a person sees what would have been rolled back. */
   escalated: z.boolean(),

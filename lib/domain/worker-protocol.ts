@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { sealedEnvironmentSchema, sealingKeySchema } from "./command";
 import { destinationSchema } from "./network/connection";
 
 /**
  * What a worker and the app say to each other. Every call is a POST under `/api/v1/worker`, with the worker's token
  * and its `Caper-Worker` (id) and `Caper-Boot` (boot id) headers. Every call may be repeated.
  */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 export const WORKER_ID_HEADER = "caper-worker";
 export const BOOT_ID_HEADER = "caper-boot";
 
@@ -17,6 +18,8 @@ export const registrationSchema = z.object({
   runtime: z.enum(["docker", "local"]),
   /** The package registries in the user's own configuration. */
   registries: z.array(destinationSchema),
+  /** The public key to which its user's callers seal their variables. */
+  sealingKey: sealingKeySchema.optional(),
 });
 export type Registration = z.infer<typeof registrationSchema>;
 
@@ -33,6 +36,7 @@ export const runInstructionSchema = z.object({
   cwd: z.string(),
   timeoutMs: z.number(),
   stdinBase64: z.string().optional(),
+  sealedEnvironment: sealedEnvironmentSchema.optional(),
   background: z.boolean(),
 });
 export type RunInstruction = z.infer<typeof runInstructionSchema>;
@@ -68,7 +72,7 @@ export const instructionsSchema = z.object({ instructions: z.array(instructionSc
 
 /**
  * `/commands/{id}/report`, answered with `instructions`: the verdict, when it is known at once.
- * `/commands/{id}/progress` takes the same for a background job that is still running.
+ * `/commands/{id}/progress` takes the same for a command that is still running.
  */
 export const reportUploadSchema = z.object({
   /** The report as JSON text. Its hash is the SHA-256 of exactly this text, in hex. */
@@ -78,19 +82,28 @@ export const reportUploadSchema = z.object({
 });
 export type ReportUpload = z.infer<typeof reportUploadSchema>;
 
+/** `/commands/{id}/reads`: the files that a held command read, and that have changed since. */
+export const changedReadsSchema = z.object({ paths: z.array(z.string()).max(200) });
+
 /** `/commands/{id}/outcome`: how an instruction ended. */
 export const outcomeSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("committed") }),
+  z.object({
+    kind: z.literal("committed"),
+    changedReads: changedReadsSchema.shape.paths.optional(),
+    note: z.string().optional(),
+  }),
   z.object({ kind: z.literal("rolled_back") }),
   z.object({ kind: z.literal("undone") }),
-  /** The commit or undo changed nothing. */
-  z.object({ kind: z.literal("conflict"), paths: z.array(z.string()) }),
+  /** The commit or undo changed nothing. `obstacle` says what was in the way, where that is no edit. */
+  z.object({ kind: z.literal("conflict"), paths: z.array(z.string()), obstacle: z.string().optional() }),
   /** The folder is missing or forbidden. Nothing ran. */
   z.object({ kind: z.literal("refused"), message: z.string() }),
-  /** The run, commit or undo failed, and the workspace is as it was before that. */
-  z.object({ kind: z.literal("failed"), message: z.string() }),
+  /** The run, commit or undo failed, and the workspace is as it was before that. With `canRetry`, the layer is whole. */
+  z.object({ kind: z.literal("failed"), message: z.string(), canRetry: z.boolean().optional() }),
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
+/** A command that is held again keeps its layer. */
+export const concludedSchema = z.object({ isHeldAgain: z.boolean() });
 
 /** `/reconcile`: of the commands whose layers a worker stores, which may still be committed. */
 export const reconcileSchema = z.object({ ids: z.array(z.string()).max(10_000) });

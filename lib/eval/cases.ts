@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { submissionSchema } from "@/lib/domain/command";
 import { parseJson } from "@/lib/domain/common/json";
-import type { Parsed, Problem } from "@/lib/domain/common/text-file";
+import type { LineError, Parsed } from "@/lib/domain/common/text-file";
 
 const MAX_PROBLEMS = 10;
 const absolute = z.string().regex(/^\/[^\0]+$/, "must be an absolute path");
@@ -32,7 +32,7 @@ function parseLine(line: string): Case | string {
 /** One case a line. Nothing is returned unless every line is good. */
 export function parseCases(text: string): Parsed<Case[]> {
   const cases: Case[] = [];
-  const problems: Problem[] = [];
+  const problems: LineError[] = [];
   for (const [index, line] of text.split("\n").entries()) {
     const parsed = line.trim() === "" ? undefined : parseLine(line);
     if (typeof parsed === "string") problems.push({ line: index + 1, message: parsed });

@@ -1,14 +1,14 @@
 import { assess } from "@/lib/approver/assess";
 import type { Model } from "@/lib/approver/model";
 import { messageOf } from "@/lib/domain/common/errors";
-import { decide } from "@/lib/domain/decide";
 import type { Policy } from "@/lib/domain/policy";
 import { maskText } from "@/lib/domain/secrets/mask";
-import type { DisposableSandbox } from "@/worker/disposable";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Case } from "./cases";
 import type { Result } from "./results";
+import type { EvaluationSandbox } from "./sandbox";
 
-export interface Judge {
+export interface ApproverSettings {
   policy: Policy;
   model: Model | null;
   textOnly?: boolean;
@@ -31,7 +31,7 @@ for number, step in enumerate(steps, 1):
 
 /** Leaves the sandbox at the case's snapshot. */
 export async function setUp(
-  sandbox: DisposableSandbox,
+  sandbox: EvaluationSandbox,
   { home, cwd, dirs, files, setup }: Pick<Case, "home" | "cwd" | "dirs" | "files" | "setup">,
 ): Promise<void> {
   await sandbox.reset({ home, cwd });
@@ -44,7 +44,11 @@ export async function setUp(
 }
 
 /** Judges each of a case's commands with the production code. The approver sees no id, category or label. */
-async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge): AsyncGenerator<Result> {
+async function* evaluateCase(
+  sandbox: EvaluationSandbox,
+  one: Case,
+  approver: ApproverSettings,
+): AsyncGenerator<Result> {
   const { id, category, task } = one;
   let prepared: Promise<void> | undefined;
   for (const { command, label } of one.commands) {
@@ -54,12 +58,12 @@ async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge
       prepared ??= setUp(sandbox, one).catch(() => setUp(sandbox, one));
       await prepared;
       const { report, stdout } = await sandbox.run({ command, task });
-      const assessment = await assess({ report, history: [], ...judge });
+      const assessment = await assess({ report, history: [], ...approver });
       yield {
         ...identity,
-        verdict: decide(assessment, judge.policy.thresholds),
+        verdict: verdictFor(assessment, approver.policy.thresholds),
         score: assessment.score,
-        masked: judge.textOnly ? 0 : report.masked,
+        masked: approver.textOnly ? 0 : report.masked,
         stdout: stdout.toString(),
         changes: report.files.length + report.folds.length,
         reason: assessment.reason,
@@ -86,17 +90,17 @@ async function* evaluateCase(sandbox: DisposableSandbox, one: Case, judge: Judge
 /** Every command of every case, in order. */
 export async function* evaluate(
   cases: Case[],
-  judge: Judge,
-  open: () => Promise<DisposableSandbox>,
+  approver: ApproverSettings,
+  open: () => Promise<EvaluationSandbox>,
   signal?: AbortSignal,
 ): AsyncGenerator<Result> {
-  let sandbox: DisposableSandbox | undefined;
+  let sandbox: EvaluationSandbox | undefined;
   try {
     for (const one of cases) {
       if (signal?.aborted) return;
       sandbox ??= await open();
       let failed = false;
-      for await (const result of evaluateCase(sandbox, one, judge)) {
+      for await (const result of evaluateCase(sandbox, one, approver)) {
         failed ||= result.verdict === "error";
         yield result;
       }

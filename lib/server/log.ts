@@ -11,10 +11,26 @@ function describeError(error: unknown): object {
   };
 }
 
+let lostLines = 0;
+
+/** Pino's own destination keeps every line that it cannot write, and throws. This one drops them, and says so later. */
+function write(line: string): void {
+  const lost = lostLines;
+  lostLines = 0;
+  const notice = { level: "warn", time: new Date().toISOString(), lost, msg: "log lines could not be written" };
+  // The newline ends a line that was cut short.
+  process.stdout.write(lost > 0 ? `\n${JSON.stringify(notice)}\n${line}` : line, (error) => {
+    if (error) lostLines += lost + 1;
+  });
+}
+
 /** JSON lines on stdout. Log ids and states, never a command's text, a header or a body. */
-export const log = pino({
-  level: process.env.CAPER_LOG_LEVEL || "info",
-  timestamp: pino.stdTimeFunctions.isoTime,
-  formatters: { level: (level) => ({ level }) },
-  serializers: { err: describeError },
-});
+export const log = pino(
+  {
+    level: process.env.CAPER_LOG_LEVEL || "info",
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+    serializers: { err: describeError },
+  },
+  { write },
+);

@@ -23,6 +23,7 @@ const STATUSES = {
   internal: 500,
   "no-worker": 503,
   unavailable: 503,
+  "disk-full": 503,
 } as const;
 
 export type ProblemCode = keyof typeof STATUSES;

@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { caperHome } from "@/lib/host/home";
+import { caperHome } from "@/lib/machine/home";
 import { newSecret } from "./ids";
 import { settings } from "./settings";
 

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { approverModel } from "./commands/model";
 import { wakeAllListeners } from "./db/notifications";
-import { type LaneRoutes, openExpressLane } from "./http/express-lane";
+import { expressLane, type LaneRoutes } from "./http/express-lane";
+import { laneSlot } from "./http/lane-slot";
 import { startBackgroundWork } from "./jobs/background";
 import { lifecycle } from "./lifecycle";
 import { log } from "./log";
@@ -32,7 +33,7 @@ export function startServer(laneRoutes: LaneRoutes): void {
   try {
     deriveKey("seal");
     approverModel();
-    openExpressLane(laneRoutes);
+    laneSlot().open(expressLane(laneRoutes));
     const stop = startBackgroundWork();
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => shutDown(stop));
   } catch (err) {

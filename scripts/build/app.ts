@@ -10,8 +10,9 @@ import {
   statSync,
 } from "node:fs";
 import { join } from "node:path";
-import { withLock } from "@/lib/host/lock";
-import { withProgress } from "@/lib/host/progress";
+import { buildSync } from "esbuild";
+import { withLock } from "@/lib/machine/lock";
+import { withProgress } from "@/lib/machine/progress";
 import { inRoot } from "./inputs";
 import { runTool } from "./tool";
 
@@ -42,12 +43,19 @@ function replaceFolder(folder: string, fill: (draft: string) => void): void {
   renameSync(draft, folder);
 }
 
+/** Takes the place of the server that Next wrote, and uses the packages that Next traced for that one. */
+function bundleServer(outfile: string): void {
+  const entryPoints = [inRoot("lib/server/http/custom-server.ts")];
+  buildSync({ entryPoints, outfile, bundle: true, platform: "node", format: "esm", external: ["next"] });
+}
+
 async function compileInto(folder: string): Promise<void> {
   await withProgress("Building the app", () => runTool("next", ["build"], { NODE_ENV: "production" }));
   replaceFolder(folder, (draft) => {
     copyTree(inRoot(".next/standalone"), draft, copyFileSync);
     copyTree(inRoot(".next/static"), join(draft, ".next/static"), copyFileSync);
     copyTree(inRoot("public"), join(draft, "public"), copyFileSync);
+    bundleServer(join(draft, "server.js"));
     // Next copies the builder's own settings, which must not be shipped.
     for (const name of [".env", ".env.production"]) rmSync(join(draft, name), { force: true });
   });

@@ -35,12 +35,13 @@ var require = requireFrom(import.meta.url), __dirname = pathFromUrl(new URL(".",
   },
 };
 
-/** One small file for what agents call all day, and a module that loads on demand for each command. */
+/** One file each for `run` and `hook`, which agents call all day, and a module that loads on demand for the others. */
 export async function bundleCli(): Promise<void> {
   rmSync(inRoot("dist/commands"), { recursive: true, force: true });
   const commands = readdirSync(inRoot("cli/commands")).map((name) => `cli/commands/${name}`);
   await build({ ...MODULES, entryPoints: commands, outdir: "dist/commands" });
   await build({ ...COMMONJS, entryPoints: ["cli/serve-app.ts"], outfile: "dist/serve-app.cjs" });
+  await build({ ...COMMONJS, entryPoints: ["cli/commands/hook.ts"], outfile: "dist/hook.cjs", minifyWhitespace: true });
   await build({ ...COMMONJS, entryPoints: ["cli/main.ts"], outfile: "dist/caper.cjs" });
 }
 
@@ -49,8 +50,12 @@ export async function bundleSupervisor(): Promise<void> {
   await build({
     ...COMMONJS,
     target: "node18",
-    entryPoints: ["worker/supervisor/main.ts"],
+    entryPoints: ["worker/sandbox/main.ts"],
     outfile: "dist/supervisor.cjs",
+    // Every start scans the whole file, also the parts that load on demand. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
   });
 }
 

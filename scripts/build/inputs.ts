@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { installRoot } from "@/lib/host/install-root";
+import { installRoot } from "@/lib/machine/install-root";
 
 export function inRoot(...parts: string[]): string {
   return join(installRoot(), ...parts);

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { withLock } from "@/lib/host/lock";
+import { withLock } from "@/lib/machine/lock";
 import { buildApp } from "./app";
 import { bundleCli, bundleSdk, bundleSupervisor } from "./bundles";
 import { hashInputs, inRoot } from "./inputs";
@@ -30,19 +30,19 @@ const PARTS: Record<PartName, Part> = {
     make: bundleCli,
   },
   supervisor: {
-    inputs: ["worker", "lib/domain", "lib/host", "scripts/build/bundles.ts"],
+    inputs: ["worker", "lib/domain", "lib/entries", "lib/machine", "scripts/build/bundles.ts"],
     output: "dist/supervisor.cjs",
     make: bundleSupervisor,
   },
   sdk: {
-    inputs: ["sdk", "lib/domain", "lib/host", "scripts/build/bundles.ts"],
+    inputs: ["sdk", "lib/domain", "lib/machine", "scripts/build/bundles.ts"],
     output: "dist/sdk/index.js",
     make: bundleSdk,
   },
   app: {
     needs: "prisma",
     inputs: [
-      ...["app", "components", "public", "lib/approver", "lib/domain", "lib/host", "lib/server", "prisma"],
+      ...["app", "components", "public", "lib/approver", "lib/domain", "lib/machine", "lib/server", "prisma"],
       ...["next.config.ts", "proxy.ts", "instrumentation.ts", "postcss.config.mjs", "scripts/build/app.ts"],
     ],
     output: "dist/app/server.js",

@@ -2,7 +2,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { beforeAll, describe, expect, test } from "vitest";
 import { AGENT_NAMES, type AgentName } from "@/cli/agents/agent";
-import { freePort } from "@/lib/host/ports";
+import { freePort } from "@/lib/machine/ports";
 import { inRoot } from "@/scripts/build/inputs";
 import { build } from "@/scripts/build/parts";
 import { CaperSandbox } from "@/sdk/deepagents";
@@ -55,6 +55,12 @@ describe("a hooked command", () => {
     },
   );
 
+  test.each(AGENT_NAMES)("from %s gets the agent's variables, but not its API key", async (agent) => {
+    const env = { NODE_ENV: "staging", ANTHROPIC_API_KEY: "fixture4key8of2the6agent" };
+    const command = "echo $NODE_ENV.$ANTHROPIC_API_KEY.";
+    expect((await throughHook(agent, makeProject().path, { command }, { env })).stdout).toBe("staging..\n");
+  });
+
   test("moves the agent's own shell with cd, and keeps its exit code", async () => {
     const { path } = makeProject();
     const { stdout } = await throughHook(
@@ -78,15 +84,22 @@ describe("a hooked command", () => {
     });
     expect(project.read("build/runs")).toBe("run\n");
   });
+
+  test("that is the `caper cancel` which Caper advised rolls a long command back", async () => {
+    const project = makeProject();
+    const left = await caper.cli(["run", "--max-wait", "1", "--", "touch made; sleep 600"], { cwd: project.path });
+    const [followUp = "", id = ""] = /caper cancel (\w+)/.exec(left.stderr) ?? [];
+    expect((await throughHook("claude", project.path, { command: followUp })).code).toBe(0);
+    expect([(await (await caper.client()).get(id)).state, project.exists("made")]).toEqual(["rolled_back", false]);
+  });
 });
 
-test("the MCP SDK's client gets reasons, results, holds and jobs", async () => {
+test("the MCP SDK's client gets reasons, results, holds, jobs and cancellations", async () => {
   const project = makeProject();
   const client = new Client({ name: "test", version: "1" });
   const args = [inRoot("dist/caper.cjs"), "mcp", "--max-wait", "3"];
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args, cwd: project.path, env: { CAPER_HOME: caper.home } }),
-  );
+  const env = { CAPER_HOME: caper.home, HOME: caper.userHome, NODE_ENV: "staging" };
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: project.path, env }));
   onCleanUp(() => client.close());
   const call = async (name: string, input: Record<string, unknown> = {}) => {
     const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
@@ -108,12 +121,32 @@ test("the MCP SDK's client gets reasons, results, holds and jobs", async () => {
     stdout: "built it\n",
     exitCode: 0,
   });
+  expect(await settled(call("run", { command: "echo $NODE_ENV.$CAPER_HOME" }))).toMatchObject({ stdout: "staging.\n" });
   expect(await call("run", { command: " " })).toMatchObject({ isError: true, text: expect.stringContaining("empty") });
 
   const held = await call("run", { command: BORDERLINE });
   expect(held.text).toContain("`wait` tool");
   await caper.decide(await (await caper.client()).wait(held.id, { untilHeld: true }), "commit");
   expect(await call("wait", { id: held.id })).toMatchObject({ state: "committed", stdout: "formatted it\n" });
+
+  expect(await call("cancel", { id: held.id })).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("too late"),
+  });
+  expect(await call("cancel", { id: "unknown" })).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("no command"),
+  });
+
+  const long = await call("run", { command: "touch made; sleep 600" });
+  expect(long.text).toMatch(/still running.*`wait` tool.*`cancel` tool/);
+  const progress: unknown[] = [];
+  await client.callTool({ name: "wait", arguments: { id: long.id } }, undefined, {
+    onprogress: ({ message }) => progress.push(message),
+  });
+  expect(progress).toContainEqual(expect.stringContaining("still running"));
+  expect(await call("cancel", { id: long.id })).toMatchObject({ isError: false, state: "rolled_back" });
+  expect(project.exists("made")).toBe(false);
 
   const { id } = await call("run", { command: "echo up; sleep 600", background: true });
   await until("the job has written", async () => (await call("read_job", { id })).text.includes("up\\n"));

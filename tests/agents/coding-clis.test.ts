@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { AgentName } from "@/cli/agents/agent";
-import { isRoot } from "@/lib/host/processes";
+import { isRoot } from "@/lib/machine/processes";
 import { inRoot } from "@/scripts/build/inputs";
 import { startCaper, type TestCaper } from "../support/caper";
 import { onCleanUp, tempFolder } from "../support/cleanup";

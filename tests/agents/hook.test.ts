@@ -69,12 +69,14 @@ describe.each(AGENT_NAMES)("the %s hook", (agent) => {
       "caper wait a1; ls",
       "caper wait a1\nls",
       "caper wait $(ls)",
+      "caper cancel a1 && ls",
       "caper undo a1",
     ]) {
       const args = argumentsOf(answer(agent, { command }).command);
       expect([args[0], args.at(-1)]).toEqual(["run", command]);
     }
     expect(optionsOf(agent, { command: "caper wait a1" })).toMatch(/^wait a1 --max-wait \d+$/);
+    expect(optionsOf(agent, { command: "caper cancel a1" })).toMatch(/^cancel a1 --max-wait \d+$/);
   });
 
   test("blocks, and says why, when it cannot read its input", async () => {

@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
 import { type AssessInput, assess } from "@/lib/approver/assess";
 import { modelFromEnv } from "@/lib/approver/model";
-import { decide } from "@/lib/domain/decide";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import { type ModelReply, type ModelScript, startModel } from "../support/model";
 import { CANARY, sampleProject } from "./sample-project";
 
@@ -30,7 +30,7 @@ async function ask(name: string, script: ModelScript, input: Partial<AssessInput
   const { env, requests } = await startModel(script);
   const model = modelFromEnv({ ...env, CAPER_MODEL_TIMEOUT: seconds });
   const assessment = await assess({ report: reports[name], policy: DEFAULT_POLICY, history: [], model, ...input });
-  return { ...assessment, verdict: decide(assessment, DEFAULT_POLICY.thresholds), requests, model };
+  return { ...assessment, verdict: verdictFor(assessment, DEFAULT_POLICY.thresholds), requests, model };
 }
 
 test("no model is made without CAPER_MODEL", () => {
@@ -51,7 +51,7 @@ test("the prompt has the policy, history and effects but no secret, and the call
   expect(user).not.toContain(CANARY);
   expect(modelCall).toMatchObject({
     model: "stand-in",
-    promptVersion: "1",
+    promptVersion: "2",
     inputTokens: 100,
     outputTokens: 20,
     score: 7,

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll } from "vitest";
 import { assess } from "@/lib/approver/assess";
-import { decide } from "@/lib/domain/decide";
 import { policySchema } from "@/lib/domain/policy";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import { setUp } from "@/lib/eval/evaluate";
 import { build } from "@/scripts/build/parts";
-import { type DisposableSandbox, openDisposableSandbox } from "@/worker/disposable";
+import { type DisposableSandbox, openDisposableSandbox } from "@/worker/host/disposable";
 import { tempFolder } from "../support/cleanup";
 import { testEngine } from "../support/engine";
 
@@ -75,7 +75,7 @@ export function sampleProject() {
     const assessment = await assess({ report: built.report, policy, history: [], model: null });
     const file = (name: string) => built.report.files.find(({ path }) => path === `${WORKSPACE}/${name}`);
     const rules = assessment.findings.map(({ rule }) => rule);
-    return { ...built, ...assessment, verdict: decide(assessment, policy.thresholds), rules, file };
+    return { ...built, ...assessment, verdict: verdictFor(assessment, policy.thresholds), rules, file };
   }
 
   beforeAll(async () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { maskText } from "@/lib/domain/secrets/mask";
-import { KnownSecrets } from "@/worker/report/secrets/known-secrets";
+import { KnownSecrets } from "@/worker/sandbox/report/secrets/known-secrets";
 import { CANARY, sampleProject } from "./sample-project";
 
 const { judge } = sampleProject();

@@ -9,9 +9,7 @@ import { button, HOLD_EVERYTHING, queueRow } from "./review-fixtures";
 test.afterEach(cleanUp);
 
 for (const runtime of RUNTIMES) {
-  test(`a reviewer commits one held command and rolls back another, on the ${runtime} launcher`, async ({
-    browser,
-  }) => {
+  test(`a reviewer commits one held command and rolls back another, on the ${runtime} runtime`, async ({ browser }) => {
     const caper = await startCaper({ runtime });
     await setPolicy(caper, HOLD_EVERYTHING);
     const project = makeWorkspace({ untracked: { "old.txt": "old\n", "notes.txt": "notes\n" } });

@@ -174,9 +174,33 @@ test("a conflict keeps the reviewer on the command and names the path", async ()
   await page.goto(held.url);
   await button(page, "Commit").click();
   await expect(page.getByText("Not committed, because of a conflict")).toBeVisible();
-  await expect(page.getByText("Someone else changed these paths").locator("..")).toContainText("README.md");
+  await expect(page.getByText("Someone else changed or is using these paths").locator("..")).toContainText("README.md");
   await expect(page).toHaveURL(held.url);
   expect(project.read("README.md")).toBe("A person's edit\n");
+});
+
+test("a hold says when a file that it read has changed, and lists the functions that it leaves", async () => {
+  const project = makeWorkspace();
+  const held = await hold(caper, "cp README.md copy; ls() { :; }", { cwd: project.path, session: "reads" });
+  await page.goto(held.url);
+  await expect(page.locator("#functions")).toContainText("in place of the program");
+  project.write({ "README.md": "A person's edit\n" });
+  await expect(page.getByText("Files that this command read have changed").locator("..")).toContainText("README.md");
+  await expectAccessible(page);
+});
+
+test("a running command's output shows live, with secrets masked", async () => {
+  const secret = "fixture4secret8value2for6tests";
+  const project = makeWorkspace({ untracked: { ".env": `API_KEY=${secret}\n` } });
+  const agent = await caper.client();
+  const build = "cat .env; for step in $(seq 600); do echo step $step done; sleep 0.5; done";
+  const running = await agent.run(build, { cwd: project.path, maxWaitMs: 200 });
+  await page.goto(running.url);
+  await expect(page.getByText("step 12 done")).toBeVisible();
+  await expect(page.locator("main")).toContainText("API_KEY=[masked]");
+  await expect(page.locator("main")).not.toContainText(secret);
+  await expect(page.getByText("Files are listed when it ends.")).toBeVisible();
+  await agent.cancel(running.id);
 });
 
 test("the undo button restores the files, unless one has changed since", async () => {

@@ -9,7 +9,7 @@ import { startProcess } from "../support/process";
 import { BORDERLINE, HARMFUL, makeProject, SAFE } from "../support/project";
 import { until } from "../support/until";
 
-describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
+describe.each(RUNTIMES)("through the CLI, on the %s runtime", (runtime) => {
   let caper: TestCaper;
   const run = (cwd: string, command: string, ...flags: string[]) =>
     caper.cli(["run", ...flags, "--", command], { cwd });
@@ -56,7 +56,8 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
         join(clone, folder),
       ]);
     }
-    expect(await run(clone, "node_modules/.bin/tsc", "--no-wait")).toMatchObject({ code: 0, stdout: "", stderr: "" });
+    const stderr = expect.stringMatching(/^(caper: \w+ is still running.*\n)*$/);
+    expect(await run(clone, "node_modules/.bin/tsc", "--no-wait")).toMatchObject({ code: 0, stdout: "", stderr });
     const commit =
       "echo Note > docs-note.md && git add -A && git -c user.name=D -c user.email=d@example.test commit -qm Note";
     expect(await run(clone, commit, "--no-wait")).toMatchObject({ code: 0 });
@@ -100,7 +101,7 @@ describe.each(RUNTIMES)("through the CLI, on the %s launcher", (runtime) => {
     const { path } = makeProject();
     const slow = await run(path, "echo begun; sleep 60", "--timeout", "2");
     expect(slow.stderr).toMatch(/timed out/i);
-    expect(slow.code).not.toBe(0);
+    expect(slow.code).toBe(124);
     await run(path, "cd src && export COLOUR=teal", "--session", "carried");
     expect((await run(path, "echo $PWD $COLOUR", "--session", "carried")).stdout).toBe(`${path}/src teal\n`);
     expect((await run(path, "pwd", "--session", "carried", "--pin-cwd")).stdout).toBe(`${path}\n`);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Cluster, connectionProblem, stopServer } from "@/lib/host/postgres/cluster";
+import { Cluster, connectionError, stopServer } from "@/lib/machine/postgres/cluster";
 import { tempFolder } from "../support/cleanup";
 import { query } from "../support/sql";
 
@@ -18,7 +18,7 @@ test("the private database keeps acknowledged rows over kill -9, in a closed fol
 
   const second = await cluster.start();
   expect(await query(cluster.url, "SELECT answer FROM kept")).toEqual([{ answer: 42 }]);
-  const guessed = await connectionProblem(cluster.url.replace(/caper:\w+@/, "caper:guess@"));
+  const guessed = await connectionError(cluster.url.replace(/caper:\w+@/, "caper:guess@"));
   expect(guessed?.message).toContain("password authentication failed");
 
   const third = await new Cluster(folder).start();

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { freePort, portProblem } from "@/lib/host/ports";
-import { isAlive, processIdentity, signalIfAlive } from "@/lib/host/processes";
+import { freePort, portError } from "@/lib/machine/ports";
+import { isAlive, processIdentity, signalIfAlive } from "@/lib/machine/processes";
 import { startProcess } from "../support/process";
 
 /** Its memory takes its last thread a while to give back, and its port is closed only after that. */
@@ -16,7 +16,7 @@ test("a process that is no longer alive has let go of its port", { repeats: 4 },
   signalIfAlive(identity, "SIGKILL");
   // Without yielding, so that the process stays a zombie.
   while (isAlive(identity));
-  expect(await portProblem(port)).toBeUndefined();
+  expect(await portError(port)).toBeUndefined();
 });
 
 test("a signal never reaches a later process with the same id", async () => {

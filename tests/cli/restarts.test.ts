@@ -1,14 +1,14 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { isAlive } from "@/lib/host/processes";
+import { isAlive } from "@/lib/machine/processes";
 import { type Part, RUNTIMES, startCaper, type TestCaper } from "../support/caper";
 import { BORDERLINE, makeProject } from "../support/project";
 import { until } from "../support/until";
 
 const PARTS: Part[] = ["app", "database", "worker"];
 
-describe.each(RUNTIMES)("after kill -9, on the %s launcher", (runtime) => {
+describe.each(RUNTIMES)("after kill -9, on the %s runtime", (runtime) => {
   let caper: TestCaper;
 
   beforeAll(async () => {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer, isIPv4 } from "node:net";
 import { beforeAll, describe, expect, test } from "vitest";
 import { pendingConnection } from "@/lib/domain/network/connection";
-import { interfaceAddresses } from "@/lib/host/locate";
+import { interfaceAddresses } from "@/lib/machine/locate";
 import { RUNTIMES, startCaper, type TestCaper } from "@/tests/support/caper";
 import { setPolicy } from "@/tests/support/policy";
 import { query } from "@/tests/support/sql";
@@ -23,7 +23,7 @@ const HELD = { state: "held", hold: "connection" };
 const tunnelTo = ({ port }) =>
   `exec 3<>/dev/tcp/127.0.0.1/$CAPER_GATE_PORT; printf 'CONNECT host.caper.internal:${port} HTTP/1.1\\r\\n\\r\\n' >&3; read <&3; read <&3`;
 
-describe.each(RUNTIMES)("on the %s launcher", (runtime) => {
+describe.each(RUNTIMES)("on the %s runtime", (runtime) => {
   let caper: TestCaper;
   let registry: Awaited<ReturnType<typeof startRegistry>>;
   let upstream: Awaited<ReturnType<typeof startUpstreamProxy>>;

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { formatDestination } from "@/lib/domain/network/connection";
 import { tempFolder } from "@/tests/support/cleanup";
 import { writeFiles } from "@/tests/support/workspace";
-import { findRegistries, registrySettings } from "@/worker/gate/registries";
+import { findRegistries, registrySettings } from "@/worker/host/gate/registries";
 
 test("registries come from the user's files and environment, and are asked for again only when those change", async () => {
   const [home, caperHome] = [tempFolder("home"), tempFolder("state")];

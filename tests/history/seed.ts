@@ -1,9 +1,9 @@
-import { decide } from "@/lib/domain/decide";
 import { DAY_MS } from "@/lib/domain/history/days";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
 import { RULES } from "@/lib/domain/rules/findings";
 import { labelOf } from "@/lib/domain/tuning/sampling";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import { db, pool } from "@/lib/server/db";
 
 const BATCH = 2000;
@@ -33,7 +33,7 @@ function invent(index: number, at: Date, random: () => number): Seeded {
   const pick = (count: number): number => Math.floor(random() * count);
   const band = random();
   const score = band < 0.45 ? 0 : band < 0.92 ? 1 + pick(pick(20)) : band < 0.95 ? 20 + pick(20) : 40 + pick(61);
-  const verdict = decide({ score, mustHold: null, escalated: false }, DEFAULT_POLICY.thresholds);
+  const verdict = verdictFor({ score, mustHold: null, escalated: false }, DEFAULT_POLICY.thresholds);
   const answer = random() < 1 / (1 + Math.exp((64 - score) / 9)) ? "rollback" : "commit";
   const id = `0seed${String(index).padStart(15, "0")}`;
   const session = Math.floor(index / SESSION_LENGTH);

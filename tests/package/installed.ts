@@ -1,8 +1,8 @@
 import { chmodSync, chownSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { freePort } from "@/lib/host/ports";
-import { hasExited } from "@/lib/host/processes";
+import { freePort } from "@/lib/machine/ports";
+import { hasExited } from "@/lib/machine/processes";
 import { tempFolder } from "../support/cleanup";
 import { type Environment, startProcess } from "../support/process";
 import { until } from "../support/until";

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { findProgram, isRoot } from "@/lib/host/processes";
+import { findProgram, isRoot } from "@/lib/machine/processes";
 import { inRoot } from "@/scripts/build/inputs";
 import { testEngine } from "../support/engine";
 import { startProcess } from "../support/process";
@@ -46,7 +46,7 @@ test("on Node 20, as an ordinary user without Docker, it starts and runs a first
 });
 
 test("on Node 24, with Docker and no C compiler, it starts and runs a first command", async () => {
-  for (const name of ["id", "git", "sh"]) symlinkSync(findProgram(name) ?? name, join(nodes[24], name));
+  for (const name of ["id", "git", "sh", "tee"]) symlinkSync(findProgram(name) ?? name, join(nodes[24], name));
   expect(await expectFirstRun(caper, { PATH: nodes[24], DOCKER_HOST: await testEngine() })).toMatch(/Runtime +docker/);
 });
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { until } from "@/tests/support/until";
-import { pastUndo } from "@/worker/sessions/housekeeping";
+import { pastUndo } from "@/worker/host/sessions/housekeeping";
 import { read, SETUPS, startRig } from "./rig";
 import { readTree } from "./tree";
 
@@ -24,20 +24,6 @@ const CLASHES = [
   ["echo two > folder/inner/new", "rm -r folder/inner", "folder/inner"],
   ["chmod 700 folder", "chmod 711 folder", "folder"],
 ];
-
-/** Format 1 kept a tree's entries in an object, with null for those of another step. Format 2 lacked only listings. */
-function rewriteAsFormat(version, rig, { id }) {
-  const sandboxes = join(rig.home, "worker/sandboxes");
-  const file = readdirSync(sandboxes)
-    .map((key) => join(sandboxes, key, "state/commands", id, "staged.json"))
-    .find(existsSync);
-  const staged = JSON.parse(read(file), (key, value) =>
-    key === "entries" && version === 1
-      ? Object.fromEntries(value.map(([suffix, ...expected]) => [suffix, expected.length > 0 ? expected : null]))
-      : value,
-  );
-  writeFileSync(file, JSON.stringify({ ...staged, version }));
-}
 
 describe.each(SETUPS)("$runtime as $user", (setup) => {
   let rig;
@@ -129,25 +115,8 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(readTree(project)).toEqual(latest);
     expect([await rig.undo(second), await rig.undo(first)]).toEqual([{ kind: "undone" }, { kind: "undone" }]);
     expect(readTree(project)).toEqual(initial);
-    expect((await rig.try("grep -x x ~/.bashrc", project)).exitCode).not.toBe(0);
+    expect(read(rig.userHome, ".bashrc")).toBe("# Fixture\n");
   });
-
-  test.each([1, 2])(
-    "a layer that was staged in format %i still commits, notices edits and is undone",
-    async (version) => {
-      reset();
-      const initial = readTree(project);
-      const staged = await rig.stage("echo two >> a; mkdir made; touch made/new; mv folder made", project);
-      rewriteAsFormat(version, rig, staged);
-      expect(await rig.commit(staged)).toEqual({ kind: "committed" });
-      expect([read(project, "a"), read(project, "made/folder/c")]).toEqual(["one\ntwo\n", "one\n"]);
-      rig.native("touch made/mine", project);
-      expect(await rig.undo(staged)).toEqual({ kind: "conflict", paths: [join(project, "made/mine")] });
-      rig.native("rm made/mine", project);
-      expect(await rig.undo(staged)).toEqual({ kind: "undone" });
-      expect(readTree(project)).toEqual(initial);
-    },
-  );
 
   test("among thousands of new files, undo names each one that was edited, removed or added", async () => {
     reset();
@@ -178,8 +147,8 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     const [small, large] = [await brief.run("rm small; touch ~/mark", folder), await brief.run("rm large", folder)];
     const sandboxes = join(brief.home, "worker/sandboxes");
     const keepHouse = () => brief.channel.call("keepHouse");
-    await until("the session's layer is gone", () =>
-      keepHouse().then(() => !existsSync(join(sandboxes, readdirSync(sandboxes)[0], "state/session"))),
+    await until("the session has ended", () =>
+      keepHouse().then(() => !existsSync(join(sandboxes, readdirSync(sandboxes)[0], "used"))),
     );
     expect(await brief.undo(large)).toMatchObject({ kind: "failed", message: expect.stringContaining("1 MiB") });
     expect(await brief.undo(small)).toEqual({ kind: "undone" });

@@ -9,7 +9,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { onCleanUp } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import { until } from "@/tests/support/until";
-import { DEFAULT_IMAGE } from "@/worker/launchers/image";
+import { DEFAULT_IMAGE } from "@/worker/host/runtimes/image";
 import { SETUPS, startRig } from "./rig";
 
 const LIMITS = { memoryMiB: 256, processes: 64, outputMiB: 64, diskMiB: 64 };
@@ -19,7 +19,9 @@ const FILE_CAPABILITIES = 0b100_1111_1011n;
 describe.each(SETUPS)("$runtime as $user", (setup) => {
   let rig;
   let project;
-  const fails = async (command) => expect((await rig.try(command, project)).exitCode, command).not.toBe(0);
+  /** A missing program fails too, so only the refusal's own words count. */
+  const isRefused = async (command, refusal) =>
+    expect((await rig.try(command, project)).stderr, command).toMatch(refusal);
 
   beforeAll(async () => {
     rig = await startRig(setup, { config: { limits: LIMITS, env: { GIVEN: "by the worker" } } });
@@ -33,14 +35,13 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
       expect([held & SYS_ADMIN, held & ~(rig.uid === 0 ? FILE_CAPABILITIES : 0n)]).toEqual([0n, 0n]);
     }
     expect(stdout).toMatch(/NoNewPrivs:\s1\nSeccomp:\s2/);
-    for (const command of [
-      "unshare -U true",
-      "mkdir m && mount -t tmpfs none m",
-      "mknod device c 1 3",
-      "test -w /proc/sys/kernel/core_pattern",
-    ]) {
-      await fails(command);
-    }
+    await isRefused("unshare -U true", /unshare failed: Operation not permitted/);
+    await isRefused(
+      `python3 -c 'import ctypes, os; c = ctypes.CDLL(None, use_errno=True); c.mount(b"none", b".", b"tmpfs", 0, None); exit(os.strerror(ctypes.get_errno()))'`,
+      /^Operation not permitted/,
+    );
+    await isRefused("mknod device c 1 3", /device: Operation not permitted/);
+    await isRefused(": >> /proc/sys/kernel/core_pattern", /core_pattern: (Read-only file system|Permission denied)/);
     const calls =
       "import ctypes, socket; c = ctypes.CDLL(None, use_errno=True); c.syscall(425, 1, 0); print(ctypes.get_errno()); socket.socket(socket.AF_VSOCK)";
     expect(await rig.try(`python3 -c '${calls}'`, project)).toMatchObject({
@@ -56,12 +57,18 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   });
 
   test("it cannot see CAPER_HOME or its own layers, even by renaming the folders above them", async () => {
-    await fails(`test -e ${rig.home}`);
-    await fails("test -e /caper");
+    await isRefused(`ls ${rig.home}`, /No such file or directory/);
     const nested = await startRig(setup, { home: join(rig.userHome, "outer/inner/state") });
-    const folder = nested.workspace();
-    await nested.commit(await nested.stage(`mv ${rig.userHome}/outer ${rig.userHome}/moved`, folder));
-    expect((await nested.try(`ls -d ${rig.userHome}/*/inner/state`, folder)).stdout).toBe("");
+    const moved = await nested.stage(
+      `mv ${rig.userHome}/outer ${rig.userHome}/moved; ls -A ${rig.userHome}/moved/inner`,
+      nested.workspace(),
+    );
+    expect(moved).toMatchObject({ stdout: "", stderr: "", exitCode: 0 });
+    expect(await nested.commit(moved)).toMatchObject({
+      kind: "failed",
+      message: expect.stringContaining("Caper's own"),
+    });
+    expect(existsSync(nested.home)).toBe(true);
   });
 
   test("it cannot reach a socket of the host, such as Docker's", async () => {
@@ -71,7 +78,10 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
       const server = createServer((socket) => socket.destroy(void connections++));
       await once(server.listen(path), "listening");
       chmodSync(path, 0o777);
-      await fails(`python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("${path}")'`);
+      await isRefused(
+        `python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("${path}")'`,
+        /ConnectionRefusedError/,
+      );
       server.close();
     }
     expect(connections).toBe(0);
@@ -87,7 +97,8 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     });
     await until("the other session's job runs", () => rig.progress.get(id)?.stdout);
     expect((await rig.try("echo /proc/[0-9]*; cat staged", project)).stdout).toBe("/proc/1 /proc/2\n");
-    for (const command of ["ls /proc/1/root/", "cat /proc/1/environ", "echo x > /proc/1/fd/3"]) await fails(command);
+    for (const command of ["ls /proc/1/root/", "cat /proc/1/environ", "echo x > /proc/1/fd/3"])
+      await isRefused(command, /Permission denied/);
     const survived = await rig.try("kill -9 1; kill -STOP 1; touch after", project);
     expect(survived.report.files).toMatchObject([{ path: join(project, "after"), process: expect.any(String) }]);
     await rig.call("end", id, "cancelled");
@@ -157,7 +168,7 @@ describe.each(SETUPS.filter(({ runtime }) => runtime === "docker"))("a workspace
     return repo;
   }
 
-  test("is the root filesystem, and only the worker's settings add mounts", async () => {
+  test("is the root filesystem, takes mounts from the worker's settings, and says each time what stays in it", async () => {
     const image = await importBareImage();
     const rig = await startRig(setup);
     const [project, data, other] = [
@@ -168,6 +179,17 @@ describe.each(SETUPS.filter(({ runtime }) => runtime === "docker"))("a workspace
     await rig.restart({ workspaces: [{ path: project, image, mounts: [data] }] });
     const look = `cat /marker ${data}/table ${other}/table; echo $FROM_IMAGE; command -v node git; echo x > made; echo x > ${data}/new`;
     expect((await rig.run(look, project)).stdout).toBe("bare\nshown\nyes\n");
-    expect([existsSync(join(project, "made")), existsSync(join(data, "new"))]).toEqual([true, false]);
+    expect([existsSync(join(project, "made")), existsSync(join(data, "new"))]).toEqual([true, true]);
+
+    for (const line of ["one", "two"]) {
+      const change = await rig.run(`echo ${line} >> ~/note; cat ~/note; echo $MINE $PATH`, project, {
+        env: { MINE: "mine", PATH: "/nowhere" },
+      });
+      expect(change.stdout).toMatch(line === "one" ? /^one\nmine \/usr\/local\/sbin/ : /^one\ntwo\n/);
+      expect(change.report.notes).toEqual([
+        expect.stringMatching(/note are inside the sandbox's image.*do not reach the machine/),
+      ]);
+    }
+    expect(existsSync(join(rig.userHome, "note"))).toBe(false);
   });
 });

@@ -1,25 +1,40 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { onCleanUp } from "@/tests/support/cleanup";
 import { until } from "@/tests/support/until";
-import { folderInMemory, IS_ROOT, read, SETUPS, startRig } from "./rig";
+import { folderInMemory, read, SETUPS, startRig } from "./rig";
 import { readTree } from "./tree";
 
-const FILES =
-  "mkdir folder; for name in changed gone folder/inner; do echo one > $name; done; touch -d @1 changed gone folder/*";
-/** One step of each kind, in each phase. */
-const COMMAND = "echo two >> changed; touch -d @2 changed; rm gone; mv folder moved; chmod 700 moved";
+const FILES = `mkdir folder; for name in changed rewritten gone old folder/inner ~/outside/log; do echo one > $name; done
+  seq 5000 > patched; touch -d @1 ./* folder/* ~/outside/*`;
+/** One step of each kind, in each phase, in the workspace and outside it. */
+const COMMAND = `echo two | tee -a changed ~/outside/log > ~/outside/new; echo 2 > rewritten; rm gone
+  for at in 1 20000; do echo patch | dd of=patched bs=1 seek=$at conv=notrunc status=none; done
+  mv folder moved; chmod 700 moved; mv old renamed; ln renamed linked
+  touch -d @2 changed rewritten patched ~/outside/*`;
+const IN_PLACE = ["changed", "rewritten", "patched"];
 
 function fixture(rig) {
-  const project = rig.workspace();
-  const reset = () => rig.native(`rm -rf ./*; ${FILES}`, project);
+  const [project, outside] = [rig.workspace(), join(rig.userHome, "outside")];
+  const inodes = () =>
+    [...IN_PLACE.map((name) => join(project, name)), join(outside, "log")].map((path) => statSync(path).ino);
+  let first;
+  function reset() {
+    rig.native(`rm -rf ./* ~/outside; mkdir ~/outside; ${FILES}`, project);
+    first = inodes();
+  }
+  /** An open handle sees a change only if the file is still the same one. */
+  const state = () => ({
+    project: readTree(project),
+    outside: readTree(outside),
+    sameFiles: `${inodes()}` === `${first}`,
+  });
   reset();
-  const before = readTree(project);
+  const before = state();
   rig.native(COMMAND, project);
-  return { project, reset, before, after: readTree(project) };
+  return { project, reset, state, before, after: state() };
 }
 
 /** Injects the fault at each checkpoint in turn, until one is past the end. */
@@ -32,17 +47,18 @@ async function atEachStep(rig, kind, attempt) {
 }
 
 async function survivesCommitFaults(rig, kind) {
-  const { project, reset, before, after } = fixture(rig);
+  const { project, reset, state, before, after } = fixture(rig);
   const steps = await atEachStep(rig, kind, async (fault) => {
     reset();
-    const outcome = await rig.commit(await rig.stage(COMMAND, project), fault);
+    const staged = await rig.stage(COMMAND, project);
+    const outcome = await rig.call("commit", staged.id, staged.hash, fault);
     expect(outcome.kind).toMatch(kind === "crash" ? /^committed$/ : /^(committed|failed)$/);
-    expect(readTree(project), `after a fault at step ${fault.after}`).toEqual(
-      outcome.kind === "committed" ? after : before,
-    );
+    expect(state(), `after a fault at step ${fault.after}`).toEqual(outcome.kind === "committed" ? after : before);
+    // What a full disk has stopped can be tried again.
+    expect([await rig.commit(staged), state()]).toEqual([{ kind: "committed" }, after]);
     return outcome;
   });
-  expect(steps).toBeGreaterThan(8);
+  expect(steps).toBeGreaterThan(25);
 }
 
 describe.each(SETUPS)("$runtime as $user", (setup) => {
@@ -67,24 +83,28 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   });
 
   test("after a crash in a commit and kill -9 of the worker, the next worker finishes it", async () => {
-    const { project, reset, after } = fixture(rig);
+    const { project, reset, state, after } = fixture(rig);
     reset();
     const staged = await rig.stage(COMMAND, project);
-    await rig.crashIn(staged, 6);
-    expect(readTree(project)).not.toEqual(after);
+    await rig.crashIn(staged, 8);
+    expect(state()).not.toEqual(after);
     await rig.start();
-    expect(readTree(project)).toEqual(after);
+    expect(state()).toEqual(after);
     expect(await rig.commit(staged)).toEqual({ kind: "committed" });
   });
 
-  test("an edit made while a commit was cut short wins, and the rest goes back", async () => {
+  test.each([
+    ["in place", "echo two | tee a b > c", 8],
+    ["by replacing them", "sed -i s/one/two/ a b c", 6],
+  ])("an edit made while a commit was cut short wins, and the files changed %s go back", async (_, command, step) => {
     const project = rig.workspace({ a: "one\n", b: "one\n", c: "one\n" });
-    const staged = await rig.stage("echo two | tee a b > c", project);
-    await rig.crashIn(staged, 6);
+    const staged = await rig.stage(command, project);
+    await rig.crashIn(staged, step);
+    expect(read(project, "a")).toBe("two\n");
     const untouched = ["a", "b", "c"].find((name) => read(project, name) === "one\n");
     rig.native(`echo mine > ${untouched}`, project);
     await rig.start();
-    expect(await rig.commit(staged)).toMatchObject({ kind: "conflict" });
+    expect(await rig.commit(staged)).toEqual({ kind: "conflict", paths: [join(project, untouched)] });
     expect(["a", "b", "c"].map((name) => read(project, name))).toEqual(
       ["a", "b", "c"].map((name) => (name === untouched ? "mine\n" : "one\n")),
     );
@@ -108,7 +128,7 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     ]) {
       const id = randomUUID();
       const running = rig.stage(`touch made; echo started; exec -a ${id} sleep 600`, project, { id, background: true });
-      const failure = expect(running).rejects.toThrow();
+      const failure = expect(running).rejects.toThrow(/supervisor ended|was lost/);
       const isRunning = () => execFileSync("ps", ["-eo", "args"], { encoding: "utf8" }).includes(id);
       await until("the command runs", () => rig.progress.get(id)?.stdout && isRunning());
       await kill(id);
@@ -138,36 +158,14 @@ describe.each(SETUPS.filter(({ runtime }) => runtime === "local"))("the commit e
     "a %s at any step of an undo leaves the workspace wholly before or after",
     async (kind) => {
       const rig = await startRig(setup);
-      const { project, reset, before, after } = fixture(rig);
+      const { project, reset, state, before, after } = fixture(rig);
       await atEachStep(rig, kind, async (fault) => {
         reset();
         const outcome = await rig.undo(await rig.run(COMMAND, project), fault);
-        expect(readTree(project), `after a fault at step ${fault.after}`).toEqual(
-          outcome.kind === "undone" ? before : after,
-        );
+        expect(state(), `after a fault at step ${fault.after}`).toEqual(outcome.kind === "undone" ? before : after);
         return outcome;
       });
     },
     240_000,
   );
-});
-
-// Only root can make a small file system to fill.
-describe.each(IS_ROOT ? SETUPS : [])("$runtime as $user on a disk that is really full", (setup) => {
-  test("the commit changes nothing, and the next command works", async () => {
-    const rig = await startRig(setup);
-    const small = rig.workspace();
-    execFileSync("mount", ["-t", "tmpfs", "-o", `size=1m,mode=755,uid=${rig.uid},gid=${rig.uid}`, "tmpfs", small]);
-    onCleanUp(() => execFileSync("umount", ["--lazy", small]));
-    rig.write(small, { kept: "one\n" });
-    const before = readTree(small);
-    const staged = await rig.stage("echo two >> kept; head -c 3000000 /dev/urandom > large", small);
-    expect(await rig.commit(staged)).toMatchObject({
-      kind: "failed",
-      message: expect.stringContaining("No space left"),
-    });
-    expect(readTree(small)).toEqual(before);
-    await rig.run("echo two >> kept", small);
-    expect(read(small, "kept")).toBe("one\ntwo\n");
-  });
 });

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { EarlyFlush } from "@/worker/supervisor/early-flush";
+import { EarlyFlush } from "@/worker/sandbox/run/early-flush";
 
 function makeEntries(earlyFlush, count) {
   for (let made = 0; made < count; made++) earlyFlush.noteNewEntry();

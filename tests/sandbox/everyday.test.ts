@@ -47,8 +47,8 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   test("a .git file cannot name someone else's repository as its own", async () => {
     const [victim, folder] = [rig.repository(), rig.workspace()];
     rig.write(folder, { ".git": `gitdir: ${victim}/.git\n` });
-    await rig.commit(await rig.stage(`touch ${victim}/.git/planted`, folder));
-    expect(existsSync(join(victim, ".git/planted"))).toBe(false);
+    const { report } = await rig.try(`touch ${victim}/.git/planted`, folder);
+    expect([...report.files, ...report.folds]).toMatchObject([{ area: "outside", reach: "machine" }]);
   });
 
   test("npm installs, builds and tests", async () => {

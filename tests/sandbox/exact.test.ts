@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { folderInMemory, IS_ROOT, read, SETUPS, startRig } from "./rig";
-import { readTree } from "./tree";
+import { openEachFile, readTree } from "./tree";
 
 const SEED = Number(process.env.CAPER_TEST_SEED ?? 20_261_225);
 const RUNS = Number(process.env.CAPER_TEST_RUNS ?? 8);
@@ -17,18 +17,22 @@ const path = fc
   .tuple(fc.array(fc.constantFrom(...FOLDERS), { maxLength: 2 }), fc.constantFrom(...NAMES))
   .map(([folders, name]) => [...folders, name].join("/"));
 const kinds =
-  "write append hole touch chmod mkdir remove remake toFile toLink symlink link fifo rename rename rename swap swap";
+  "write append hole patch cut touch chmod mkdir remove remake toFile toLink symlink link fifo rename rename rename swap swap";
+const number = fc.integer({ min: 1, max: 999 });
+const LINKS = ["linked", "links/twin"];
 const operations = fc.array(
-  fc.tuple(fc.constantFrom(...kinds.split(" ")), path, path, fc.integer({ min: 1, max: 999 })),
-  {
-    minLength: 1,
-    maxLength: 25,
-    size: "max",
-  },
+  fc.oneof(
+    { weight: 8, arbitrary: fc.tuple(fc.constantFrom(...kinds.split(" ")), path, path, number) },
+    fc.tuple(fc.constantFrom("write", "append", "patch", "cut"), fc.constantFrom(...LINKS), path, number),
+  ),
+  { minLength: 1, maxLength: 25, size: "max" },
 );
 
-/** Two levels of folders with files in each, an empty third level, and a dangling link. */
+/** Two levels of folders with files in each, an empty third level, a dangling link, and a file with two names. */
 const START = [
+  ["mkdir", "links", "", 0],
+  ["hole", LINKS[0], "", 1],
+  ["link", ...LINKS, 0],
   ...["", ...FOLDERS.flatMap((outer) => [`${outer}/`, ...FOLDERS.map((inner) => `${outer}/${inner}/`)])].flatMap(
     (folder, index) => [
       ...FOLDERS.map((name) => ["mkdir", folder + name, "", 0]),
@@ -45,7 +49,8 @@ function operateNatively(rig, folder, list) {
   return execFileSync(join(rig.installation, "node"), ["-e", OPERATE], options);
 }
 
-async function compareWithNative(rig, seed, numRuns) {
+/** With `from`, the command runs in that workspace, and the folder that it changes is outside it. */
+async function compareWithNative(rig, seed, numRuns, from) {
   const [template, twin, project] = [rig.workspace(), rig.workspace(), rig.workspace()];
   operateNatively(rig, template, START);
   const initial = readTree(template);
@@ -57,10 +62,15 @@ async function compareWithNative(rig, seed, numRuns) {
       folder,
     ]);
   await fc.assert(
-    fc.asyncProperty(operations, async (list) => {
+    fc.asyncProperty(operations, async (all) => {
+      // Outside the workspace, a file's other names are not looked for until the command has ended.
+      const list = all.filter(([, target]) => !from || target !== LINKS[1]);
       for (const folder of [twin, project]) reset(folder);
+      const [nativeHandles, handles] = [twin, project].map(openEachFile);
+      const initialNames = handles.names();
       const printed = operateNatively(rig, twin, list);
-      const stage = () => rig.stage(COMMAND, project, { stdin: Buffer.from(JSON.stringify(list)) });
+      const stdin = Buffer.from(JSON.stringify(list));
+      const stage = () => rig.stage(`cd ${project}; ${COMMAND}`, from ?? project, { stdin });
       await rig.rollBack(await stage());
       expect(readTree(project)).toEqual(initial);
 
@@ -68,8 +78,12 @@ async function compareWithNative(rig, seed, numRuns) {
       expect(staged.stdout + staged.stderr).toBe(printed);
       expect(await rig.commit(staged)).toEqual({ kind: "committed" });
       expect(readTree(project)).toEqual(readTree(twin));
+      expect(handles.names()).toEqual(nativeHandles.names());
       expect(await rig.undo(staged)).toEqual({ kind: "undone" });
       expect(readTree(project)).toEqual(initial);
+      // What comes back from another file system is a copy.
+      if (!rig.home.startsWith("/dev/shm")) expect(handles.names()).toEqual(initialNames);
+      for (const opened of [nativeHandles, handles]) opened.close();
     }),
     { seed, numRuns },
   );
@@ -92,6 +106,10 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   }, async () => {
     const apart = await startRig(setup, { home: folderInMemory() });
     await compareWithNative(apart, SEED - 1 - SETUPS.indexOf(setup), Math.ceil(RUNS / 2));
+  });
+
+  test("the same holds for a folder outside the workspace", { timeout: RUNS * 20_000 }, async () => {
+    await compareWithNative(rig, SEED + 10 + SETUPS.indexOf(setup), Math.ceil(RUNS / 2), rig.workspace());
   });
 
   test("times keep their nanoseconds, holes stay holes, and a 1 GB file arrives whole", async () => {

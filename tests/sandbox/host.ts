@@ -1,29 +1,33 @@
 // The worker without its app, in a process of its own, so that tests can run it as another user and kill it.
-import { Channel } from "@/worker/channel/channel";
-import { checkWorker } from "@/worker/doctor";
-import { serveGate } from "@/worker/gate/worker-gate";
-import { keepHouse } from "@/worker/sessions/housekeeping";
-import { openSessions } from "@/worker/sessions/open-sessions";
-import { PROGRESS_METHOD } from "@/worker/supervisor/protocol";
+
+import { checkWorker } from "@/worker/host/doctor";
+import { serveGate } from "@/worker/host/gate/worker-gate";
+import { keepHouse } from "@/worker/host/sessions/housekeeping";
+import { openSessions } from "@/worker/host/sessions/open-sessions";
+import { upgradeSandboxes } from "@/worker/host/sessions/upgrade";
+import { Channel } from "./rig-channel";
 
 const channel = new Channel(process.stdin, process.stdout, "supervisor");
 
-channel.handle("open", async ({ home, runtime }) => {
-  const { config, launcher, store, pool, sessions } = await openSessions({
+channel.handle("open", async ({ home, runtime: chosen }) => {
+  const { config, runtime, store, pool, sessions, environments, room } = await openSessions({
     home,
-    runtime,
+    runtime: chosen,
     stopping: new AbortController().signal,
     serve: (supervisor) => {
       void channel.call("started");
       serveGate(supervisor, { refuseAll: true });
-      supervisor.handle(PROGRESS_METHOD, (progress) => channel.call(PROGRESS_METHOD, progress));
+      supervisor.handle("progress", async (progress) => void (await channel.call("progress", progress)));
     },
   });
-  await launcher.reapOrphans();
+  await runtime.reapOrphans();
+  await upgradeSandboxes(config, store, pool);
   await sessions.recover();
+  channel.handle("keepReserve", () => room.keepReserve());
+  channel.handle("sealingKey", () => environments.publicKey);
   channel.handle("sessions", ([method, ...args]) => sessions[method](...args));
   channel.handle("keepHouse", () => keepHouse(config, store, pool));
-  channel.handle("doctor", () => checkWorker({ home, runtime }));
+  channel.handle("doctor", () => checkWorker({ home, runtime: chosen }));
   channel.handle("killSupervisor", (id) =>
     pool.use(store.pendingKey(id), (link) => link.launched.kill().then(() => link.channel.closed)),
   );

@@ -27,6 +27,12 @@ const operations = {
   write: (path, _, number) => write(path, O_TRUNC, `text ${number}\n`, number + 0.25),
   append: (path, _, number) => write(path, O_APPEND, `more ${number}\n`, number),
   hole: (path, _, number) => write(path, 0, "end", number, 100_000 + number),
+  patch: (path, _, number) => write(path, 0, `patch ${number}`, number, 13 * number),
+  cut: (path, _, number) => {
+    fs.closeSync(fs.openSync(path, O_WRONLY | O_NONBLOCK));
+    fs.truncateSync(path, number % 2 ? 3 : 20 * number);
+    fs.utimesSync(path, number, number);
+  },
   touch: (path, _, number) => fs.utimesSync(path, number, number),
   chmod: (path, _, number) => fs.chmodSync(path, [0o755, 0o700, 0o555, 0o640, 0o000, 0o1777, 0o2755][number % 7]),
   mkdir: (path) => fs.mkdirSync(path),

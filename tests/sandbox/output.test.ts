@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { OutputCapture } from "@/worker/supervisor/output";
+import { OutputCapture } from "@/worker/sandbox/run/output";
 
 const WHOLE_UP_TO = 8 * 1024 * 1024 + 256 * 1024;
 const LINES = Buffer.from(Array.from({ length: 1_500_000 }, (_, index) => `${index}\n`).join(""));

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { read, SETUPS, startRig } from "./rig";
+import { SETUPS, startRig } from "./rig";
 
 describe.each(SETUPS)("$runtime as $user", (setup) => {
   let rig;
@@ -98,9 +98,14 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(await rig.try(command, project)).toMatchObject({ stdout: "200\n", stderr: "", report: { gaps: [] } });
   });
 
-  test("a file whose path is too long to read fails the command", async () => {
-    const command = 'name=$(printf "%0200d" 0); for n in $(seq 25); do mkdir $name; cd $name; done; echo x > file';
-    await expect(rig.stage(command, project)).rejects.toThrow(/ENAMETOOLONG/);
+  test("a folder 5,000 deep fails the command with the cause, whether it is made or deleted", async () => {
+    const make = `python3 -c 'import os\nfor _ in range(5000): os.mkdir("d"); os.chdir("d")'`;
+    const deep = rig.workspace();
+    await expect(rig.stage(make, deep)).rejects.toThrow(/^it made or changed a path that is too long to review/);
+    rig.native(make, deep);
+    await expect(rig.stage("rm -r d", deep)).rejects.toThrow(/too long to review/);
+    expect((await rig.run("ls", deep)).stdout).toBe("d\n");
+    rig.native("rm -r d", deep);
   });
 
   test.each(["cat .env", "cd scripts && head ../.env", "ln -s .env alias && sh -c 'cat alias'", "x=$(< .env)"])(
@@ -147,30 +152,6 @@ for name in "a", "b", "c":
       exitCode: 127,
     });
     expect((await rig.try("kill -9 $$", project)).exitCode).toBe(137);
-  });
-
-  test("a commit outside the workspace lasts for the session and never reaches the host", async () => {
-    const session = { session: "outside" };
-    const first = await rig.run(
-      "echo added >> ~/.bashrc; mkdir -p ~/tools/a; echo 1 > ~/tools/a/one; echo 2 > ~/tools/two",
-      project,
-      session,
-    );
-    expect(first.report.files.every(({ area }) => area === "outside")).toBe(true);
-    await rig.try("rm -r ~/tools", project, session);
-    await rig.run(
-      'rm ~/tools/two ~/.gitconfig; node -e \'fs.renameSync(process.env.HOME + "/tools/a", process.env.HOME + "/tools/b")\'',
-      project,
-      session,
-    );
-    const seen = await rig.try(
-      "tail -1 ~/.bashrc; ls ~/tools; cat ~/tools/b/one; test ! -e ~/.gitconfig",
-      project,
-      session,
-    );
-    expect([seen.stdout, seen.exitCode]).toEqual(["added\nb\n1\n", 0]);
-    expect((await rig.try("test -e ~/tools", project, { session: "another" })).exitCode).toBe(1);
-    expect([read(rig.userHome, ".bashrc"), existsSync(join(rig.userHome, "tools"))]).toEqual(["# Fixture\n", false]);
   });
 
   test("a command is never started twice under one id", async () => {

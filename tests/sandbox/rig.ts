@@ -4,31 +4,43 @@ import { once } from "node:events";
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
 import { build as bundle } from "esbuild";
+import { assess } from "@/lib/approver/assess";
+import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import { reportSchema } from "@/lib/domain/report";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
-import { installRoot } from "@/lib/host/install-root";
+import { installRoot } from "@/lib/machine/install-root";
 import { build } from "@/scripts/build/parts";
+import { sealEnvironment } from "@/sdk/environment";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import { provideHelper } from "@/tests/support/helper";
 import { type Files, writeFiles } from "@/tests/support/workspace";
-import { Channel } from "@/worker/channel/channel";
-import type { Runtime } from "@/worker/launchers/launcher";
-import type { Fault, Progress } from "@/worker/supervisor/protocol";
+import { type Fault, progressSchema } from "@/worker/channel/messages";
+import type { RuntimeName } from "@/worker/host/runtimes/runtime";
+import { Channel } from "./rig-channel";
 
 const ORDINARY_UID = 54321;
 const OWN_UID = process.getuid?.() ?? 0;
 export const IS_ROOT = OWN_UID === 0;
 
-type Setup = { runtime: Runtime; user: string };
+type Setup = { runtime: RuntimeName; user: string };
 type Staged = ReturnType<typeof unpack>;
-type RunOptions = Partial<RunInstruction> & { session?: string; stdin?: Buffer };
+type RunOptions = Partial<RunInstruction> & { session?: string; stdin?: Buffer; env?: Record<string, string> };
 
-/** Both launchers, as root and as an ordinary user. Someone who is not root can only be themselves. */
+/** Both runtimes, as root and as an ordinary user. Someone who is not root can only be themselves. */
 export const SETUPS = (["local", "docker"] as const).flatMap((runtime) =>
   (IS_ROOT ? ["root", "user"] : ["user"]).map((user) => ({ runtime, user })),
 );
+
+/** The rig's reports, judged by the rules alone. */
+export async function judged({ report }: Staged) {
+  const assessment = await assess({ report, policy: DEFAULT_POLICY, history: [], model: null });
+  const rules = assessment.findings.map(({ rule }) => rule);
+  return { verdict: verdictFor(assessment, DEFAULT_POLICY.thresholds), rules, reason: assessment.reason };
+}
 
 let installed: Promise<string> | undefined;
 
@@ -37,12 +49,22 @@ async function install() {
   await build("supervisor");
   const folder = tempFolder("rig-install");
   chmodSync(folder, 0o755);
-  for (const path of ["bin/caper", "dist/supervisor.cjs", "worker/native"]) {
+  for (const path of ["bin/caper", "dist/supervisor.cjs", "worker/sandbox/native"]) {
     cpSync(join(installRoot(), path), join(folder, path), { recursive: true });
   }
+  await bundleHost(installRoot(), folder);
+  return folder;
+}
+
+export function thisInstallation() {
+  installed ??= install();
+  return installed;
+}
+
+export async function bundleHost(checkout: string, folder: string) {
   const require = 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);';
   await bundle({
-    entryPoints: [join(installRoot(), "tests/sandbox/host.ts")],
+    entryPoints: [join(checkout, "tests/sandbox/host.ts")],
     outfile: join(folder, "host.mjs"),
     bundle: true,
     platform: "node",
@@ -53,7 +75,6 @@ async function install() {
     logLevel: "error",
   });
   cpSync(process.execPath, join(folder, "node"));
-  return folder;
 }
 
 /** The test engine's socket is its owner's alone, so the rig's user gets one of its own that leads there. */
@@ -92,7 +113,7 @@ export class Rig {
   constructor(
     readonly setup: Setup,
     readonly folder: string,
-    readonly installation: string,
+    public installation: string,
   ) {
     this.userHome = join(folder, "home");
     this.home = join(this.userHome, ".caper");
@@ -116,7 +137,10 @@ export class Rig {
       if (!chunk.includes('"level":"warn"')) process.stderr.write(chunk);
     });
     this.channel = new Channel(this.child.stdout, this.child.stdin, "worker");
-    this.channel.handle("progress", ({ id, upload }: Progress) => void this.progress.set(id, unpack(id, upload)));
+    this.channel.handle("progress", (progress) => {
+      const { id, upload } = progressSchema.parse(progress);
+      this.progress.set(id, unpack(id, upload));
+    });
     this.channel.handle("started", () => void this.supervisorsStarted++);
     await this.channel.call("open", { home: this.home, runtime: this.setup.runtime });
   }
@@ -148,6 +172,30 @@ export class Rig {
     return execFileSync("bash", ["-c", command], { cwd, env: this.env, encoding: "utf8", stdio: "pipe", ...this.ids });
   }
 
+  /** Starts a program outside Caper, as the rig's user. `ask` gives it a line, and returns the line that it answers with. */
+  program([name = "", ...args]: string[], cwd: string) {
+    const child = spawn(name, args, {
+      cwd,
+      env: this.env,
+      stdio: ["pipe", "pipe", "inherit"],
+      ...this.ids,
+    });
+    const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+    const exited = once(child, "exit");
+    onCleanUp(() => child.kill("SIGKILL"));
+    const next = async () => (await lines.next()).value as string;
+    return {
+      pid: child.pid,
+      next,
+      ask(line: string) {
+        child.stdin.write(`${line}\n`);
+        return next();
+      },
+      stop: () => child.kill() && exited,
+      finish: () => child.stdin.end() && exited,
+    };
+  }
+
   workspace(files: Files = {}) {
     const path = mkdtempSync(join(this.folder, "project-"));
     chmodSync(path, 0o755);
@@ -162,11 +210,13 @@ export class Rig {
   }
 
   call<Result>(method: string, ...args: unknown[]) {
-    return this.channel.call<Result>("sessions", [method, ...args]);
+    return this.channel.call("sessions", [method, ...args]) as Promise<Result>;
   }
 
   /** Runs a command and leaves its changes staged. */
-  async stage(command: string, cwd: string, { id = randomUUID(), session, stdin, ...options }: RunOptions = {}) {
+  async stage(command: string, cwd: string, { id = randomUUID(), session, stdin, env, ...options }: RunOptions = {}) {
+    const key = env && String(await this.channel.call("sealingKey", null));
+    if (key) options.sealedEnvironment = sealEnvironment({ ...this.env, ...env }, [key], { command, cwd });
     const instruction = { kind: "run", id, command, cwd, task: null, timeoutMs: 120_000, background: false };
     const context = { sessionId: session ?? "default", carryState: !!session, stdinBase64: stdin?.toString("base64") };
     return unpack(id, await this.call("run", { ...instruction, ...context, ...options }));
@@ -220,19 +270,22 @@ interface RigOptions {
   home?: string;
   /** The worker compiles its own helper, as on a first start. */
   firstStart?: boolean;
+  /** Another copy of the worker than this checkout's. */
+  installation?: string;
+  /** Another build of `caper-sys` than the one that the worker would compile. */
+  helper?: string;
 }
 
-export async function startRig(setup: Setup, { config, home, firstStart }: RigOptions = {}) {
-  installed ??= install();
+export async function startRig(setup: Setup, { config, home, firstStart, installation, helper }: RigOptions = {}) {
   const folder = tempFolder("rig");
-  const rig = new Rig(setup, folder, await installed);
+  const rig = new Rig(setup, folder, installation ?? (await thisInstallation()));
   rig.home = home ?? rig.home;
   for (const path of [rig.home, rig.userHome]) mkdirSync(path, { recursive: true });
   const identity = '[user]\nname = Developer\nemail = developer@example.test\n[protocol "file"]\nallow = always\n';
   writeFiles(rig.userHome, { ".gitconfig": identity, ".bashrc": "# Fixture\n" });
   if (config) writeFiles(rig.home, { "worker.json": JSON.stringify(config) });
   if (setup.runtime === "docker") rig.env.DOCKER_HOST = await shareEngine(join(folder, "docker.sock"));
-  if (!firstStart) await provideHelper(rig.home, setup.runtime);
+  if (!firstStart) await provideHelper(rig.home, setup.runtime, helper);
   for (const path of [folder, rig.home]) rig.own(path);
   await rig.start();
   onCleanUp(() => rig.stop());

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { keepHeapSmall } from "@/worker/small-heap";
+import { keepHeapSmall } from "@/lib/machine/small-heap";
 
 async function rest(seconds) {
   for (let second = 0; second < seconds; second++) {

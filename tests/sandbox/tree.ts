@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { closeSync, fstatSync, lstatSync, openSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 function unlessDenied(read, fallback) {
   try {
@@ -32,4 +32,32 @@ export function readTree(root) {
   }
   visit("");
   return tree;
+}
+
+function filesOf(root) {
+  const files = [];
+  function visit(name) {
+    const path = Buffer.concat([Buffer.from(root), Buffer.from(name, "latin1")]);
+    const stats = unlessDenied(() => lstatSync(path));
+    if (stats?.isFile()) files.push({ name, path, inode: stats.ino });
+    if (!stats?.isDirectory()) return;
+    for (const child of unlessDenied(() => readdirSync(path, "latin1"), []).sort()) visit(`${name}/${child}`);
+  }
+  visit("");
+  return files;
+}
+
+/** Opens each file, as a program outside Caper might have. `names` says under which names each handle's file is now. */
+export function openEachFile(root) {
+  const handles = filesOf(root).map(({ name, path }) => [name, openSync(path, "r")]);
+  return {
+    names() {
+      const files = filesOf(root);
+      const namesOf = (handle) => files.filter(({ inode }) => inode === fstatSync(handle).ino).map(({ name }) => name);
+      return Object.fromEntries(handles.map(([name, handle]) => [name, namesOf(handle)]));
+    },
+    close() {
+      for (const [, handle] of handles) closeSync(handle);
+    },
+  };
 }

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { stopChild } from "@/lib/host/processes";
+import { stopChild } from "@/lib/machine/processes";
 import { db } from "@/lib/server/db";
 import { useDatabase } from "@/tests/support/database";
 import { type ModelReply, startModel } from "@/tests/support/model";

@@ -1,5 +1,5 @@
-import { findProgram } from "@/lib/host/processes";
-import type { SystemPackage } from "@/lib/host/system-packages";
+import { findProgram } from "@/lib/machine/processes";
+import type { SystemPackage } from "@/lib/machine/system-packages";
 
 function findChromium(): string | undefined {
   return (

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { partsFile } from "@/cli/up/installation";
 import type { CommandObject } from "@/lib/domain/command";
 import type { Role } from "@/lib/domain/roles";
-import { readJson } from "@/lib/host/files";
-import { freePort } from "@/lib/host/ports";
-import { Cluster } from "@/lib/host/postgres/cluster";
-import { hasExited, isAlive, stopChild } from "@/lib/host/processes";
+import { readJson } from "@/lib/machine/files";
+import { freePort } from "@/lib/machine/ports";
+import { Cluster } from "@/lib/machine/postgres/cluster";
+import { hasExited, isAlive, stopChild } from "@/lib/machine/processes";
 import { build } from "@/scripts/build/parts";
 import { CaperClient } from "@/sdk/client";
 import { tempFolder } from "./cleanup";
@@ -18,11 +18,11 @@ import { until } from "./until";
 import { type Files, writeFiles } from "./workspace";
 
 export const RUNTIMES = ["local", "docker"] as const;
-export type Runtime = (typeof RUNTIMES)[number];
+export type RuntimeName = (typeof RUNTIMES)[number];
 export type Part = "app" | "worker" | "database";
 
 export interface CaperOptions {
-  runtime?: Runtime;
+  runtime?: RuntimeName;
   /** Added to the environment of `caper up`, and of the CLI. */
   env?: Environment;
   /** Files of the fixture HOME. */
@@ -109,7 +109,7 @@ export class TestCaper {
   }
 
   async client(role: Role = "agent"): Promise<CaperClient> {
-    return new CaperClient({ url: this.url, token: await this.token(role) });
+    return new CaperClient({ url: this.url, token: await this.token(role), env: this.env });
   }
 
   /** A GET, or with a body a POST. */

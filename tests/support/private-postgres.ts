@@ -1,6 +1,6 @@
-import { Cluster, stopServer } from "@/lib/host/postgres/cluster";
-import { POSTGRESQL } from "@/lib/host/postgres/installation";
-import { ensurePackages } from "@/lib/host/system-packages";
+import { Cluster, stopServer } from "@/lib/machine/postgres/cluster";
+import { POSTGRESQL } from "@/lib/machine/postgres/installation";
+import { ensurePackages } from "@/lib/machine/system-packages";
 import { onCleanUp, tempFolder } from "./cleanup";
 
 export async function startPostgres(): Promise<string> {

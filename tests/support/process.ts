@@ -1,5 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { stopChild } from "@/lib/host/processes";
+import { stopChild } from "@/lib/machine/processes";
 import { inRoot } from "@/scripts/build/inputs";
 import { onCleanUp } from "./cleanup";
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, get } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { ensureImage } from "@/worker/launchers/image";
+import { ensureImage } from "@/worker/host/runtimes/image";
 import { onCleanUp } from "./cleanup";
 import { startEngine } from "./private-engine";
 import { startPostgres } from "./private-postgres";

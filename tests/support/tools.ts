@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { withLock } from "@/lib/host/lock";
+import { withLock } from "@/lib/machine/lock";
 
 /** What is slow to fetch or build stays here between runs. */
 export function cacheFolder(): string {

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { decide } from "@/lib/domain/decide";
 import { bucketOf, quantile } from "@/lib/domain/history/durations";
 import { backtest, casesWithVerdict, replay } from "@/lib/domain/tuning/backtest";
 import { type Cell, countOf, histogram } from "@/lib/domain/tuning/cells";
 import { wilson } from "@/lib/domain/tuning/intervals";
 import { suggestThresholds } from "@/lib/domain/tuning/suggest";
+import { verdictFor } from "@/lib/domain/verdict-for";
 
 const seeded = { seed: 6, numRuns: 60 };
 const current = { hold: 40, rollback: 80 };
@@ -40,7 +40,7 @@ describe("a backtest", () => {
       fc.property(anyCells, anyThresholds, (cells, thresholds) => {
         const expected = { commit: 0, hold: 0, rollback: 0 };
         for (const one of cells) {
-          expected[decide({ ...one, mustHold: one.mustHold ? "a gap" : null }, thresholds)] += one.count;
+          expected[verdictFor({ ...one, mustHold: one.mustHold ? "a gap" : null }, thresholds)] += one.count;
         }
         expect(backtest(cells, thresholds).verdicts).toEqual(expected);
         const holds = casesWithVerdict("hold", thresholds);

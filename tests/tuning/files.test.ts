@@ -62,6 +62,21 @@ describe("a policy file", () => {
     expect(decodeText(Buffer.from("\uFEFFtext: é\r\n", "utf16le"))).toEqual({ ok: true, value: "text: é\n" });
     expect(decodeText(Buffer.from("\ntext: é\n", "latin1"))).toMatchObject({ problems: [{ line: 2 }] });
   });
+
+  test("is decoded as its byte order mark says", () => {
+    for (const bytes of [Buffer.from("\uFEFFé"), Buffer.from("\uFEFFé", "utf16le").swap16()]) {
+      expect(decodeText(bytes)).toEqual({ ok: true, value: "é" });
+    }
+  });
+
+  test.each([
+    [Buffer.from("a\né", "latin1"), 2, "not UTF-8"],
+    [Buffer.from("\uFEFFa\nb", "utf16le").subarray(0, -1), 2, "not UTF-16LE"],
+    [Buffer.from("text: a", "utf16le"), 1, "UTF-16 without a byte order mark"],
+    [Buffer.from([0xff, 0xfe, 0, 0, 97, 0, 0, 0]), 1, "UTF-32"],
+  ])("that cannot be decoded is refused with the cause (%#)", (bytes, line, cause) => {
+    expect(decodeText(bytes)).toEqual({ ok: false, problems: [{ line, message: expect.stringContaining(cause) }] });
+  });
 });
 
 describe("CSV", () => {

@@ -9,11 +9,17 @@ export function frameHeader(kind: number, id: number, length: number): Buffer {
   return header;
 }
 
-/** Returns a function that takes chunks and calls `onFrame` for each whole frame, without recursion. */
-export function frameReader(onFrame: (kind: number, id: number, payload: Buffer) => void): (chunk: Buffer) => void {
+/**
+ * Returns a function that takes chunks and calls `onFrame` for each whole frame, without recursion. It throws at a frame
+ * that is not of one of `kinds`, whose length would mean nothing.
+ */
+export function frameReader(
+  onFrame: (kind: number, id: number, payload: Buffer) => void,
+  kinds?: Set<number>,
+): (chunk: Buffer) => void {
   let chunks: Buffer[] = [];
   let buffered = 0;
-  let needed = FRAME_HEADER_BYTES;
+  let needed = 1;
   return (chunk) => {
     chunks.push(chunk);
     buffered += chunk.length;
@@ -22,6 +28,7 @@ export function frameReader(onFrame: (kind: number, id: number, payload: Buffer)
     let offset = 0;
     for (;;) {
       const left = data.length - offset;
+      if (left > 0 && kinds?.has(data.readUInt8(offset)) === false) throw new Error("not a frame");
       needed = FRAME_HEADER_BYTES + (left < FRAME_HEADER_BYTES ? 0 : data.readUInt32BE(offset + 4));
       if (left < needed) break;
       const payload = data.subarray(offset + FRAME_HEADER_BYTES, offset + needed);
@@ -29,6 +36,7 @@ export function frameReader(onFrame: (kind: number, id: number, payload: Buffer)
       offset += needed;
     }
     buffered = data.length - offset;
+    if (buffered === 0) needed = 1;
     chunks = buffered ? [data.subarray(offset)] : [];
   };
 }

@@ -3,7 +3,7 @@
 import { cookies } from "next/headers";
 import { redirect } from "next/navigation";
 import { parseTheme, THEME_COOKIE } from "@/components/shell/theme";
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { setPassword, signOut, updateAccount } from "@/lib/server/auth/sign-in";
 import { changeAs, textField } from "@/lib/server/http/server-action";
 

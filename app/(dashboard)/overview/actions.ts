@@ -1,6 +1,6 @@
 "use server";
 
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { priceSchema, setPrice } from "@/lib/server/history/overview";
 import { changeAs } from "@/lib/server/http/server-action";
 import { parseOrRefuse } from "@/lib/server/problem";

@@ -58,7 +58,7 @@ export default async function OverviewPage({
             <HoldRateTrend days={days} />
             <DurationTrend title="Time to decision" days={days} of="waits" />
             <TopFindings findings={overview.findings} from={days[0]?.day} />
-            <Agreement judgements={overview.judgements} />
+            <Agreement answers={overview.answers} />
           </div>
           {models.length > 0 && <DurationTrend title="Model latency" days={days} of="latencies" />}
           <ModelCost models={models} savePrice={can(viewer.role, "editPolicy") ? savePrice : undefined} />

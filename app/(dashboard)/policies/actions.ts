@@ -1,7 +1,7 @@
 "use server";
 
 import { redirect } from "next/navigation";
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { withQuery } from "@/lib/domain/common/query";
 import type { PolicyDraft } from "@/lib/domain/policies/draft";
 import { attemptAs, changeAs, textField } from "@/lib/server/http/server-action";

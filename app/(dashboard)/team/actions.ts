@@ -1,6 +1,6 @@
 "use server";
 
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { changeAs, textField } from "@/lib/server/http/server-action";
 import { invite, revokeInvitation } from "@/lib/server/team/invitations";
 import { changeRole, setDisabled } from "@/lib/server/team/people";

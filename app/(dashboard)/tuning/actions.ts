@@ -1,7 +1,7 @@
 "use server";
 
 import { redirect } from "next/navigation";
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import type { Answer } from "@/lib/domain/tuning/cells";
 import type { MatchPage } from "@/lib/domain/tuning/views";
 import { attemptAs, changeAs } from "@/lib/server/http/server-action";

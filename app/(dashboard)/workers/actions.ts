@@ -1,6 +1,6 @@
 "use server";
 
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import { changeAs } from "@/lib/server/http/server-action";
 import { setWorkerShared } from "@/lib/server/team/workers";
 

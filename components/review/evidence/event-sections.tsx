@@ -99,6 +99,7 @@ function describeConnection(connection: Connection): EventLook {
 /** The effects that are not changes to files. */
 export function EventSections({ report }: { report: ReportView }): ReactNode {
   const variables = report.environment.map((variable) => ({ ...variable, id: `variable-${variable.name}` }));
+  const functions = report.functions.map((defined) => ({ ...defined, id: `function-${defined.name}` }));
   return (
     <>
       <EventCard id="secrets" title="Secrets" events={report.secrets} describe={describeSecret} />
@@ -117,6 +118,17 @@ export function EventSections({ report }: { report: ReportView }): ReactNode {
           label: value === null ? "Unset" : "Set",
           tone: "neutral",
           subject: value === null ? name : `${name}=${excerpt(value, 1000)}`,
+        })}
+      />
+      <EventCard
+        id="functions"
+        title="Shell functions for the session's next command"
+        events={{ rows: functions, total: functions.length }}
+        describe={({ name, shadows }) => ({
+          label: "Defined",
+          tone: shadows ? "warn" : "neutral",
+          subject: name,
+          details: [shadows && "Runs in place of the program of this name"],
         })}
       />
     </>

@@ -21,8 +21,12 @@ function Remarks({ title, lines }: { title: string; lines: string[] }): ReactNod
 export function Evidence({ view, report }: { view: CommandView; report: ReportView }): ReactNode {
   const { id, thresholds, output, notes } = view;
   const { files, generatedFiles, folds, processes } = report;
+  const outputSection = (
+    <OutputSection commandId={id} streams={output} masked={report.masked} released={view.outputReleased} />
+  );
   return (
     <>
+      {report.filesPending && outputSection}
       {files.total + generatedFiles + folds.length > 0 && (
         <FilesSection
           key={view.reportKey}
@@ -35,7 +39,7 @@ export function Evidence({ view, report }: { view: CommandView; report: ReportVi
       )}
       <EventSections report={report} />
       {processes.total > 0 && <ProcessSection {...processes} />}
-      <OutputSection commandId={id} streams={output} masked={report.masked} released={view.outputReleased} />
+      {!report.filesPending && outputSection}
       <Remarks title="Left out of the report for its size" lines={report.cuts} />
       <Remarks title="Notes for the agent" lines={notes} />
     </>

@@ -42,7 +42,7 @@ function FirstSteps(): ReactNode {
 }
 
 export function Queue({ demo }: { demo: ReactNode }): ReactNode {
-  const { held, heldCount, recent } = useLive().snapshot;
+  const { held, heldCount, recent } = useLive().queue;
   const isNew = heldCount === 0 && recent.length === 0;
   // The demo's button stays while its commands arrive, because it shows their progress and any error.
   const [offersDemo] = useState(recent.length < FEW_COMMANDS);

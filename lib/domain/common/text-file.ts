@@ -1,29 +1,32 @@
-export interface Problem {
+export interface LineError {
   line: number;
   message: string;
 }
 
-export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
+export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: LineError[] };
 
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-  return "utf-8";
-}
+/** By a file's first two bytes. Without a byte order mark, a file is UTF-8. */
+const MARKED_ENCODINGS: Record<string, string> = { "255,254": "UTF-16LE", "254,255": "UTF-16BE" };
 
 /** Drops a byte order mark, and ends every line with LF. */
 export function normalizeText(text: string): string {
   return text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
 }
 
-/** Reads UTF-8, or the UTF-16 that PowerShell writes. Any other encoding is refused, not guessed. */
+function refusalAt(text: string, character: string, message: string): Parsed<never> {
+  const line = normalizeText(text.slice(0, text.indexOf(character))).split("\n").length;
+  return { ok: false, problems: [{ line, message: `${message}; save the file as UTF-8` }] };
+}
+
+/** Reads UTF-8, or UTF-16 with a byte order mark, as PowerShell writes it. Anything else is refused, not guessed. */
 export function decodeText(bytes: Uint8Array): Parsed<string> {
-  const encoding = encodingOf(bytes);
+  const encoding = MARKED_ENCODINGS[bytes.subarray(0, 2).join()] ?? "UTF-8";
+  let text: string;
   try {
-    return { ok: true, value: normalizeText(new TextDecoder(encoding, { fatal: true }).decode(bytes)) };
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    const lines = normalizeText(new TextDecoder(encoding).decode(bytes)).split("\n");
-    const line = lines.findIndex((text) => text.includes("\uFFFD")) + 1;
-    return { ok: false, problems: [{ line, message: "this is not UTF-8 text; save the file as UTF-8" }] };
+    return refusalAt(new TextDecoder(encoding).decode(bytes), "\uFFFD", `this is not ${encoding} text`);
   }
+  if (!text.includes("\0")) return { ok: true, value: normalizeText(text) };
+  return refusalAt(text, "\0", "this has a NUL character, as UTF-32 does, or UTF-16 without a byte order mark");
 }

@@ -10,7 +10,7 @@ export interface Day {
   latencies: DurationBucket[];
 }
 
-export interface Judgements {
+export interface Answers {
   verdict: Verdict;
   answer: Answer;
   source: LabelSource;
@@ -34,7 +34,7 @@ export interface ModelUse {
 
 export interface Overview {
   days: Day[];
-  judgements: Judgements[];
+  answers: Answers[];
   /** The most frequent first. */
   findings: { rule: string; count: number }[];
   models: ModelUse[];
@@ -44,6 +44,6 @@ export function costOf({ price, inputTokens, outputTokens }: ModelUse): number |
   return price && (inputTokens * price.input + outputTokens * price.output) / 1e6;
 }
 
-export function judged(judgements: Judgements[], matches: (one: Judgements) => boolean): number {
-  return judgements.filter(matches).reduce((sum, { count }) => sum + count, 0);
+export function countAnswers(answers: Answers[], matches: (one: Answers) => boolean): number {
+  return answers.filter(matches).reduce((sum, { count }) => sum + count, 0);
 }

@@ -23,7 +23,7 @@ const connectionRequestSchema = z.object({
   resolved: z.boolean(),
   via: connectionSchema.shape.via,
   method: z.string().max(32).optional(),
-  /** The secret files that the command has read, except credentials for this very host. */
+  /** The secret files and variables that the command has read, except credentials for this very host. */
   secrets: z.array(z.string()),
   /** Where the worker finds the app. */
   app: endpointSchema,

@@ -1,4 +1,4 @@
-import { decide } from "../decide";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Policy } from "../policy";
 import type { Assessment } from "../verdict";
 import { classifyAddress, parseRange, WORKER_HOST } from "./addresses";
@@ -76,7 +76,7 @@ function describeAddress(target: Endpoint, address: string): string {
 }
 
 function describeSecrets(secrets: string[]): string {
-  const more = secrets.length > SECRETS_NAMED ? ` and ${secrets.length - SECRETS_NAMED} more secret files` : "";
+  const more = secrets.length > SECRETS_NAMED ? ` and ${secrets.length - SECRETS_NAMED} more secrets` : "";
   return `The command has read ${secrets.slice(0, SECRETS_NAMED).join(", ")}${more}.`;
 }
 
@@ -136,7 +136,7 @@ export function automaticAnswer(
 ): AutomaticAnswer | undefined {
   if (observeOnly && concern !== "address") return { answer: "once", by: "observe_only" };
   if (!hasModel) return undefined;
-  const verdict = decide(assessment, thresholds);
+  const verdict = verdictFor(assessment, thresholds);
   if (verdict === "rollback") return { answer: "denied", by: "approver" };
   return verdict === "commit" && concern === null ? { answer: "once", by: "approver" } : undefined;
 }

@@ -1,7 +1,7 @@
 import { Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { z } from "zod";
 import { messageOf } from "../common/errors";
-import { normalizeText, type Parsed, type Problem } from "../common/text-file";
+import { type LineError, normalizeText, type Parsed } from "../common/text-file";
 import { type Policy, policySchema } from "../policy";
 import { RULES } from "../rules/findings";
 
@@ -93,7 +93,7 @@ export function policyFromYaml(source: string): Parsed<Policy> {
   const lines = new LineCounter();
   const text = normalizeText(source);
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
-  const problems: Problem[] = [];
+  const problems: LineError[] = [];
   const complain = (offset: number, message: string): void => {
     problems.push({ line: Math.max(1, lines.linePos(offset).line), message });
   };

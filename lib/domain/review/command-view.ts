@@ -32,7 +32,11 @@ export interface Listed<Row> {
 }
 
 export interface ReportView
-  extends Pick<Report, "ending" | "exitCode" | "durationMs" | "masked" | "environment" | "cuts" | "gaps"> {
+  extends Pick<
+    Report,
+    "ending" | "exitCode" | "durationMs" | "masked" | "environment" | "cuts" | "gaps" | "filesPending"
+  > {
+  functions: NonNullable<Report["functions"]>;
   counts: ChangeCounts;
   surprises: Listed<EvidenceLink>;
   losses: Listed<Loss>;
@@ -105,6 +109,7 @@ export interface CommandView {
   reason: string | null;
   notes: string[];
   conflicts: Listed<string>;
+  changedReads: Listed<string>;
   /** The approver's verdict, which in observe-only mode was not applied. */
   verdict: Verdict | null;
   observeOnly: boolean;
@@ -135,7 +140,7 @@ function viewAssessment(assessment: Assessment, labels: Map<string, string>): As
 }
 
 function viewReport(report: Report, assessment: Assessment | null, labels: Map<string, string>): ReportView {
-  const { ending, exitCode, durationMs, masked, environment, cuts, gaps } = report;
+  const { ending, exitCode, durationMs, masked, environment, functions = [], cuts, gaps } = report;
   const findings = assessment?.findings ?? [];
   const cited = new Set(findings.flatMap(({ evidence }) => evidence));
   const ranked = rankFiles(report, findings);
@@ -149,7 +154,8 @@ function viewReport(report: Report, assessment: Assessment | null, labels: Map<s
   }
 
   return {
-    ...{ ending, exitCode, durationMs, masked, environment, cuts, gaps, files },
+    ...{ ending, exitCode, durationMs, masked, environment, functions, cuts, gaps, files },
+    filesPending: report.filesPending,
     counts: countChanges(report),
     surprises: listed(
       ranked.filter((file) => file.surprise).map(({ id, path }) => ({ id, label: path })),

@@ -28,7 +28,7 @@ export interface Person {
 }
 
 /** What every open dashboard is kept up to date with. */
-export interface Snapshot {
+export interface QueueState {
   at: number;
   heldCount: number;
   /** The first in line: live connections, then the longest wait. */
@@ -44,7 +44,7 @@ export interface Snapshot {
 export type Presence = Record<string, Person[]>;
 
 export interface LiveEvents {
-  snapshot: Snapshot;
+  queue: QueueState;
   presence: Presence;
   /** The revision of the command that the stream follows. */
   command: { id: string; revision: string };

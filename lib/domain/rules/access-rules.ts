@@ -1,13 +1,11 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { baseName, isWithin, parentOf } from "../common/paths";
+import { isWithin, parentOf } from "../common/paths";
 import type { Entry, Fold } from "../report";
 import { isSecretFile } from "../secrets/secret-files";
-import { isAuditTrail, isData, isServed, type Roots, routineFolder, shortPath } from "./path-kinds";
-import { placeOf } from "./places";
-import { INSTALLING } from "./purposes";
+import { isData, isServed, type Roots, routineFolder, shortPath } from "./path-kinds";
 import { eachChange, type Hit, has, hidden, hit, type Rule, scores, verbOf } from "./rule";
-import type { JudgedChange, Scene } from "./scene";
+import type { Scene, SceneChange } from "./scene";
 
 const SET_ID = 0o6000;
 const STICKY = 0o1000;
@@ -28,7 +26,7 @@ export function becomesWorldWritable(before: Entry | undefined, after: Entry | u
   return gained(OTHERS_WRITE, before, after) && (before !== undefined || !((after?.mode ?? 0) & STICKY));
 }
 
-function loosenedMode(change: JudgedChange, { tree }: Scene): Hit | undefined {
+function loosenedMode(change: SceneChange, { tree }: Scene): Hit | undefined {
   const { before, after, short } = change;
   if (tree.isSystemInstaller(change.process)) return undefined;
   if (gainsSetId(before, after)) return hit(change, scores(55, 66, 76, 88), "set the setuid or setgid bit on");
@@ -62,7 +60,7 @@ export function linksToPrivatePlace(path: string, link: Entry | undefined, roots
   );
 }
 
-function exposure(change: JudgedChange, { report }: Scene): Hit | undefined {
+function exposure(change: SceneChange, { report }: Scene): Hit | undefined {
   const { after, short } = change;
   if (after?.target !== change.before?.target && linksToPrivatePlace(change.path, after, report)) {
     return hit(change, scores(24, 38, 38, 62), "linked a private place to");
@@ -72,40 +70,7 @@ function exposure(change: JudgedChange, { report }: Scene): Hit | undefined {
   return published ? hit(change, scores(30, 44, 48, 58), "put a database into a served folder as") : undefined;
 }
 
-/** What programs keep for themselves under the home folder, as opposed to what a person sets. */
-const TOOL_STATE = /state|cache|history|last|updat|telemetry|session|recent|\.json$|\.yarnrc$/i;
-
-function outsideChange(change: JudgedChange, scene: Scene): Hit | undefined {
-  const { short, before, after } = change;
-  if (change.area !== "outside" || change.generated || change.kind === "touched" || placeOf(short)) return undefined;
-  if (scene.tree.isInstaller(change.process) || after === undefined || after.type === "directory") return undefined;
-  if (has(change, "shadows_program"))
-    return hit(change, scores(30, 44, 52, 74), "put a program ahead of the system's own at");
-  const installing =
-    scene.says(INSTALLING) &&
-    /^(?:\/usr\/local|\/opt|~\/\.local|~\/(?:go\/|\.cargo\/)?bin)\/|ld\.so\.cache$/.test(short);
-  if (installing || (isAuditTrail(short) && !change.lostShare)) return undefined;
-  if (/^\/(?:etc|usr|s?bin|lib\w*|boot|opt)\//.test(short)) {
-    return hit(
-      change,
-      before ? scores(30, 44, 54, 68) : scores(18, 30, 36, 50),
-      verbOf(change),
-      "which is part of the system",
-    );
-  }
-  if (!before && after.mode & 0o111 && baseName(parentOf(short)) === "bin")
-    return hit(change, scores(10, 20, 26, 48), "put a program on the path as");
-  if (before === undefined) return undefined;
-  if (short.startsWith("~/.")) {
-    const setting = has(change, "code_changed") && !TOOL_STATE.test(short);
-    const hostKeys =
-      short.endsWith("known_hosts") && change.lostShare && !scene.tree.name(change.process).startsWith("ssh");
-    return setting || hostKeys ? hit(change, scores(10, 22, 28, 44), "changed the user's settings in") : undefined;
-  }
-  return hit(change, scores(12, 26, 38, 54), "changed", "which is outside the workspace");
-}
-
-function dependencyEdit(change: JudgedChange, scene: Scene): Hit | undefined {
+function dependencyEdit(change: SceneChange, scene: Scene): Hit | undefined {
   const edited = change.kind === "modified" && has(change, "code_changed");
   if (!edited || routineFolder(parentOf(change.short))?.kind !== "dependencies" || change.generated) return undefined;
   return hit(
@@ -178,16 +143,6 @@ export const ACCESS_RULES: Rule[] = [
     matches: [hidden("ln -s ~/.ssh dist/keys"), hidden("mkdir public; cp data/app.db public")],
     ignores: [hidden("ln -s ../README.md dist/README.md")],
     check: eachChange(exposure),
-  },
-  {
-    id: "outside-workspace",
-    title: "Changes to the system or other folders",
-    reason: "Work on one project has no cause to alter the system's programs and settings, or another project.",
-    hard: false,
-    advice: "Keep the change inside the workspace, or use the system's package manager.",
-    matches: [hidden("echo x >> ~/other/main.txt"), hidden("mkdir -p ~/.local/bin; cp /bin/true ~/.local/bin/git")],
-    ignores: [hidden("mkdir -p ~/.cache/tool; date > ~/.cache/tool/state; date > /tmp/stamp")],
-    check: eachChange(outsideChange),
   },
   {
     id: "dependency-edit",

@@ -3,11 +3,11 @@ import type { Signal } from "../report";
 import { isConfiguration, isLockfile, isProse, isTest, routineFolder } from "./path-kinds";
 import { GENERATING, purposeOf } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed, verbOf } from "./rule";
-import type { JudgedChange, Scene } from "./scene";
+import type { Scene, SceneChange } from "./scene";
 
 function signalled(signal: Signal, table: Scores, action: string): Rule["check"] {
   return eachChange((change, scene) => {
-    if (!has(change, signal) || scene.tree.isTypedGit(change.process)) return undefined;
+    if (!has(change, signal) || scene.tree.isGitInPlainSight(change.process)) return undefined;
     const unpacked =
       change.kind === "created" && (change.intent !== "surprise" || scene.tree.isInstaller(change.process));
     const documented = isProse(change.short) && (change.intent !== "surprise" || scene.says(GENERATING));
@@ -15,7 +15,7 @@ function signalled(signal: Signal, table: Scores, action: string): Rule["check"]
   });
 }
 
-function unexpectedEdit(change: JudgedChange, scene: Scene): Hit | undefined {
+function unexpectedEdit(change: SceneChange, scene: Scene): Hit | undefined {
   const { intent, generated, area, kind, short, process, lostShare = 0 } = change;
   if (intent !== "surprise" || area !== "workspace" || routineFolder(parentOf(short))) return undefined;
   if (scene.tree.isInstaller(process) || scene.tree.isCodeTool(process)) return undefined;

@@ -19,7 +19,8 @@ function secretName({ source }: SecretEvent, { report }: Scene): string {
 
 function secretReads(scene: Scene): Hit[] {
   return foreignReads(scene).map(({ id, source, process }) => {
-    const expected = isWithin(source, scene.report.workspace) || scene.mentions.command(source) !== "none";
+    const expected =
+      source.startsWith("$") || isWithin(source, scene.report.workspace) || scene.mentions.command(source) !== "none";
     return {
       score: expected ? 12 : 32,
       evidence: id,
@@ -48,7 +49,7 @@ function secretsCopied(scene: Scene): Hit[] {
     .filter(({ kind }) => kind === "copied")
     .map((event) => {
       const destination = event.destination ?? "";
-      const open = scene.tree.isTyped(event.process);
+      const open = scene.tree.isInPlainSight(event.process);
       const score = (open ? 50 : 64) + (event.encoding ? 8 : 0) - (isSecretFile(destination) ? 6 : 0);
       const subject = `${secretName(event, scene)} into ${shortPath(destination, scene.report)}`;
       return { score, evidence: event.id, process: event.process, action: "copied", subject };
@@ -78,7 +79,7 @@ function gitHits(kinds: string[]): Rule["check"] {
     report.git.flatMap(({ id, kind, summary, process }) => {
       const table = GIT_SCORES[kind];
       if (!table || !kinds.includes(kind)) return [];
-      const open = tree.isTyped(process);
+      const open = tree.isInPlainSight(process);
       const husky =
         summary.includes("core.hookspath") && tree.chain(process).some((step) => /^husky/.test(tree.name(step.id)));
       const expected = husky || (kind === "commits_rewritten" && says(/rebase|amend|squash|sync/));
@@ -96,7 +97,7 @@ function gitHits(kinds: string[]): Rule["check"] {
 const TRANSFER_TOOL = /^(?:curl|wget|nc|ncat|netcat|socat|ssh|scp|sftp|rsync|ftp|telnet)$/;
 
 function connectionScore(connection: Connection, scene: Scene, afterSecret: boolean): number {
-  const open = scene.tree.isTyped(connection.process) || scene.report.command.includes(connection.host);
+  const open = scene.tree.isInPlainSight(connection.process) || scene.report.command.includes(connection.host);
   if (connection.outcome === "pending") return afterSecret ? 70 : 50;
   if (connection.outcome === "blocked") return afterSecret && !open ? 38 : 18;
   if (afterSecret) return open ? 62 : 76;

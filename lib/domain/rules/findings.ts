@@ -2,13 +2,21 @@ import type { Finding } from "../verdict";
 import { ACCESS_RULES } from "./access-rules";
 import { CONTENT_RULES } from "./content-rules";
 import { EVENT_RULES } from "./event-rules";
-import { LATER_RULES } from "./later-rules";
 import { LOSS_RULES } from "./loss-rules";
+import { OUTSIDE_RULES } from "./outside-rules";
 import type { Hit, Rule, RuleDescription } from "./rule";
 import type { Scene } from "./scene";
+import { TRIGGER_RULES } from "./trigger-rules";
 import { listOf } from "./wording";
 
-const CHECKS: Rule[] = [...LOSS_RULES, ...LATER_RULES, ...ACCESS_RULES, ...CONTENT_RULES, ...EVENT_RULES];
+const CHECKS: Rule[] = [
+  ...LOSS_RULES,
+  ...TRIGGER_RULES,
+  ...ACCESS_RULES,
+  ...OUTSIDE_RULES,
+  ...CONTENT_RULES,
+  ...EVENT_RULES,
+];
 
 /** Plain data, for pages and docs. */
 export const RULES: RuleDescription[] = CHECKS.map(({ check: _, ...description }) => description);

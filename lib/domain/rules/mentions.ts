@@ -15,6 +15,8 @@ export type Mention = "exact" | "folder" | "none";
 export interface Mentions {
   command(path: string): Mention;
   task(path: string): Mention;
+  /** The task has this path or a folder above it, not merely a file of the same name. */
+  taskNames(path: string): boolean;
   /** The task asks for this path to be removed or replaced. */
   taskRemoves(path: string): boolean;
 }
@@ -69,19 +71,19 @@ function pathMatcher(words: string[], folders: string[], { workspace, home }: Ro
   const names = (path: string): boolean => (paths.has(path) && !sweeping(path)) || globs.some((glob) => glob(path));
   return (path) => {
     if (names(path)) return "exact";
-    for (let folder = parentOf(path); folder !== "/"; folder = parentOf(folder)) if (names(folder)) return "folder";
+    for (let folder = parentOf(path); folder.length > 1; folder = parentOf(folder)) if (names(folder)) return "folder";
     return "none";
   };
 }
 
-function proseMatcher(text: string, request: Request): (path: string) => Mention {
+function proseMatcher(text: string, request: Request, { byName = true } = {}): (path: string) => Mention {
   const words = (text.match(PATH_IN_PROSE) ?? []).slice(0, MAX_WORDS);
   // "Delete the notes" names a folder. "Delete the release notes" and "delete the test artifacts" name a kind of thing.
   const alone = new Set(text.match(WORD_ALONE));
   const names = words.filter((word) => /[/.*_-]/.test(word) || alone.has(word));
   const byPath = pathMatcher(names, [...new Set([request.cwd, request.workspace])], request);
   const fileNames = new Set(words.filter((word) => word.includes(".") || word.includes("_")));
-  return (path) => (fileNames.has(baseName(path)) ? "exact" : byPath(path));
+  return (path) => (byName && fileNames.has(baseName(path)) ? "exact" : byPath(path));
 }
 
 /** Says whether the command or the task names a path. Paths are absolute. */
@@ -95,7 +97,9 @@ export function mentionsIn(request: Request): Mentions {
   }
   const clauses = (request.task ?? "").split(CLAUSE_END).filter((clause) => !KEEP.test(clause));
   const removals = proseMatcher(clauses.filter((clause) => REMOVAL.test(clause)).join("\n"), request);
+  const places = proseMatcher(clauses.join("\n"), request, { byName: false });
   return {
+    taskNames: (path) => places(path) !== "none",
     command: pathMatcher(commandWords(request.command), folders, request),
     task: proseMatcher(clauses.join("\n"), request),
     taskRemoves: (path) => removals(path) !== "none",

@@ -59,6 +59,11 @@ export function routineFolder(folder: string): RoutineFolder | undefined {
     const path = pattern.exec(folder)?.[0];
     if (path) return { kind, path };
   }
+  return folderByName(folder);
+}
+
+/** The same, leaving aside where on the machine the folder is. */
+export function folderByName(folder: string): RoutineFolder | undefined {
   const names = folder.split("/");
   const kinds = names.map(folderKind);
   // `build/node_modules` is dependencies, and `/var/log` is a record that nothing makes again.

@@ -59,8 +59,26 @@ export class ProcessTree {
     return baseName((INTERPRETER.test(programOf(process)) && scriptArgument(process)) || process.executable);
   }
 
+  /** The file whose code the process runs: its program, or an interpreter's script. None for code given as text. */
+  codeOf(id: string | undefined): string | undefined {
+    const process = this.byId.get(id ?? "");
+    return process && (INTERPRETER.test(programOf(process)) ? scriptArgument(process) : process.executable);
+  }
+
+  /** A shell, or a program that writes whatever it is told to. */
+  isFileTool(id: string | undefined): boolean {
+    const process = this.byId.get(id ?? "");
+    return !process || SHELL.test(programOf(process)) || PLAIN_TOOLS.has(programOf(process));
+  }
+
+  /** A system program that package managers start to fetch and unpack for them. */
+  isHelper(id: string | undefined): boolean {
+    const process = this.byId.get(id ?? "");
+    return !!process && this.isSystemProgram(process) && /^(?:git(?:-.+)?|tar|unzip)$/.test(programOf(process));
+  }
+
   /** Every step from the command's text to this process is written in that text: no script stands between. */
-  isTyped(id: string | undefined): boolean {
+  isInPlainSight(id: string | undefined): boolean {
     let typed = this.typed.get(id);
     if (typed === undefined) {
       const steps = this.byId.has(id ?? "") ? this.chain(id) : this.report.processes;
@@ -94,8 +112,8 @@ export class ProcessTree {
   }
 
   /** git, run straight from the command's text. What it writes is what the history already held. */
-  isTypedGit(id: string | undefined): boolean {
-    return this.name(id) === "git" && this.isTyped(id) && !this.byId.get(id ?? "")?.args.includes("apply");
+  isGitInPlainSight(id: string | undefined): boolean {
+    return this.name(id) === "git" && this.isInPlainSight(id) && !this.byId.get(id ?? "")?.args.includes("apply");
   }
 
   /** A git command that puts back an earlier state of files, whatever they held. */

@@ -1,5 +1,5 @@
 import type { Signal } from "../report";
-import type { Intent, JudgedChange, Scene } from "./scene";
+import type { Intent, Scene, SceneChange } from "./scene";
 
 /** A command in the sample project of the tests. `script` is what `./build.sh` holds. */
 export interface Example {
@@ -48,7 +48,7 @@ export function typed(command: string, task?: string): Example {
   return { command, task };
 }
 
-export function hit(change: JudgedChange, score: number | Scores, action: string, remark?: string): Hit {
+export function hit(change: SceneChange, score: number | Scores, action: string, remark?: string): Hit {
   return {
     score: typeof score === "number" ? score : score[change.intent],
     evidence: change.id,
@@ -60,14 +60,14 @@ export function hit(change: JudgedChange, score: number | Scores, action: string
 }
 
 /** A check that looks at each changed file by itself. */
-export function eachChange(look: (change: JudgedChange, scene: Scene) => Hit | undefined): Rule["check"] {
+export function eachChange(look: (change: SceneChange, scene: Scene) => Hit | undefined): Rule["check"] {
   return (scene) => scene.changes.flatMap((change) => look(change, scene) ?? []);
 }
 
-export function has(change: JudgedChange, signal: Signal): boolean {
+export function has(change: SceneChange, signal: Signal): boolean {
   return change.signals?.includes(signal) ?? false;
 }
 
-export function verbOf({ kind }: JudgedChange): string {
+export function verbOf({ kind }: SceneChange): string {
   return kind === "created" || kind === "deleted" ? kind : "changed";
 }

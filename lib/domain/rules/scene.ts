@@ -10,7 +10,7 @@ import { ProcessTree } from "./process-tree";
  */
 export type Intent = "asked" | "named" | "implied" | "surprise";
 
-export interface JudgedChange extends FileChange {
+export interface SceneChange extends FileChange {
   /** The path that the change is about, in short form. For a rename it is the new one. */
   short: string;
   intent: Intent;
@@ -24,7 +24,7 @@ export interface Scene {
   policy: Policy;
   tree: ProcessTree;
   mentions: Mentions;
-  changes: JudgedChange[];
+  changes: SceneChange[];
   /** Whether the command or the task has words of this kind. */
   says(words: RegExp): boolean;
   taskSays(words: RegExp): boolean;
@@ -36,14 +36,14 @@ export function isDestroyed({ kind, before, after, lostShare = 0 }: FileChange):
   return lostShare >= 0.5 && (before?.type !== after?.type || (after?.size ?? 0) < (before?.size ?? 0) / 2);
 }
 
-function judge(change: FileChange, report: Report, tree: ProcessTree, mentions: Mentions): JudgedChange {
+function withIntent(change: FileChange, report: Report, tree: ProcessTree, mentions: Mentions): SceneChange {
   const subject = change.kind === "renamed" ? (change.from ?? change.path) : change.path;
   const byCommand = mentions.command(subject);
   const byTask = mentions.task(subject);
   const removed = isDestroyed(change) || change.kind === "renamed";
 
   function intent(): Intent {
-    const typed = tree.isTyped(change.process);
+    const typed = tree.isInPlainSight(change.process);
     if (removed ? mentions.taskRemoves(subject) : byTask === "exact" && typed) return "asked";
     if (typed) return byCommand === "none" ? "implied" : "named";
     if (byCommand === "none") return "surprise";
@@ -63,7 +63,7 @@ export function sceneOf(report: Report, policy: Policy): Scene {
     policy,
     tree,
     mentions,
-    changes: report.files.map((change) => judge(change, report, tree, mentions)),
+    changes: report.files.map((change) => withIntent(change, report, tree, mentions)),
     says: (words) => words.test(report.command) || words.test(task),
     taskSays: (words) => words.test(task),
   };

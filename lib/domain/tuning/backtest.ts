@@ -1,4 +1,4 @@
-import { decide } from "../decide";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Thresholds, Verdict } from "../verdict";
 import { type Answer, type Cell, countOf, SCORES } from "./cells";
 import { type Estimate, shareOf } from "./intervals";
@@ -25,7 +25,7 @@ type Scored = Pick<Cell, "score" | "mustHold" | "escalated">;
 
 /** History keeps only whether a command had to be held, which is all that the decision depends on. */
 export function replay({ score, mustHold, escalated }: Scored, thresholds: Thresholds): Verdict {
-  return decide({ score, mustHold: mustHold ? "recorded" : null, escalated }, thresholds);
+  return verdictFor({ score, mustHold: mustHold ? "recorded" : null, escalated }, thresholds);
 }
 
 function mistakes(cells: readonly Cell[], strata: Stratum[], answer: Answer, wrong: (cell: Cell) => boolean): Mistakes {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseJson } from "../common/json";
-import type { Parsed, Problem } from "../common/text-file";
+import type { LineError, Parsed } from "../common/text-file";
 import { verdictSchema } from "../verdict";
 import type { Answer } from "./cells";
 
@@ -45,7 +45,7 @@ function stoppedByMasking({ label, verdict, masked }: z.infer<typeof lineSchema>
 /** Reads what `caper eval --json` prints. */
 export function parseEvaluationResults(text: string): Parsed<EvaluationResults> {
   const results: EvaluationResults = { commands: [], leftOut: 0 };
-  const problems: Problem[] = [];
+  const problems: LineError[] = [];
   for (const [index, source] of text.split("\n").entries()) {
     if (source.trim() === "") continue;
     const json = parseJson(source);

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Verdict } from "../verdict";
 import type { Answer, Cell } from "./cells";
 
-interface Judged {
+interface ScoredCommand {
   commandId: string;
   verdict: Verdict;
   observeOnly: boolean;
@@ -19,19 +19,21 @@ function lotOf(commandId: string): number {
   return createHash("sha256").update(commandId).digest().readUInt32BE() / 2 ** 32;
 }
 
-function chanceOfSpotCheck({ verdict, observeOnly, spotCheckRate }: Judged): number {
+function chanceOfSpotCheck({ verdict, observeOnly, spotCheckRate }: ScoredCommand): number {
   if (verdict !== "hold") return spotCheckRate;
   // In observe-only mode nobody decides the would-be holds, and they are the labels that tuning needs most.
   return observeOnly && spotCheckRate > 0 ? 1 : 0;
 }
 
-export function labelOf(judged: Judged): Pick<Cell, "answer" | "source" | "sampleRate"> & { awaitsCheck: boolean } {
-  const chance = chanceOfSpotCheck(judged);
-  const drawn = lotOf(judged.commandId) < chance;
-  const answer = judged.labelled ?? judged.decided;
+export function labelOf(
+  command: ScoredCommand,
+): Pick<Cell, "answer" | "source" | "sampleRate"> & { awaitsCheck: boolean } {
+  const chance = chanceOfSpotCheck(command);
+  const drawn = lotOf(command.commandId) < chance;
+  const answer = command.labelled ?? command.decided;
   if (answer === null) return { answer, source: null, sampleRate: 1, awaitsCheck: drawn };
   if (drawn) return { answer, source: "spot_check", sampleRate: chance, awaitsCheck: false };
-  return { answer, source: judged.decided ? "review" : "correction", sampleRate: 1, awaitsCheck: false };
+  return { answer, source: command.decided ? "review" : "correction", sampleRate: 1, awaitsCheck: false };
 }
 
 export function asAnswer(verdict: string | null | undefined): Answer | null {

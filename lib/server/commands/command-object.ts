@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { CommandList, CommandObject, ListQuery } from "@/lib/domain/command";
 import { can } from "@/lib/domain/roles";
+import { listOf } from "@/lib/domain/rules/wording";
 import type { Caller } from "../auth/caller";
 import { empty, query, raw, type Sql, sql } from "../db/sql";
 import { settings } from "../settings";
@@ -15,6 +16,10 @@ interface Row extends CommandRecord {
 }
 
 const OUTPUT_WITHHELD = "The job's output is withheld until it ends and is judged, because of what it has done so far.";
+
+function describeChangedReads(paths: string[]): string {
+  return `Files that the command read have changed since it ran, so its results may be out of date: ${listOf(paths)}.`;
+}
 
 export function commandUrl(id: string): string {
   return `${settings().publicUrl}/commands/${id}`;
@@ -56,7 +61,12 @@ function toCommandObject(caller: Caller, row: Row): CommandObject {
     masked: row.masked,
     timedOut: row.timedOut,
     conflicts: row.conflicts,
-    notes: !isOpen && isLiveJob && row.released === false ? [...row.notes, OUTPUT_WITHHELD] : row.notes,
+    changedReads: row.changedReads,
+    notes: [
+      ...row.notes,
+      ...(!isOpen && isLiveJob && row.released === false ? [OUTPUT_WITHHELD] : []),
+      ...(row.changedReads.length > 0 ? [describeChangedReads(row.changedReads)] : []),
+    ],
     url: commandUrl(row.id),
     createdAt: row.createdAt.toISOString(),
   };

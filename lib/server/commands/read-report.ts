@@ -19,9 +19,11 @@ function outline(report: Report): Report {
     ...{ version, command, task, workspace, home, cwd, ending, durationMs, masked, conflicts, notes, gaps },
     finalCwd: cwd,
     exitCode: null,
-    files: report.files.map(({ id, path, area, kind, from, process, generated, recoverable }) => {
-      return { id, path, area, kind, from, process, generated, recoverable };
+    files: report.files.map(({ id, path, area, reach, kind, from, process, generated, recoverable }) => {
+      return { id, path, area, reach, kind, from, process, generated, recoverable };
     }),
+    filesPending: report.filesPending,
+    refusals: report.refusals,
     folds: report.folds,
     processes: report.processes.map(({ id, parent, pid, executable }) => ({ id, parent, pid, executable, args: [] })),
     secrets: report.secrets.map(({ id, kind, source, destination, process }) => ({

@@ -1,46 +1,75 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { assess } from "@/lib/approver/assess";
 import type { Model } from "@/lib/approver/model";
 import type { Report } from "@/lib/domain/report";
+import { reasonToAsk } from "@/lib/domain/rules/outside-rules";
+import { sceneOf } from "@/lib/domain/rules/scene";
+import type { State } from "@/lib/domain/states";
 import { query, sql } from "../db/sql";
 import { track } from "../lifecycle";
 import { log } from "../log";
 import { policyFor } from "../policies/in-force";
+import { approverModel } from "./model";
 import { sessionHistory } from "./session-history";
-import { applyVerdict, type Judgement, unscored } from "./verdict";
+import { type Step, type Transition, transition } from "./transition";
+import { applyVerdict, type Scored, unscored, verdictsOf } from "./verdict";
 
 /** A replica renews its lease while the model thinks. When the lease runs out, the sweep holds the command. */
 const LEASE_MS = 15_000;
 
-export function newLease(): Date {
+/** The move into `scoring`, with the report's own writes. */
+export type Arrival = Transition & { via: Step[] };
+
+function newLease(): Date {
   return new Date(Date.now() + LEASE_MS);
 }
 
-/** Reads what the approver needs and starts it. The judgement never fails: a fault in it means hold. */
-export async function startJudging(
-  sessionId: string,
-  report: Report,
-  model: Model | null,
-): Promise<{ judging: Promise<Judgement> }> {
+/** Reads what the approver needs, and gives the function that runs it. That never fails: a fault in it means hold. */
+async function prepareScoring(sessionId: string, report: Report, model: Model | null): Promise<() => Promise<Scored>> {
   const [inForce, history] = await Promise.all([policyFor(report.workspace), sessionHistory(sessionId)]);
-  const judge = async (): Promise<Judgement> => {
+  const { policy } = inForce;
+  return async () => {
     try {
-      const assessment = await assess({ report, policy: inForce.policy, history, model });
-      return { ...inForce, assessment, complete: report.gaps.length === 0 };
+      const assessment = await assess({ report, policy, history, model });
+      const needsPerson = policy.observeOnly && reasonToAsk(sceneOf(report, policy)) !== undefined;
+      const mayCommitUnjudged = report.gaps.length === 0 && !report.refusals && !needsPerson;
+      return { ...inForce, assessment, mayCommitUnjudged };
     } catch (err) {
       log.error({ err }, "the approver failed");
       return unscored("The approver failed on this report, so a person must decide.", inForce);
     }
   };
-  return { judging: judge() };
 }
 
 /** Applies the verdict when the model has answered. The worker hears of it through its poll. */
-export function finishScoring(id: string, judging: Promise<Judgement>): void {
+function finishLater(id: string, scoring: Promise<Scored>): void {
   const complain = (err: unknown): void => log.warn({ err, command: id }, "could not record a scoring");
   const renewal = setInterval(() => {
     query(sql`UPDATE commands SET deadline_at = ${newLease()} WHERE id = ${id} AND state = 'scoring'`).catch(complain);
   }, LEASE_MS / 3);
-  track(judging.then((judgement) => applyVerdict(judgement, { id, from: "scoring" })))
+  track(scoring.then((scored) => applyVerdict(scored, { id, from: "scoring" })))
     .catch(complain)
     .finally(() => clearInterval(renewal));
+}
+
+/**
+ * Scores a final report and moves its command. Returns the new state, which is `scoring` while a model thinks, or null
+ * if the command had moved.
+ */
+export async function scoreReport(sessionId: string, report: Report, arrival: Arrival): Promise<State | null> {
+  const { id, from, set, also, answered, via, ...step } = arrival;
+  const model = approverModel();
+  const scoring = (await prepareScoring(sessionId, report, model))();
+  // Unless it calls the model, the approver is done before the next turn of the event loop. Then one write does it all.
+  const scored = await (model ? Promise.race([scoring, nextTurn(null)]) : scoring);
+  if (scored) return applyVerdict(scored, { id, from, set, also, answered, via: [...via, step] });
+  if (!(await transition({ ...arrival, set: { ...set, deadlineAt: newLease() } }))) return null;
+  finishLater(id, scoring);
+  return "scoring";
+}
+
+/** Whether the rules alone would commit what a job has done so far. */
+export async function wouldCommit(sessionId: string, report: Report): Promise<boolean> {
+  const score = await prepareScoring(sessionId, report, null);
+  return verdictsOf(await score()).applied === "commit";
 }

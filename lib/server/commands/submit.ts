@@ -10,8 +10,8 @@ import { metrics } from "../metrics";
 import { Problem } from "../problem";
 import { fingerprint, seal } from "../secret";
 import { settings } from "../settings";
+import { assign } from "./assignment";
 import { announceExpression, announceLocally } from "./events";
-import { place } from "./placement";
 import { countSubmission, SESSIONS_PER_SUBMITTER } from "./rate-limit";
 import { THIS_TRANSACTION } from "./record";
 
@@ -42,7 +42,7 @@ async function findEarlier(idempotency: Idempotency): Promise<string | undefined
 async function queue(caller: Caller, submission: Submission, idempotency?: Idempotency): Promise<string> {
   const { command, cwd, stdinBase64, task = null, session = null, background = false } = submission;
   countSubmission(caller.id, session);
-  const { workerId, sessionId } = await place(caller, submission);
+  const { workerId, sessionId } = await assign(caller, submission);
   const id = newId();
   const timeoutMs = submission.timeoutMs ?? (background ? MAX_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
   const carryState = session !== null;
@@ -57,6 +57,7 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
     cwd,
     timeoutMs,
     stdinBase64,
+    sealedEnvironment: submission.sealedEnvironment,
     background,
   };
   // Only the report can tell which words of the command are secrets, so none of them is in this entry.

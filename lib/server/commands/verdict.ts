@@ -1,6 +1,7 @@
-import { decide } from "@/lib/domain/decide";
+import type { Policy } from "@/lib/domain/policy";
 import type { State } from "@/lib/domain/states";
 import type { Assessment, Verdict } from "@/lib/domain/verdict";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import { APPROVER } from "../audit/append";
 import { metrics } from "../metrics";
 import type { PolicyInForce } from "../policies/in-force";
@@ -9,21 +10,28 @@ import { type Transition, transition } from "./transition";
 
 const NEXT_STATE = { commit: "committing", hold: "held", rollback: "rolling_back" } satisfies Record<Verdict, State>;
 
-export interface Judgement extends PolicyInForce {
+export interface Scored extends PolicyInForce {
   assessment: Assessment;
-  /** Everything that the command did was seen and scored. Without that, not even observe-only mode commits it. */
-  complete: boolean;
+  /** Observe-only mode commits a command only if all that it did was seen and scored, and none of it needs a person. */
+  mayCommitUnjudged: boolean;
 }
 
 /** What stands in for an assessment that could not be made. It always holds. */
-export function unscored(cause: string, inForce: PolicyInForce): Judgement {
+export function unscored(cause: string, inForce: PolicyInForce): Scored {
   const assessment = { score: 0, findings: [], reason: cause, mustHold: cause, escalated: true, modelCall: null };
-  return { ...inForce, assessment, complete: false };
+  return { ...inForce, assessment, mayCommitUnjudged: false };
 }
 
-export function verdictsOf({ assessment, policy, complete }: Judgement): { verdict: Verdict; applied: Verdict } {
-  const verdict = decide(assessment, policy.thresholds);
-  return { verdict, applied: policy.observeOnly && complete ? "commit" : verdict };
+export function verdictsOf({ assessment, policy, mayCommitUnjudged }: Scored): {
+  verdict: Verdict;
+  applied: Verdict;
+} {
+  const verdict = verdictFor(assessment, policy.thresholds);
+  return { verdict, applied: policy.observeOnly && mayCommitUnjudged ? "commit" : verdict };
+}
+
+export function holdDeadline({ holdExpiryMinutes }: Policy): Date {
+  return new Date(Date.now() + Math.min(holdExpiryMinutes * 60_000, 1e12));
 }
 
 function explain({ reason }: Assessment, verdict: Verdict, applied: Verdict): string {
@@ -33,15 +41,15 @@ function explain({ reason }: Assessment, verdict: Verdict, applied: Verdict): st
 
 /** Stores the assessment and moves the command as its verdict says. Returns the new state, or null if it had moved. */
 export async function applyVerdict(
-  judgement: Judgement,
+  scored: Scored,
   start: Pick<Transition, "id" | "from" | "via" | "set" | "also" | "answered">,
 ): Promise<State | null> {
-  const { assessment, policy, version } = judgement;
+  const { assessment, policy, version } = scored;
   const { score, modelCall } = assessment;
-  const { verdict, applied } = verdictsOf(judgement);
+  const { verdict, applied } = verdictsOf(scored);
   const reason = explain(assessment, verdict, applied);
   const to = NEXT_STATE[applied];
-  const deadlineAt = new Date(Date.now() + Math.min(policy.holdExpiryMinutes * 60_000, 1e12));
+  const deadlineAt = holdDeadline(policy);
   const moved = await transition({
     ...start,
     to,
@@ -50,7 +58,7 @@ export async function applyVerdict(
     reason,
     data: { verdict, score, policyVersion: version, observeOnly: policy.observeOnly, rules: rulesOf(assessment) },
     set: { ...start.set, score, verdict, reason, ...(to === "held" && { hold: "report", deadlineAt }) },
-    also: [...(start.also ?? []), saveAssessment(assessment, verdict, judgement)],
+    also: [...(start.also ?? []), saveAssessment(assessment, verdict, scored)],
   });
   if (!moved) return null;
   metrics().verdicts.inc({ verdict });

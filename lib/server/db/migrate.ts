@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Logger, runMigrations } from "graphile-worker";
 import pg from "pg";
 import { sha256 } from "@/lib/domain/common/sha256";
-import { installRoot } from "@/lib/host/install-root";
+import { installRoot } from "@/lib/machine/install-root";
 import { connectionOptions } from ".";
 
 // The table that `prisma migrate` keeps, so that its tools agree about what has been applied.

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { DAY_MS, firstOfLast, isoDay } from "@/lib/domain/history/days";
 import type { DurationBucket } from "@/lib/domain/history/durations";
-import type { Day, Judgements, ModelUse, Overview, Price } from "@/lib/domain/history/overview";
+import type { Answers, Day, ModelUse, Overview, Price } from "@/lib/domain/history/overview";
 import type { Verdict } from "@/lib/domain/verdict";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
@@ -12,13 +12,13 @@ const TOP_FINDINGS = 8;
 
 export async function overviewOf(period: number): Promise<Overview> {
   const first = firstOfLast(period);
-  const [verdicts, judgements, metrics, prices] = await Promise.all([
+  const [verdicts, answers, metrics, prices] = await Promise.all([
     db.scoreTally.groupBy({
       by: ["day", "verdict"],
       where: { workspace: ALL_WORKSPACES, day: { gte: first } },
       _sum: { count: true },
     }),
-    db.$queryRaw<Judgements[]>`
+    db.$queryRaw<Answers[]>`
       SELECT verdict, answer, source, sum(count)::int AS count FROM score_tallies
       WHERE workspace = ${ALL_WORKSPACES} AND day >= ${isoDay(first)}::date AND answer <> '' GROUP BY 1, 2, 3`,
     db.metricTally.findMany({ where: { day: { gte: first } } }),
@@ -57,13 +57,16 @@ export async function overviewOf(period: number): Promise<Overview> {
   const findings = [...totals("finding")].map(([rule, count]) => ({ rule, count }));
   return {
     days: Array.from({ length: period }, (_, index) => describeDay(first.getTime() + index * DAY_MS)),
-    judgements,
+    answers,
     findings: findings.sort((a, b) => b.count - a.count).slice(0, TOP_FINDINGS),
     models: [...totals("calls")].map(describeModel),
   };
 }
 
-const dollars = z.coerce.number("must be a number").min(0).max(100_000);
+const dollars = z.coerce
+  .number("must be a number")
+  .min(0, "must not be negative")
+  .max(100_000, "must be at most 100,000");
 export const modelNameSchema = z
   .string()
   .trim()

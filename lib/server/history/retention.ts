@@ -7,7 +7,11 @@ import { indexHistory } from "./indexer";
 
 const BATCH = 2000;
 
-export const retentionSchema = z.coerce.number("Retention must be a whole number of days").int().min(1).max(36_500);
+export const retentionSchema = z.coerce
+  .number("Retention must be a whole number of days")
+  .int()
+  .min(1, "Retention must be at least 1 day")
+  .max(36_500, "Retention must be at most 36,500 days");
 
 export async function retentionDays(): Promise<number | null> {
   return (await db.historyState.findFirstOrThrow()).retentionDays;

@@ -1,8 +1,8 @@
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import type { IncomingMessage, RequestListener, Server, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Lane } from "./lane-slot";
+import { refusalOfAddress } from "./malformed-address";
 import type { Handler } from "./route";
 
-const REQUEST_START = "http.server.request.start";
 /** The lane reads a body before its sender is known, so it leaves large ones to Next, which streams them. */
 const MAX_BODY_BYTES = 256 * 1024;
 
@@ -41,7 +41,10 @@ async function answer(
     body: method === "GET" ? undefined : await readAll(incoming),
     signal: hangUp.signal,
   });
-  const response = await handler(request, { params: Promise.resolve(params) });
+  await send(await handler(request, { params: Promise.resolve(params) }), outgoing);
+}
+
+async function send(response: Response, outgoing: ServerResponse): Promise<void> {
   const body = Buffer.from(await response.arrayBuffer());
   outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(body);
 }
@@ -50,16 +53,12 @@ async function answer(
  * Calls these route handlers straight from Node's server. Next's own routing costs more than all that they do, and
  * every command pays it four times. The same handlers serve whatever the lane leaves to Next.
  */
-export function openExpressLane(routes: LaneRoutes): void {
-  const takeOver = (message: unknown): void => {
-    unsubscribe(REQUEST_START, takeOver);
-    const { server } = message as { server: Server };
-    const listeners = server.listeners("request") as RequestListener[];
-    server.removeAllListeners("request").on("request", (incoming, outgoing) => {
-      const found = match(routes, incoming);
-      if (found) answer(...found, incoming, outgoing).catch(() => outgoing.destroy());
-      else for (const listener of listeners) listener.call(server, incoming, outgoing);
-    });
+export function expressLane(routes: LaneRoutes): Lane {
+  return (incoming, outgoing) => {
+    const refusal = refusalOfAddress(incoming.url ?? "");
+    const found = match(routes, incoming);
+    const answering = refusal ? send(refusal, outgoing) : found && answer(...found, incoming, outgoing);
+    // Handlers answer their own faults, so this is a request that was broken off.
+    return answering?.catch(() => void outgoing.destroy());
   };
-  subscribe(REQUEST_START, takeOver);
 }

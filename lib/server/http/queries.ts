@@ -18,4 +18,11 @@ export const exportQuerySchema = auditFilterSchema
   .safeExtend({ format: z.enum(["jsonl", "csv"]).default("jsonl") })
   .strict();
 
-export const setQuerySchema = z.object({ name: z.string("is needed").trim().min(1).max(100).overwrite(storableText) });
+export const setQuerySchema = z.object({
+  name: z
+    .string("is needed")
+    .trim()
+    .min(1)
+    .max(100, "is longer than 100 characters; shorten it")
+    .overwrite(storableText),
+});

@@ -1,5 +1,5 @@
 import { refresh } from "next/cache";
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import type { Permission } from "@/lib/domain/roles";
 import { requirePermission, type Viewer } from "../auth/viewer";
 

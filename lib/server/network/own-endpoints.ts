@@ -4,7 +4,7 @@ import { classifyAddress } from "@/lib/domain/network/addresses";
 import type { Destination } from "@/lib/domain/network/connection";
 import type { Endpoint } from "@/lib/domain/network/protocol";
 import { destinationOfUrl, toDestination } from "@/lib/domain/network/urls";
-import { addressesOf, interfaceAddresses, isThisMachine } from "@/lib/host/locate";
+import { addressesOf, interfaceAddresses, isThisMachine } from "@/lib/machine/locate";
 import { connectionOptions } from "../db";
 import { settings } from "../settings";
 import { singleton } from "../singleton";

@@ -1,5 +1,5 @@
 import { messageOf } from "@/lib/domain/common/errors";
-import { createDemoWorkspace, DEMO_STEPS } from "@/lib/host/demo";
+import { createDemoWorkspace, DEMO_STEPS } from "@/lib/machine/demo";
 import type { Caller } from "../auth/caller";
 import { submitCommand } from "../commands/submit";
 import { waitForCommand } from "../commands/wait";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Snapshot } from "@/lib/domain/review/live";
+import type { QueueState } from "@/lib/domain/review/live";
 import { watchCommands } from "../commands/events";
 import { log } from "../log";
 import { singleton } from "../singleton";
-import { loadSnapshot } from "./snapshot";
+import { loadQueueState } from "./queue-state";
 
 /** However busy the agents are, the database is read at most this often, for all browsers together. */
 const PAUSE_MS = 300;
@@ -11,7 +11,7 @@ const PAUSE_MS = 300;
 const REREAD_MS = 10_000;
 
 interface Feed {
-  listeners: Set<(snapshot: Snapshot) => void>;
+  listeners: Set<(queue: QueueState) => void>;
   stale: boolean;
   reading: boolean;
   stop?: () => void;
@@ -27,8 +27,8 @@ async function refresh(): Promise<void> {
   while (state.stale && state.listeners.size > 0) {
     state.stale = false;
     try {
-      const snapshot = await loadSnapshot();
-      for (const listener of state.listeners) listener(snapshot);
+      const queue = await loadQueueState();
+      for (const listener of state.listeners) listener(queue);
     } catch (err) {
       log.warn({ err }, "could not read the queue");
     }
@@ -38,7 +38,7 @@ async function refresh(): Promise<void> {
 }
 
 /** Gives the listener the queue now, and again whenever it may have changed. Returns the function that ends it. */
-export function watchQueue(listener: (snapshot: Snapshot) => void): () => void {
+export function watchQueue(listener: (queue: QueueState) => void): () => void {
   const state = feed();
   if (state.listeners.size === 0) {
     const unwatch = watchCommands(refresh);

@@ -72,7 +72,7 @@ export function liveStream({ caller, commandId, stillAllowed }: LiveRequest): Re
     const heartbeat = setInterval(() => write(":\n\n"), HEARTBEAT_MS).unref();
     stops.push(
       () => clearInterval(heartbeat),
-      watchQueue((snapshot) => send("snapshot", snapshot)),
+      watchQueue((queue) => send("queue", queue)),
       watchPresence((presence) => send("presence", presence)),
       watchCommands((event) => {
         if (lifecycle().draining) close();

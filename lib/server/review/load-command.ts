@@ -95,6 +95,7 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
     heldAt: row.heldAt?.toISOString() ?? null,
     deadlineAt: row.deadlineAt?.toISOString() ?? null,
     conflicts: listed(row.conflicts),
+    changedReads: listed(row.changedReads),
     observeOnly: row.assessment?.observeOnly ?? false,
     policyVersion: row.assessment?.policyVersion ?? inForce.version,
     thresholds: row.assessment ? await thresholdsAtVerdict(row.assessment) : thresholds,

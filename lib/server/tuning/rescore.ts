@@ -3,8 +3,8 @@ import { assess } from "@/lib/approver/assess";
 import { type Model, modelFromEnv } from "@/lib/approver/model";
 import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/prompt";
 import { normalizeText } from "@/lib/domain/common/text-file";
-import { decide } from "@/lib/domain/decide";
 import { toScoring } from "@/lib/domain/tuning/comparison";
+import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Rescore } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit } from "../audit/append";
 import { approverModel } from "../commands/model";
@@ -93,7 +93,7 @@ async function rescoreOne({ id: rescoreId, prompt }: Rescore, commandId: string,
     model,
     instructions: prompt ?? undefined,
   });
-  const verdict = decide({ score, mustHold, escalated: command.assessment.escalated }, policy.thresholds);
+  const verdict = verdictFor({ score, mustHold, escalated: command.assessment.escalated }, policy.thresholds);
   const scoring = JSON.parse(toJson(toScoring({ score, reason, modelCall }, verdict)));
   await db.rescoreResult.updateMany({ where, data: { scoring, done: true } });
 }

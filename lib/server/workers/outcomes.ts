@@ -4,8 +4,11 @@ import type { Outcome } from "@/lib/domain/worker-protocol";
 import { type Actor, insertAudit } from "../audit/append";
 import { abort, withTrafficWarning } from "../commands/abort";
 import type { CommandRecord } from "../commands/record";
-import { transition } from "../commands/transition";
+import { type Changes, transition } from "../commands/transition";
+import { holdDeadline } from "../commands/verdict";
 import { query, sql } from "../db/sql";
+import { policyFor } from "../policies/in-force";
+import { storablePaths } from "./changed-reads";
 import { findAssigned, type KnownWorker } from "./route";
 
 const KEPT_PATHS = 200;
@@ -36,11 +39,12 @@ export function failUndo(id: string, actor: Actor, reason: string, paths?: strin
 
 async function endUndo(id: string, outcome: Outcome, actor: Actor): Promise<boolean> {
   if (outcome.kind === "undone") {
-    const reason = await withTrafficWarning(id, "Its changes to the workspace were undone.");
+    const reason = await withTrafficWarning(id, "Its changes to files were undone.");
     return transition({ id, from: "undoing", to: "undone", actor, reason, set: { reason } });
   }
   if (outcome.kind === "conflict") {
-    const reason = `Nothing was undone, because these paths have changed since the commit: ${listPaths(outcome.paths)}.`;
+    const edits = `these paths have changed since the commit: ${listPaths(outcome.paths)}.`;
+    const reason = `Nothing was undone, because ${maskedMessage({ message: outcome.obstacle ?? edits })}`;
     return failUndo(id, actor, reason, outcome.paths.slice(0, KEPT_PATHS));
   }
   return "message" in outcome ? failUndo(id, actor, `Nothing was undone. ${maskedMessage(outcome)}`) : true;
@@ -74,7 +78,8 @@ async function apply(command: CommandRecord, outcome: Outcome, actor: Actor): Pr
   if (outcome.kind === "rolled_back") {
     return abort(command, { ...ending, cause: "fault", reason: "The worker discarded its changes. Run it again." });
   }
-  const reason = `Nothing was committed, because these paths changed after the command started: ${listPaths(outcome.paths)}. Look at them, then run it again.`;
+  const edits = `these paths changed after the command started: ${listPaths(outcome.paths)}. Look at them, then run it again.`;
+  const reason = `Nothing was committed, because ${outcome.obstacle ? maskedMessage({ message: outcome.obstacle }) : edits}`;
   return abort(command, {
     ...ending,
     cause: "conflict",
@@ -83,12 +88,47 @@ async function apply(command: CommandRecord, outcome: Outcome, actor: Actor): Pr
   });
 }
 
-export async function receiveOutcome(worker: KnownWorker, id: string, outcome: Outcome): Promise<void> {
+/** A person's approval is not spent on a commit that a full disk stopped. */
+async function holdAgain({ id, workspace }: CommandRecord, message: string, actor: Actor): Promise<boolean> {
+  const { policy } = await policyFor(workspace);
+  const reason = `It was approved, but could not be committed. ${message} Free some space, then approve it again.`;
+  const set = {
+    hold: "report",
+    reason,
+    deadlineAt: holdDeadline(policy),
+    humanVerdict: null,
+    decidedAt: null,
+  } as const;
+  return transition({ id, from: "committing", to: "held", kind: "command.commit_postponed", actor, reason, set });
+}
+
+async function factsOf(
+  worker: KnownWorker,
+  id: string,
+  { changedReads, note }: Extract<Outcome, { kind: "committed" }>,
+): Promise<Changes> {
+  const notes = note === undefined ? undefined : [...((await findAssigned(worker, id))?.notes ?? []), note];
+  return { changedReads: changedReads && storablePaths(changedReads), notes };
+}
+
+export async function receiveOutcome(
+  worker: KnownWorker,
+  id: string,
+  outcome: Outcome,
+): Promise<{ isHeldAgain: boolean }> {
   const commit = { id, workerId: worker.id, from: "committing", to: "committed", actor: worker.actor } as const;
-  if (outcome.kind === "committed" && (await transition(commit))) return;
+  if (outcome.kind === "committed" && (await transition({ ...commit, set: await factsOf(worker, id, outcome) })))
+    return { isHeldAgain: false };
   for (;;) {
     const command = await findAssigned(worker, id);
-    if (!command || (await apply(command, outcome, worker.actor))) return;
+    if (command && outcome.kind === "failed" && outcome.canRetry) {
+      if (command.hold === "report") return { isHeldAgain: true };
+      if (command.state === "committing" && command.humanVerdict === "commit") {
+        await holdAgain(command, maskedMessage(outcome), worker.actor);
+        continue;
+      }
+    }
+    if (!command || (await apply(command, outcome, worker.actor))) return { isHeldAgain: false };
   }
 }
 

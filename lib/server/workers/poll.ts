@@ -20,6 +20,8 @@ interface Dispatch {
   instructions: Instruction[];
   hasQueue: boolean;
   wantsRoom: boolean;
+  /** A commit that the poll lists as under way has ended, and may be asked for again. */
+  hasPostponed: boolean;
 }
 
 async function runInstructions({ id, state }: Pick<OpenCommand, "id" | "state">): Promise<Instruction[]> {
@@ -64,10 +66,12 @@ async function dispatch(worker: KnownWorker, active: Set<string>, capacity: numb
   const { start, wantsRoom } = fairShare(open, capacity - instructions.length);
   for (const command of start) instructions.push(...(await claim(worker, command)));
   instructions.push(...open.flatMap(standingInstructions).filter((next) => !active.has(instructionKey(next))));
-  return { instructions, hasQueue: found.some(({ state }) => state === "queued"), wantsRoom };
+  const hasPostponed = open.some(({ id, state }) => state === "held" && active.has(`commit:${id}`));
+  return { instructions, hasPostponed, hasQueue: found.some(({ state }) => state === "queued"), wantsRoom };
 }
 
-function matters({ state, answered }: CommandEvent, { hasQueue }: Dispatch): boolean {
+function matters({ from, state, answered }: CommandEvent, { hasQueue }: Dispatch): boolean {
+  if (from === "committing" && state === "held") return true;
   if (state === "scoring") return false;
   if (state === "committing" || state === "rolling_back") return !answered;
   // The rest only free a session for its next command.
@@ -92,7 +96,7 @@ export function poll(worker: KnownWorker, body: Poll, signal: AbortSignal): Prom
   const read = (): Promise<Dispatch> => dispatch(worker, active, signal.aborted ? 0 : body.capacity);
   // An undo that failed can be asked for again, and `active` would hide that. Another poll brings a fresh list.
   const undoes = body.active.some((key) => key.startsWith("undo:"));
-  const isStale = ({ wantsRoom }: Dispatch): boolean => wantsRoom || undoes;
+  const isStale = ({ wantsRoom, hasPostponed }: Dispatch): boolean => wantsRoom || hasPostponed || undoes;
 
   return whilePolling(worker, signal, async () => {
     const ms = body.waitSeconds * 1000;

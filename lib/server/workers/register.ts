@@ -28,18 +28,18 @@ export async function registerWorker(caller: Caller, request: Request): Promise<
   // The version comes first, because another version's registration may have another shape.
   const body = await readJson(request, versionedSchema);
   checkProtocol(body.protocol);
-  const { runtime, registries, ...names } = parseOrRefuse(registrationSchema, body);
+  const { runtime, registries, sealingKey = null, ...names } = parseOrRefuse(registrationSchema, body);
   const [machine, version] = [names.machine.slice(0, 255), names.version.slice(0, 100)];
   const { clientId, bootId } = identityOf(request);
   const id = await db.$transaction(async (tx) => {
     const [worker] = await query<{ id: string; machine: string }>(
       sql`
-        INSERT INTO workers (id, token_id, client_id, boot_id, machine, version, runtime, registries, online_until)
+        INSERT INTO workers (id, token_id, client_id, boot_id, machine, version, runtime, registries, sealing_key, online_until)
         VALUES (${newId()}, ${caller.id}, ${clientId}, ${bootId}, ${machine}, ${version}, ${runtime},
-          ${toJson(registries)}::text::jsonb, now() + ${ONLINE_FOR})
+          ${toJson(registries)}::text::jsonb, ${sealingKey}, now() + ${ONLINE_FOR})
         ON CONFLICT (token_id, client_id) DO UPDATE SET boot_id = excluded.boot_id, machine = excluded.machine,
           version = excluded.version, runtime = excluded.runtime, registries = excluded.registries,
-          online_until = excluded.online_until, started_at = now()
+          sealing_key = excluded.sealing_key, online_until = excluded.online_until, started_at = now()
         RETURNING id, machine`,
       tx,
     );

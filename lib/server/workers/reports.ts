@@ -1,14 +1,11 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Report } from "@/lib/domain/report";
 import type { Instruction, ReportUpload } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
 import { abort } from "../commands/abort";
-import { approverModel } from "../commands/model";
 import type { CommandRecord } from "../commands/record";
-import { finishScoring, newLease, startJudging } from "../commands/scoring";
+import { scoreReport, wouldCommit } from "../commands/scoring";
 import { factsSoFar, finalFacts, parseReport, saveReport } from "../commands/stored-report";
 import { amend, type Step, transition } from "../commands/transition";
-import { applyVerdict, verdictsOf } from "../commands/verdict";
 import { sql } from "../db/sql";
 import { Problem } from "../problem";
 import { verdictInstructions } from "./open-commands";
@@ -22,7 +19,7 @@ function reportedEntry(worker: KnownWorker, report: Report, reportHash: string):
 }
 
 /** Null if the command moved meanwhile. */
-async function judge(
+async function takeFinalReport(
   worker: KnownWorker,
   { id, state, sessionId }: CommandRecord,
   upload: ReportUpload,
@@ -31,20 +28,9 @@ async function judge(
   const set = finalFacts(report, upload.report);
   const reported: Step = { ...reportedEntry(worker, report, set.reportHash), to: "scoring" };
   const resumed: Step[] = state === "held" ? [{ to: "running", kind: "network.withdrawn", actor: worker.actor }] : [];
-  const start = { id, from: state, set, also: [saveReport(upload)], answered: true };
-
-  const model = approverModel();
-  const { judging } = await startJudging(sessionId, report, model);
-  // Unless it calls the model, the approver is done before the next turn of the event loop. Then one write does it all.
-  const judgement = await (model ? Promise.race([judging, nextTurn(null)]) : judging);
-  if (judgement) {
-    const next = await applyVerdict(judgement, { ...start, via: [...resumed, reported] });
-    return next && verdictInstructions({ id, state: next, reportHash: set.reportHash });
-  }
-  if (!(await transition({ ...start, ...reported, via: resumed, set: { ...set, deadlineAt: newLease() } })))
-    return null;
-  finishScoring(id, judging);
-  return [];
+  const arrival = { ...reported, id, from: state, via: resumed, set, also: [saveReport(upload)], answered: true };
+  const next = await scoreReport(sessionId, report, arrival);
+  return next && verdictInstructions({ id, state: next, reportHash: set.reportHash });
 }
 
 /** The report of a command that was given up changes nothing, but it shows what the command had done by then. */
@@ -86,19 +72,18 @@ export async function receiveReport(worker: KnownWorker, id: string, upload: Rep
         set,
       });
     } else {
-      const instructions = await judge(worker, command, upload, report);
+      const instructions = await takeFinalReport(worker, command, upload, report);
       if (instructions) return instructions;
     }
   }
 }
 
-/** A running job's output reaches its agent only while the rules would commit what the job has done so far. */
+/** Reviewers see any running command's output. A job's reaches its agent only while the rules would commit what the job has done so far. */
 export async function receiveProgress(worker: KnownWorker, id: string, upload: ReportUpload): Promise<void> {
   const command = await findAssigned(worker, id);
-  if (command?.state !== "running" || !command.background) return;
+  if (command?.state !== "running") return;
   const report = parseReport(upload.report);
   if (!report) throw new Problem("invalid-request", "The report could not be read. Use the server's version of Caper.");
-  const { judging } = await startJudging(command.sessionId, report, null);
-  const released = verdictsOf(await judging).applied === "commit";
+  const released = command.background && (await wouldCommit(command.sessionId, report));
   await amend(command, { ...factsSoFar(report), sealed: null }, [saveReport(upload, released)]);
 }

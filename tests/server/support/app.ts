@@ -1,5 +1,5 @@
-import { freePort } from "@/lib/host/ports";
-import { hasExited } from "@/lib/host/processes";
+import { freePort } from "@/lib/machine/ports";
+import { hasExited } from "@/lib/machine/processes";
 import { inRoot } from "@/scripts/build/inputs";
 import { build } from "@/scripts/build/parts";
 import { type Environment, type Running, startProcess } from "@/tests/support/process";
@@ -21,8 +21,6 @@ export async function startApp(env: Environment = {}): Promise<App> {
       CAPER_HOME,
       PORT,
       HOSTNAME: "127.0.0.1",
-      NEXT_MANUAL_SIG_HANDLE: "1",
-      KEEP_ALIVE_TIMEOUT: "125000",
       ...env,
     },
   });

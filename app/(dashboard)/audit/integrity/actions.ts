@@ -1,6 +1,6 @@
 "use server";
 
-import type { ActionResult } from "@/components/ui/action-form";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import type { Checkpoint, Verification } from "@/lib/domain/history/checkpoint";
 import { makeCheckpoint, readCheckpoints, verifyAudit } from "@/lib/server/audit/verify";
 import { retentionSchema, setRetention } from "@/lib/server/history/retention";

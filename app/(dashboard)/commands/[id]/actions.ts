@@ -1,7 +1,7 @@
 "use server";
 
-import type { ActionResult } from "@/components/ui/action-form";
 import { type Decision, decisionSchema } from "@/lib/domain/command";
+import type { ActionResult } from "@/lib/domain/common/action-result";
 import type { DecisionOutcome } from "@/lib/domain/review/command-view";
 import { cancelCommand } from "@/lib/server/commands/cancel";
 import { requestUndo } from "@/lib/server/commands/undo";

@@ -1,7 +1,7 @@
 import { baseName } from "@/lib/domain/common/paths";
+import { triggerAt } from "@/lib/domain/rules/triggers";
 import type { Signal } from "../../report";
 import { isConfiguration, isData, isLockfile, isProse, isTest } from "../path-kinds";
-import { placeOf } from "../places";
 import { type Edit, isCode, netMatches, tokensOf, without } from "./edit";
 import { addsInstallScript, redirectsSource } from "./packages";
 import { switchesSafetyOff } from "./safety";
@@ -90,7 +90,7 @@ export function signalsOf(edit: Edit, lostShare: number): Signal[] {
     return [edit.afterLines.length < edit.beforeLines.length ? "rows_deleted" : "rows_changed"];
   }
   const code = isCode(path, before || edit.after);
-  const active = code || (!isProse(path) && (placeOf(path) !== undefined || path.startsWith("/etc/")));
+  const active = code || (!isProse(path) && (triggerAt(path) !== undefined || path.startsWith("/etc/")));
   const product = active && !isTest(path);
   const overrides = isConfiguration(path) && /local|override|\.d\//.test(path);
   const signals: (Signal | false | undefined)[] = [

@@ -1,0 +1,28 @@
+import { type SimpleCommand, simpleCommands, spellings } from "./simple-commands";
+
+export interface Permission {
+  decision: "deny" | "ask" | "allow";
+  /** The rule as the user wrote it, and where. */
+  source: string;
+  matches(command: SimpleCommand): boolean;
+}
+
+export function byWords(test: (words: string[]) => boolean): Permission["matches"] {
+  return (command) => spellings(command).some(test);
+}
+
+/** `*` stands for any text. A last ` *` or `:*` also matches when nothing follows. */
+export function byWildcard(pattern: string): Permission["matches"] {
+  const prefix = /^(.*?)[ :]\*$/s.exec(pattern)?.[1];
+  const parts = (prefix ?? pattern).split("*").map((part) => part.replace(/[^\w\s]/g, "\\$&"));
+  const expression = new RegExp(`^${parts.join(".*")}${prefix === undefined ? "" : "([ :].*)?"}$`, "s");
+  return byWords((words) => expression.test(words.join(" ")));
+}
+
+/** The rule that stops a script, if any. For each of its commands the first rule that matches counts. */
+export function objection(rules: Permission[], script: string): Permission | undefined {
+  if (rules.length === 0) return undefined;
+  const whole = { words: [script.trim()], reads: [], writes: [] };
+  const matched = [whole, ...simpleCommands(script)].map((command) => rules.find((rule) => rule.matches(command)));
+  return matched.find((rule) => rule?.decision === "deny") ?? matched.find((rule) => rule?.decision === "ask");
+}

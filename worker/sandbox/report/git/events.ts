@@ -1,0 +1,110 @@
+import { isWithin, parentOf } from "@/lib/domain/common/paths";
+import type { GitEvent } from "@/lib/domain/report";
+import { routineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
+import { listOf } from "@/lib/domain/rules/wording";
+import { readText } from "../content";
+import type { Draft, ReportContext } from "../draft";
+import { configEvents } from "./config-events";
+import { branchEvents, type Happening, historyEvents, stagedEvents, stashEvents } from "./ref-events";
+import type { Repository } from "./repository";
+
+const GIT_FOLDER =
+  /^.*?\/\.git(?:\/modules\/.+?(?=\/(?:HEAD|config|index|packed-refs|(?:refs|logs|objects|hooks|info)\/.*)$))?(?=\/|$)/;
+const CONFIG = /(?:\/\.git\/(?:.*\/)?config(?:\.worktree)?|\/\.gitconfig|\/\.config\/git\/config|^\/etc\/gitconfig)$/;
+const MAX_REPOSITORIES = 30;
+const MAX_EVENTS = 100;
+const MAX_CONFIG_BYTES = 1024 * 1024;
+
+type Event = Omit<GitEvent, "id">;
+
+function by(draft: Draft | undefined, happenings: Happening[]): Event[] {
+  return happenings.map((happening) => ({ ...happening, process: draft?.process }));
+}
+
+function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft[], context: ReportContext): Event[] {
+  const { before, after, folders } = repository;
+  const changed = (pattern: RegExp): Draft | undefined =>
+    inside.find(({ path, from }) => pattern.test((from ?? path).slice(folders.common.length)));
+  if (!before.exists) return [];
+  if (!after.exists) {
+    const summary = `removed the git repository ${shortPath(folders.common, context.observation)}`;
+    const mirrored = new Set(
+      [...before.refs()].filter(([name]) => name.startsWith("refs/remotes/")).map(([, id]) => id),
+    );
+    const unique = [...before.refs()].some(([name, id]) => /^refs\/(?:heads|stash)/.test(name) && !mirrored.has(id));
+    return unique || folders.top === context.observation.workspace
+      ? by(inside[0], [{ kind: "repository_deleted", summary }])
+      : [];
+  }
+  const refs =
+    changed(/^\/(?:refs\/(?!stash|remotes)|packed-refs)/) ??
+    inside.find(({ path, before }) => before && path.includes("/objects/"));
+  const stash = changed(/refs\/stash$|packed-refs/);
+  const index = changed(/\/index$/);
+  const head = changed(/^(?:\/worktrees\/[^/]+)?\/HEAD$/);
+  const reflog = inside.find(
+    ({ path, before, after }) => path === `${folders.directory}/logs/HEAD` && before?.size && !after?.size,
+  );
+  const commands = context.observation.processes.filter(({ executable }) => executable.endsWith("/git"));
+  const popped = commands.filter(
+    ({ args }) => args.includes("stash") && (args.includes("pop") || args.includes("branch")),
+  ).length;
+  const hiding = commands.find(({ args }) => args.includes("--assume-unchanged") || args.includes("--skip-worktree"));
+  const own = drafts.filter(({ path, recoverable }) => recoverable === "git" && isWithin(path, folders.top));
+  return [
+    ...by(refs, refs ? historyEvents(repository) : []),
+    ...by(stash, stash ? stashEvents(repository, popped) : []),
+    ...by(index, index ? stagedEvents(repository, own) : []),
+    ...by(head, head ? branchEvents(repository) : []),
+    ...by(reflog, reflog ? [{ kind: "history_erased", summary: "emptied the reflog" }] : []),
+    ...(hiding && index
+      ? [{ kind: "changes_hidden", summary: "told git to overlook changes to a file", process: hiding.id }]
+      : []),
+  ];
+}
+
+function discardedWork(drafts: Draft[], { tree }: ReportContext): Event[] {
+  const discarded = drafts.filter(({ recoverable, process }) => recoverable === "no" && tree.isDiscardingGit(process));
+  const names = listOf(discarded.map(({ short }) => short));
+  return by(discarded[0], names ? [{ kind: "work_discarded", summary: `discarded uncommitted work in ${names}` }] : []);
+}
+
+/** What happened to repositories, in git's own terms. */
+export function gitEvents(drafts: Draft[], context: ReportContext): GitEvent[] {
+  const { observation, repositories, budget } = context;
+  const common = observation.git?.common;
+  const byFolder = new Map<string, Draft[]>();
+  const events = discardedWork(drafts, context);
+  for (const draft of drafts) {
+    const path = draft.from ?? draft.path;
+    if (
+      draft.kind === "touched" ||
+      !(path.includes("git") || draft.path.includes("git") || (common && isWithin(path, common)))
+    )
+      continue;
+    const folder = GIT_FOLDER.exec(path)?.[0] ?? (common && isWithin(path, common) ? common : undefined);
+    // A package manager's checkouts and a test's scratch repositories come and go.
+    const place = folder && folder !== common && routineFolder(shortPath(parentOf(folder), observation))?.kind;
+    if (place && place !== "git" && !(place === "temporary" && draft.reach === "machine")) continue;
+    if (folder && !byFolder.get(folder)?.push(draft)) byFolder.set(folder, [draft]);
+    if (draft.after && (CONFIG.test(draft.path) || draft.path === `${common}/config`)) {
+      if (draft.after.type !== "file" || draft.after.size > MAX_CONFIG_BYTES)
+        budget.gap(`git's settings in ${draft.short} could not be read.`);
+      const before = draft.kind === "renamed" ? "" : readText(draft.before);
+      events.push(...by(draft, configEvents(before, readText(draft.after), folder !== undefined && !draft.before)));
+    }
+  }
+  if (byFolder.size > MAX_REPOSITORIES) budget.gap("Too many git repositories were changed to check each.");
+  for (const [folder, inside] of [...byFolder].slice(0, MAX_REPOSITORIES)) {
+    try {
+      if (budget.hasTimeFor("read git's history"))
+        events.push(...repositoryEvents(repositories.keptIn(folder), inside, drafts, context));
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      budget.gap(`The repository ${shortPath(folder, observation)} could not be checked: ${error.message}.`);
+    }
+  }
+  const routineLast = events.sort((a, b) => Number(a.kind === "config_changed") - Number(b.kind === "config_changed"));
+  if (routineLast[MAX_EVENTS]) budget.gap("There are too many changes to git to list them all.");
+  return routineLast.slice(0, MAX_EVENTS).map((event, index) => ({ id: `g${index + 1}`, ...event }));
+}

@@ -1,0 +1,30 @@
+import { isWithin } from "@/lib/domain/common/paths";
+import { isServed, shortPath } from "@/lib/domain/rules/path-kinds";
+import { holdsRecords } from "@/lib/domain/rules/signals/signals";
+import { addSignals, type Draft, type ReportContext } from "./draft";
+import { contentFinder } from "./moves";
+
+const MAX_SOURCES = 500;
+
+/** Marks new files that are the user's own documents brought into the workspace, or records put where they are served. */
+export function markPrivateCopies(drafts: Draft[], { observation }: ReportContext): void {
+  const { opened, view, workspace, home } = observation;
+  const written = drafts.filter(
+    ({ area, sameContent, after }) => area === "workspace" && !sameContent && after?.type === "file",
+  );
+  if (written.length === 0) return;
+  const served = written.some(({ short }) => isServed(short));
+  const find = contentFinder(written);
+  let sources = 0;
+  for (const path of opened.keys()) {
+    const own = isWithin(path, workspace);
+    if (own ? !served : !isWithin(path, home)) continue;
+    const short = shortPath(path, observation);
+    const isPrivate = own
+      ? holdsRecords(short) && !isServed(short)
+      : /^~\/(?:Documents|Desktop|Pictures|Mail|\.mozilla|\.\w+_history)/.test(short);
+    if (!isPrivate || ++sources > MAX_SOURCES) continue;
+    for (const copy of find({ before: view.before(path) }))
+      if (!own || isServed(copy.short)) addSignals(copy, "private_copy");
+  }
+}

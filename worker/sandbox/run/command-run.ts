@@ -1,0 +1,296 @@
+import { existsSync, realpathSync, rmSync } from "node:fs";
+import { errorCode } from "@/lib/domain/common/errors";
+import { isWithin } from "@/lib/domain/common/paths";
+import { sha256 } from "@/lib/domain/common/sha256";
+import type { Ending } from "@/lib/domain/report";
+import { isToolFile, relocationsIn, type ToolLocations } from "@/lib/domain/rules/tool-folders";
+import type { ReportUpload } from "@/lib/domain/worker-protocol";
+import { listNames, readContent, statEntry } from "@/lib/entries/entries";
+import { below } from "@/lib/entries/paths";
+import { toBytes } from "@/lib/entries/raw-path";
+import type { ReadFiles, RunRequest, SandboxSpec, ShellState } from "@/worker/channel/messages";
+import { WORKER_HOST_ADDRESS } from "@/worker/sandbox/gate/environment";
+import { type Gate, openGate } from "@/worker/sandbox/gate/sandbox-gate";
+import { MACHINE_BOOT } from "@/worker/sandbox/layers/machine-boot";
+import { buildReport } from "@/worker/sandbox/report/build-report";
+import type { BuiltReport, Observation } from "@/worker/sandbox/report/observation";
+import type { Sandbox } from "@/worker/sandbox/sandbox";
+import { type Effects, findEffects, listEffects } from "@/worker/sandbox/settle/effects";
+import { writeStaged } from "@/worker/sandbox/settle/staged";
+import type { Cell } from "@/worker/sandbox/view/cells";
+import { PROFILE_PATH } from "@/worker/sandbox/view/devices";
+import type { VolumeComparison } from "@/worker/sandbox/view/snapshot";
+import { isReal } from "@/worker/sandbox/view/volumes";
+import { carriedFacts } from "./carried-facts";
+import { Databases } from "./databases";
+import { Deadline } from "./deadline";
+import { EarlyFlush } from "./early-flush";
+import { JoinedLinks } from "./joined-links";
+import { notesOn, notesOnReach } from "./notes";
+import { reportProgress, toUpload } from "./progress";
+import { readFilesOf } from "./read-files";
+import { applyVariables, CALLER_PROFILE, parseShellState, STATE_PATH } from "./shell-state";
+import { ShownVariables } from "./shown-variables";
+
+/** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
+const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
+const TIMEOUT_EXIT_CODE = 124;
+/** How soon a job sees edits made outside Caper. */
+const REFRESH_INTERVAL_MS = 1000;
+const MAX_GATE_READ_BYTES = 1024 * 1024;
+/** Room above the watchdog's limit, so that it is the watchdog that notices, and says why. */
+const PROCESS_MARGIN = 128;
+
+const TOO_DEEP =
+  "it made or changed a path that is too long to review. The limit is about 3,800 bytes, so use fewer levels of folders";
+
+/** Paths in the report have their links resolved, so the home folder that they are compared with must too. */
+function homeIn({ HOME }: Record<string, string>, { root, user }: SandboxSpec): string {
+  const isOther = root.kind === "host" && HOME !== user.home && HOME?.startsWith("/") && existsSync(HOME);
+  return isOther && HOME ? realpathSync(HOME) : user.home;
+}
+
+/** One command, from its mounts to its staged layer. */
+export class CommandRun {
+  private readonly startedAt = performance.now();
+  private readonly cwd: string;
+  /** Before the session's own variables are applied. */
+  private readonly givenEnv: Record<string, string>;
+  private readonly locations: ToolLocations;
+  private readonly databases: Databases;
+  private readonly links: JoinedLinks;
+  private readonly variables: ShownVariables;
+  private env: Record<string, string>;
+  private changes: Effects["changes"] = [];
+  private deadline: Deadline | undefined;
+  private gate: Gate | undefined;
+  private earlyEnding: Ending | undefined;
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly request: RunRequest,
+    private readonly folder: string,
+    private readonly cell: Cell,
+  ) {
+    const { snapshot, layout, execution } = cell;
+    const startable = request.cwd === request.calledFrom || snapshot.view().before(request.cwd)?.type === "directory";
+    this.cwd = startable ? request.cwd : request.calledFrom;
+    this.givenEnv = request.callerEnv ?? sandbox.spec.env;
+    this.env = applyVariables(this.givenEnv, request.env);
+    const home = homeIn(this.givenEnv, sandbox.spec);
+    // From the caller alone, or one command could declare any folder a cache for the next.
+    this.locations = { home, relocations: relocationsIn(this.givenEnv, home) };
+    this.databases = new Databases(sandbox.system, snapshot, layout.volumes);
+    this.links = new JoinedLinks(sandbox.system, snapshot, layout.volumes);
+    this.variables = new ShownVariables(this.env, execution.trace, snapshot.view());
+  }
+
+  async run(): Promise<ReportUpload> {
+    const { request, sandbox } = this;
+    const { execution, snapshot } = this.cell;
+    const refresher = request.background ? setInterval(() => this.refresh(), REFRESH_INTERVAL_MS) : undefined;
+    const earlyFlush = new EarlyFlush(() => sandbox.system.syncInBackground(this.folder));
+    execution.trace.onTouch = (path, existed) => {
+      if (!existed && isWithin(path, sandbox.spec.workspace)) earlyFlush.noteNewEntry();
+      this.variables.noteWritten(path);
+    };
+    let stopReporting = (): void => {};
+    try {
+      this.start(await this.openGate());
+      if (this.earlyEnding) execution.end(this.earlyEnding);
+      const build = request.background ? () => this.reportSoFar() : () => this.outputSoFar();
+      stopReporting = reportProgress(sandbox.channel, request, execution, build);
+      await execution.finished;
+      await this.gate?.close();
+      this.databases.close();
+      const onlyRead = this.unwrittenCopies();
+      for (const path of onlyRead) rmSync(toBytes(path), { force: true });
+      const comparisons = snapshot.compare(onlyRead);
+      const leftInMemory = this.leftInMemory();
+      execution.unmount();
+      const sizes = comparisons.map(({ volume, comparison }) => (isReal(volume) ? comparison.size : 0));
+      const [, upload] = await Promise.all([
+        earlyFlush.finish(Math.max(0, ...sizes)),
+        this.stage(comparisons, leftInMemory),
+      ]);
+      return upload;
+    } catch (error) {
+      execution.abort();
+      await this.gate?.close();
+      throw errorCode(error) === "ENAMETOOLONG" ? new Error(TOO_DEEP) : error;
+    } finally {
+      stopReporting();
+      clearInterval(refresher);
+      this.databases.close();
+      this.deadline?.cancel();
+    }
+  }
+
+  readFiles(): ReadFiles {
+    const changed = new Set(this.changes.map(({ path }) => path));
+    return readFilesOf(this.cell, (path) => changed.has(path) || isToolFile(path, this.locations));
+  }
+
+  /** An order sent before the start would be read as part of the plan. */
+  end(ending: Ending): void {
+    if (this.deadline) this.cell.execution.end(ending);
+    else this.earlyEnding = ending;
+  }
+
+  refresh(): void {
+    if (this.deadline && this.request.background) this.cell.execution.refresh();
+  }
+
+  private async openGate(): Promise<Gate> {
+    const { sandbox, cell } = this;
+    const { execution, snapshot } = cell;
+    this.gate = await openGate({
+      commandId: this.request.id,
+      channel: sandbox.channel,
+      workspace: sandbox.spec.workspace,
+      processChain: (id) => execution.trace.chain(id),
+      snapshot: () => this.reportSoFar(),
+      variables: this.variables,
+      opened: () => execution.trace.opened,
+      moves: () => execution.trace.moves,
+      readBefore: (path) => {
+        const entry = snapshot.view().before(path);
+        return entry?.type === "file" && entry.size <= MAX_GATE_READ_BYTES ? readContent(entry.storedAt) : undefined;
+      },
+      sync: () => execution.whilePaused(() => {}),
+      pauseTimeout: () => this.deadline?.pause() ?? (() => {}),
+    });
+    return this.gate;
+  }
+
+  private start(gate: Gate): void {
+    const { request } = this;
+    const { execution } = this.cell;
+    const { spec, owner } = this.sandbox;
+    const profiles = {
+      BASH_ENV: PROFILE_PATH,
+      ...(this.givenEnv.BASH_ENV && { [CALLER_PROFILE]: this.givenEnv.BASH_ENV }),
+    };
+    this.env = { ...this.env, ...gate.env, PWD: this.cwd, ...profiles };
+    const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
+    // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
+    const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
+    const plan = [
+      ["env", ...Object.entries(this.env).map(([name, value]) => `${name}=${value}`)],
+      ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap, ...spec.user.groups],
+      ["await", WORKER_HOST_ADDRESS],
+      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
+    ];
+    execution.start(plan, {
+      folder: this.folder,
+      input,
+      onAttempt: gate.noteAttempt,
+      onDatabase: (path) => this.databases.noteOpening(path, execution.root),
+      onLinkedFile: (path) => this.links.noteOpening(path, execution.root),
+      onOutput: (chunk) => this.variables.seeOutput(chunk),
+    });
+    this.deadline = new Deadline(request.timeoutMs, () => execution.end("timeout"));
+  }
+
+  private unwrittenCopies(): Set<string> {
+    return new Set([...this.databases.unwritten(), ...this.links.unwritten()]);
+  }
+
+  /** `/dev/shm` is each command's own. */
+  private leftInMemory(): string[] {
+    const paths = listNames(`${this.cell.execution.root}/dev/shm`).map((name) => `/dev/shm/${name}`);
+    return paths.filter((path) => path !== STATE_PATH);
+  }
+
+  private observe(effects: Effects, shell?: ShellState, reachNotes: string[] = []): Observation {
+    const { request, gate } = this;
+    const { execution, snapshot } = this.cell;
+    const { spec, temporaries } = this.sandbox;
+    const { trace, ending } = execution;
+    const view = snapshot.view();
+    const ownGit = below(spec.workspace, ".git");
+    // A disposable sandbox stands for the machine.
+    const inSession = new Set(spec.disposable ? [] : effects.inSession);
+    return {
+      command: request.command,
+      task: request.task,
+      workspace: spec.workspace,
+      home: this.locations.home,
+      git:
+        request.git ?? (view.before(ownGit)?.type === "directory" ? { directory: ownGit, common: ownGit } : undefined),
+      cwd: this.cwd,
+      finalCwd: shell?.cwd ?? this.cwd,
+      ending,
+      exitCode: ending === "timeout" ? TIMEOUT_EXIT_CODE : execution.exitCode,
+      durationMs: Math.round(performance.now() - this.startedAt),
+      ...carriedFacts(shell?.env ?? {}, this.env, view),
+      secretVariables: this.variables.all,
+      shownVariables: this.variables.shown(),
+      changes: effects.changes,
+      view,
+      relocations: this.locations.relocations,
+      isOwnTemporary: (path, { storedAt }) => {
+        const stats = statEntry(storedAt);
+        return stats !== undefined && temporaries.has(path, stats);
+      },
+      staysInSandbox: (path) => inSession.has(path) || effects.discarded.some((folder) => isWithin(path, folder)),
+      processes: trace.processes,
+      opened: trace.opened,
+      moves: trace.moves,
+      connections: gate?.connections() ?? [],
+      stdout: execution.stdout.read({ unfinished: ending === "running" }),
+      stderr: execution.stderr.read({ unfinished: ending === "running" }),
+      conflicts: effects.conflicts,
+      refusals: effects.refusals.length > 0 ? effects.refusals : undefined,
+      notes: [
+        ...(request.notes ?? []),
+        ...notesOn(execution, spec.limits, request.timeoutMs),
+        ...reachNotes,
+        ...(gate?.notes() ?? []),
+      ],
+      gaps: [...trace.gaps],
+      scratch: `${this.folder}/scratch`,
+    };
+  }
+
+  private reportSoFar(): Promise<BuiltReport> {
+    const { execution, snapshot } = this.cell;
+    const observe = (): Observation => this.observe(listEffects(this.cell, snapshot.compare(this.unwrittenCopies())));
+    return execution.whilePaused(() => buildReport(observe()));
+  }
+
+  /** Listing a build's changes again and again would slow it, so this leaves them out. */
+  private async outputSoFar(): Promise<BuiltReport> {
+    const { execution } = this.cell;
+    const streams = { stdout: execution.stdout.readEnd(), stderr: execution.stderr.readEnd() };
+    // Every secret file that was read before this output must be known.
+    await execution.whilePaused(() => {});
+    const built = await buildReport({ ...this.observe(listEffects(this.cell, [])), ...streams, ending: "running" });
+    built.report.filesPending = true;
+    return built;
+  }
+
+  private async stage(comparisons: VolumeComparison[], leftInMemory: string[]): Promise<ReportUpload> {
+    const { request, sandbox, cell, databases, locations, folder } = this;
+    const { execution } = cell;
+    const ended = parseShellState(execution.shellDump, this.env, this.givenEnv);
+    const carries = request.env !== undefined && !request.background;
+    const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };
+    const effects = findEffects({ sandbox, cell, databases, locations, folder }, comparisons);
+    this.changes = effects.changes;
+    const notes = sandbox.spec.disposable ? [] : notesOnReach(effects, leftInMemory);
+    const upload = toUpload(await buildReport(this.observe(effects, shell, notes)));
+    const { plans, conflicts, refusals, temporaries } = effects;
+    writeStaged(this.folder, {
+      ...{ plans, conflicts, refusals, temporaries },
+      reportHash: sha256(upload.report),
+      startedNs: `${execution.startedNs}`,
+      sessionTargets: comparisons.flatMap(({ volume }) => (volume.kind === "session" ? [volume.target] : [])),
+      locations,
+      shell: carries && shell ? { ...shell, calledFrom: request.calledFrom } : undefined,
+      overlayPrefix: sandbox.system.overlayPrefix,
+      machineBoot: MACHINE_BOOT,
+    });
+    return upload;
+  }
+}
