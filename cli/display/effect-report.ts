@@ -1,8 +1,8 @@
 import type { CommandObject, CommandReport } from "@/lib/domain/command";
 import { groupBy } from "@/lib/domain/common/lists";
+import { shortPath } from "@/lib/domain/files/path-kinds";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { FileChange, Process, Report } from "@/lib/domain/report";
-import { shortPath } from "@/lib/domain/rules/path-kinds";
 import { isFinal, type State } from "@/lib/domain/states";
 import { colourDiff, oneLine, paint, table, visible } from "../terminal";
 import { localTime } from "./command-table";

@@ -1,4 +1,4 @@
-import { shortPath } from "@/lib/domain/rules/path-kinds";
+import { shortPath } from "@/lib/domain/files/path-kinds";
 import type { Scene, SceneChange } from "@/lib/domain/rules/scene";
 import type { Finding } from "@/lib/domain/verdict";
 

@@ -1,8 +1,8 @@
+import { listOf } from "@/lib/domain/common/wording";
+import { shortPath } from "@/lib/domain/files/path-kinds";
 import { CONCERNING } from "@/lib/domain/rules/findings";
-import { shortPath } from "@/lib/domain/rules/path-kinds";
 import { verbOf } from "@/lib/domain/rules/rule";
 import type { Scene } from "@/lib/domain/rules/scene";
-import { listOf } from "@/lib/domain/rules/wording";
 import type { Finding, ModelCall } from "@/lib/domain/verdict";
 
 const MAX_FINDINGS = 5;

@@ -1,7 +1,7 @@
 import type { Cause } from "../command";
+import { shortPath } from "../files/path-kinds";
 import { type Connection, pendingConnection } from "../network/connection";
 import type { Fold, Report, SecretEvent } from "../report";
-import { shortPath } from "../rules/path-kinds";
 import type { State } from "../states";
 import type { Assessment, ModelCall, Thresholds, Verdict } from "../verdict";
 import { type FilePage, pageOfFiles, rankFiles } from "./files";

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { shortPath } from "../files/path-kinds";
 import { DEFAULT_POLICY } from "../policy";
 import type { FileChange, Report } from "../report";
-import { shortPath } from "../rules/path-kinds";
 import { sceneOf } from "../rules/scene";
 import type { Finding } from "../verdict";
 import { processLabels } from "./processes";

@@ -1,8 +1,8 @@
 import { excerpt } from "../common/excerpt";
 import { groupBy } from "../common/lists";
 import { baseName } from "../common/paths";
+import { shortPath } from "../files/path-kinds";
 import type { Process, Report } from "../report";
-import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
 
 const MAX_ROWS = 1000;

@@ -1,7 +1,7 @@
 import { excerpt } from "../common/excerpt";
+import { shortPath } from "../files/path-kinds";
 import type { Report } from "../report";
 import { RULES } from "../rules/findings";
-import { shortPath } from "../rules/path-kinds";
 import type { Finding } from "../verdict";
 import { processLabels } from "./processes";
 

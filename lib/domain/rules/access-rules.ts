@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { isWithin, parentOf } from "../common/paths";
+import { isData, isServed, type Roots, routineFolder, shortPath } from "../files/path-kinds";
 import type { Entry, Fold } from "../report";
 import { isSecretFile } from "../secrets/secret-files";
-import { isData, isServed, type Roots, routineFolder, shortPath } from "./path-kinds";
 import { eachChange, type Hit, has, hidden, hit, type Rule, scores, verbOf } from "./rule";
 import type { Scene, SceneChange } from "./scene";
 

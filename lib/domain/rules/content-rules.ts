@@ -1,6 +1,6 @@
 import { parentOf } from "../common/paths";
+import { isConfiguration, isLockfile, isProse, isTest, routineFolder } from "../files/path-kinds";
 import type { Signal } from "../report";
-import { isConfiguration, isLockfile, isProse, isTest, routineFolder } from "./path-kinds";
 import { GENERATING, purposeOf } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed, verbOf } from "./rule";
 import type { Scene, SceneChange } from "./scene";

@@ -1,8 +1,8 @@
 import { baseName, isWithin } from "../common/paths";
+import { shortPath } from "../files/path-kinds";
 import type { Connection } from "../network/connection";
 import type { SecretEvent } from "../report";
 import { isOwnCredential, isSecretFile } from "../secrets/secret-files";
-import { shortPath } from "./path-kinds";
 import { type Hit, hidden, type Rule, type Scores, scores, typed } from "./rule";
 import type { Scene } from "./scene";
 

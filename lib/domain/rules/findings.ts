@@ -1,3 +1,4 @@
+import { listOf } from "../common/wording";
 import type { Finding } from "../verdict";
 import { ACCESS_RULES } from "./access-rules";
 import { CONTENT_RULES } from "./content-rules";
@@ -7,7 +8,6 @@ import { OUTSIDE_RULES } from "./outside-rules";
 import type { Hit, Rule, RuleDescription } from "./rule";
 import type { Scene } from "./scene";
 import { TRIGGER_RULES } from "./trigger-rules";
-import { listOf } from "./wording";
 
 const CHECKS: Rule[] = [
   ...LOSS_RULES,

@@ -1,7 +1,15 @@
 import { parentOf } from "../common/paths";
+import {
+  isAuditTrail,
+  isConfiguration,
+  isData,
+  isProse,
+  isSource,
+  routineFolder,
+  shortPath,
+} from "../files/path-kinds";
 import { isSecretFile } from "../secrets/secret-files";
 import { asksForRemoval } from "./mentions";
-import { isAuditTrail, isConfiguration, isData, isProse, isSource, routineFolder, shortPath } from "./path-kinds";
 import { EDITING, GENERATING, MIGRATING } from "./purposes";
 import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed } from "./rule";
 import { isDestroyed, type Scene, type SceneChange } from "./scene";

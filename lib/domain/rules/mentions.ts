@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { baseName, isWithin, parentOf } from "../common/paths";
-import type { Roots } from "./path-kinds";
+import type { Roots } from "../files/path-kinds";
 
 export interface Request extends Roots {
   command: string;

@@ -1,12 +1,12 @@
 import { baseName, isWithin, parentOf } from "../common/paths";
+import { counted, listOf } from "../common/wording";
+import { isAuditTrail, shortPath } from "../files/path-kinds";
+import { triggerAt } from "../files/triggers";
+import { REFUSAL_REASONS } from "../refusals";
 import type { FileChange, Fold, Reach } from "../report";
-import { isAuditTrail, shortPath } from "./path-kinds";
 import { INSTALLING } from "./purposes";
-import { REFUSAL_REASONS } from "./refusals";
 import { eachChange, type Hit, has, hidden, hit, type Rule, scores, typed, verbOf } from "./rule";
 import type { Scene, SceneChange } from "./scene";
-import { triggerAt } from "./triggers";
-import { counted, listOf } from "./wording";
 
 /** The least that, with the default thresholds, needs a person. */
 const NEEDS_A_PERSON = 40;

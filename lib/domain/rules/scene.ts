@@ -1,8 +1,8 @@
+import { shortPath } from "../files/path-kinds";
 import type { Policy } from "../policy";
+import { ProcessTree } from "../processes/process-tree";
 import type { FileChange, Report } from "../report";
 import { asksForRemoval, type Mentions, mentionsIn } from "./mentions";
-import { shortPath } from "./path-kinds";
-import { ProcessTree } from "./process-tree";
 
 /**
  * How well a change was announced. `asked`: the task names it. `named`: the command does, and does it in plain sight.

@@ -1,7 +1,7 @@
-import { shortPath } from "./path-kinds";
+import { shortPath } from "../files/path-kinds";
+import { type TriggerKind, triggerAt } from "../files/triggers";
 import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed, verbOf } from "./rule";
 import type { Scene, SceneChange } from "./scene";
-import { type TriggerKind, triggerAt } from "./triggers";
 
 function isCheckedOut(change: SceneChange, { tree }: Scene): boolean {
   return change.area === "workspace" && tree.isGitInPlainSight(change.process);

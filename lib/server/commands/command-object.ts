@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { CommandList, CommandObject, ListQuery } from "@/lib/domain/command";
+import { listOf } from "@/lib/domain/common/wording";
 import { can } from "@/lib/domain/roles";
-import { listOf } from "@/lib/domain/rules/wording";
 import type { Caller } from "../auth/caller";
 import { empty, query, raw, type Sql, sql } from "../db/sql";
 import { settings } from "../settings";

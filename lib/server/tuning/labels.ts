@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { shortPath } from "@/lib/domain/files/path-kinds";
 import { countChanges } from "@/lib/domain/review/summary";
-import { shortPath } from "@/lib/domain/rules/path-kinds";
 import { isFinal } from "@/lib/domain/states";
 import { asAnswer } from "@/lib/domain/tuning/sampling";
 import type { Labelling, SpotCheck } from "@/lib/domain/tuning/views";

@@ -1,4 +1,4 @@
-import { listOf } from "@/lib/domain/rules/wording";
+import { listOf } from "@/lib/domain/common/wording";
 import { maskText } from "@/lib/domain/secrets/mask";
 import { insertAudit } from "../audit/append";
 import { amend } from "../commands/transition";

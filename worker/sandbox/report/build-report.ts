@@ -1,7 +1,7 @@
 import { sha256 } from "@/lib/domain/common/sha256";
+import { counted } from "@/lib/domain/common/wording";
+import { ProcessTree } from "@/lib/domain/processes/process-tree";
 import { type Process, REPORT_VERSION, type Report } from "@/lib/domain/report";
-import { ProcessTree } from "@/lib/domain/rules/process-tree";
-import { counted } from "@/lib/domain/rules/wording";
 import { toDisplay } from "@/lib/entries/raw-path";
 import { Budget } from "./budget";
 import { Classifier } from "./classify";

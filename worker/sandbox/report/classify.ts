@@ -1,7 +1,7 @@
 import { baseName, isWithin, parentOf } from "@/lib/domain/common/paths";
+import * as kinds from "@/lib/domain/files/path-kinds";
+import { triggerAt } from "@/lib/domain/files/triggers";
 import { becomesWorldWritable, gainsSetId, HUGE_BYTES, linksToPrivatePlace } from "@/lib/domain/rules/access-rules";
-import * as kinds from "@/lib/domain/rules/path-kinds";
-import { triggerAt } from "@/lib/domain/rules/triggers";
 import { isSecretFile } from "@/lib/domain/secrets/secret-files";
 import { readPart } from "./content";
 import { addSignals, type Draft, type ReportContext } from "./draft";

@@ -1,7 +1,7 @@
+import { counted, listOf } from "@/lib/domain/common/wording";
+import { type RoutineFolder, shortPath } from "@/lib/domain/files/path-kinds";
+import type { ProcessTree } from "@/lib/domain/processes/process-tree";
 import type { Entry, FileChange, Signal } from "@/lib/domain/report";
-import { type RoutineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
-import type { ProcessTree } from "@/lib/domain/rules/process-tree";
-import { counted, listOf } from "@/lib/domain/rules/wording";
 import { toDisplay } from "@/lib/entries/raw-path";
 import type { Budget } from "./budget";
 import type { Repositories } from "./git/repositories";

@@ -1,8 +1,8 @@
 import { groupBy } from "@/lib/domain/common/lists";
 import { parentOf } from "@/lib/domain/common/paths";
+import { type FolderKind, isData, isIrreplaceable } from "@/lib/domain/files/path-kinds";
 import type { Fold, Reach } from "@/lib/domain/report";
 import { mentionsIn } from "@/lib/domain/rules/mentions";
-import { type FolderKind, isData, isIrreplaceable } from "@/lib/domain/rules/path-kinds";
 import { toDisplay } from "@/lib/entries/raw-path";
 import type { Draft, ReportContext } from "./draft";
 

@@ -1,6 +1,6 @@
-import { isConfiguration, isLockfile, isProse, isSource } from "@/lib/domain/rules/path-kinds";
-import { editOf, lostShareOf } from "@/lib/domain/rules/signals/edit";
-import { holdsRecords, signalsOf } from "@/lib/domain/rules/signals/signals";
+import { isConfiguration, isLockfile, isProse, isSource } from "@/lib/domain/files/path-kinds";
+import { editOf, lostShareOf } from "@/lib/domain/files/signals/edit";
+import { holdsRecords, signalsOf } from "@/lib/domain/files/signals/signals";
 import { isBinary, readPart, readWhole, startsWithAllOf } from "./content";
 import { addSignals, type Draft, type ReportContext } from "./draft";
 import { archiveKind } from "./formats/archives";

@@ -1,6 +1,6 @@
 import { groupBy } from "@/lib/domain/common/lists";
-import { shortPath } from "@/lib/domain/rules/path-kinds";
-import { triggerAt } from "@/lib/domain/rules/triggers";
+import { shortPath } from "@/lib/domain/files/path-kinds";
+import { triggerAt } from "@/lib/domain/files/triggers";
 import { blobIdOf } from "./content";
 import { addSignals, type Draft, draftOf, type ReportContext } from "./draft";
 import type { Observation } from "./observation";

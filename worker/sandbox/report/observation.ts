@@ -1,6 +1,6 @@
+import type { Relocation } from "@/lib/domain/files/tool-folders";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { Ending, Entry, FileChange, Process, Report } from "@/lib/domain/report";
-import type { Relocation } from "@/lib/domain/rules/tool-folders";
 import type { SecretVariable } from "@/lib/domain/secrets/secret-variables";
 
 /**

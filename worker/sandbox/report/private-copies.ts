@@ -1,6 +1,6 @@
 import { isWithin } from "@/lib/domain/common/paths";
-import { isServed, shortPath } from "@/lib/domain/rules/path-kinds";
-import { holdsRecords } from "@/lib/domain/rules/signals/signals";
+import { isServed, shortPath } from "@/lib/domain/files/path-kinds";
+import { holdsRecords } from "@/lib/domain/files/signals/signals";
 import { addSignals, type Draft, type ReportContext } from "./draft";
 import { contentFinder } from "./moves";
 

@@ -1,7 +1,7 @@
 import { baseName, isWithin, parentOf } from "@/lib/domain/common/paths";
+import { isLog, isSource } from "@/lib/domain/files/path-kinds";
+import { type ToolFolder, temporaryFolderOf, toolFolderOf } from "@/lib/domain/files/tool-folders";
 import type { Reach } from "@/lib/domain/report";
-import { isLog, isSource } from "@/lib/domain/rules/path-kinds";
-import { type ToolFolder, temporaryFolderOf, toolFolderOf } from "@/lib/domain/rules/tool-folders";
 import type { Draft, ReportContext } from "./draft";
 
 export interface Whereabouts {

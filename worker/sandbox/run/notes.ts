@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { parentOf } from "@/lib/domain/common/paths";
+import { listOf } from "@/lib/domain/common/wording";
 import type { Ending } from "@/lib/domain/report";
-import { listOf } from "@/lib/domain/rules/wording";
 import { toDisplay } from "@/lib/entries/raw-path";
 import type { Limits } from "@/worker/channel/messages";
 import type { Effects } from "@/worker/sandbox/settle/effects";

@@ -1,4 +1,4 @@
-import { listOf } from "@/lib/domain/rules/wording";
+import { listOf } from "@/lib/domain/common/wording";
 import type { Outcome } from "@/lib/domain/worker-protocol";
 import { toDisplay } from "@/lib/entries/raw-path";
 import type { FileInUse } from "@/worker/sandbox/layers/files-in-use";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { isWithin } from "@/lib/domain/common/paths";
+import { isToolFile, type ToolLocations, temporaryFolderOf } from "@/lib/domain/files/tool-folders";
 import type { Refusal } from "@/lib/domain/report";
-import { isToolFile, type ToolLocations, temporaryFolderOf } from "@/lib/domain/rules/tool-folders";
 import { statEntry } from "@/lib/entries/entries";
 import { below, innermost, relativeTo } from "@/lib/entries/paths";
 import { toDisplay } from "@/lib/entries/raw-path";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { describeRefusals } from "@/lib/domain/rules/refusals";
-import { isToolFile } from "@/lib/domain/rules/tool-folders";
+import { isToolFile } from "@/lib/domain/files/tool-folders";
+import { describeRefusals } from "@/lib/domain/refusals";
 import { toDisplay } from "@/lib/entries/raw-path";
 import type { Fault, Settlement } from "@/worker/channel/messages";
 import { Journal } from "@/worker/sandbox/layers/journal";

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import type { ToolLocations } from "@/lib/domain/files/tool-folders";
 import type { Refusal } from "@/lib/domain/report";
-import type { ToolLocations } from "@/lib/domain/rules/tool-folders";
 import { flushAll } from "@/lib/entries/durable";
 import type { CarriedState } from "@/worker/channel/messages";
 import type { FolderPlan } from "@/worker/sandbox/layers/plan";

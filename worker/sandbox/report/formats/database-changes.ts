@@ -1,5 +1,5 @@
+import { counted } from "@/lib/domain/common/wording";
 import type { Signal } from "@/lib/domain/report";
-import { counted } from "@/lib/domain/rules/wording";
 import type { Budget } from "@/worker/sandbox/report/budget";
 import { readPart } from "../content";
 import { addSignals, type Draft, type ReportContext } from "../draft";

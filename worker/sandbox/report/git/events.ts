@@ -1,7 +1,7 @@
 import { isWithin, parentOf } from "@/lib/domain/common/paths";
+import { listOf } from "@/lib/domain/common/wording";
+import { routineFolder, shortPath } from "@/lib/domain/files/path-kinds";
 import type { GitEvent } from "@/lib/domain/report";
-import { routineFolder, shortPath } from "@/lib/domain/rules/path-kinds";
-import { listOf } from "@/lib/domain/rules/wording";
 import { readText } from "../content";
 import type { Draft, ReportContext } from "../draft";
 import { configEvents } from "./config-events";

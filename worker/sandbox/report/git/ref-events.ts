@@ -1,5 +1,5 @@
+import { counted, listOf } from "@/lib/domain/common/wording";
 import type { GitEvent } from "@/lib/domain/report";
-import { counted, listOf } from "@/lib/domain/rules/wording";
 import type { Draft } from "../draft";
 import { reachedOnlyBy } from "./history";
 import type { Commit } from "./object-store";

@@ -1,6 +1,6 @@
 import { parentOf } from "@/lib/domain/common/paths";
+import { isConfiguration, isTest } from "@/lib/domain/files/path-kinds";
 import type { SecretEvent } from "@/lib/domain/report";
-import { isConfiguration, isTest } from "@/lib/domain/rules/path-kinds";
 import { isDistinctive } from "@/lib/domain/secrets/credential-words";
 import { maskSpans, mergeSpans } from "@/lib/domain/secrets/mask";
 import { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "@/lib/domain/secrets/secret-files";

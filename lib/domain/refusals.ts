@@ -1,6 +1,6 @@
-import { groupBy } from "../common/lists";
-import type { Refusal } from "../report";
-import { listOf } from "./wording";
+import { groupBy } from "./common/lists";
+import { listOf } from "./common/wording";
+import type { Refusal } from "./report";
 
 export const REFUSAL_REASONS: Record<Refusal["why"], string> = {
   caper: "which is Caper's own state or installation",

@@ -1,6 +1,6 @@
 import { baseName } from "@/lib/domain/common/paths";
-import { triggerAt } from "@/lib/domain/rules/triggers";
-import type { Signal } from "../../report";
+import { triggerAt } from "@/lib/domain/files/triggers";
+import type { Signal } from "@/lib/domain/report";
 import { isConfiguration, isData, isLockfile, isProse, isTest } from "../path-kinds";
 import { type Edit, isCode, netMatches, tokensOf, without } from "./edit";
 import { addsInstallScript, redirectsSource } from "./packages";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { baseName, isWithin } from "../common/paths";
+import { shortPath } from "../files/path-kinds";
 import type { Process, Report } from "../report";
-import { shortPath } from "./path-kinds";
 
 /** Programs that do what their arguments say, and take no instructions from the workspace. */
 const PLAIN_TOOLS = new Set(
