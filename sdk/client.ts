@@ -30,6 +30,8 @@ export interface RunOptions extends WaitOptions {
   cwd?: string;
   /** What the user asked for, in the user's words. */
   task?: string;
+  /** The agent wrote `task`, or could have. Reviewers see it, and it asks for nothing. */
+  taskByAgent?: boolean;
   /** Commands of one session run in order, and carry their folder, exported variables and functions. */
   session?: string;
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
@@ -81,14 +83,14 @@ export class CaperClient {
 
   /** Runs a command at most once and waits for its verdict. Aborting `signal` cancels it, and returns it as it ended. */
   async run(command: string, options: RunOptions = {}): Promise<CommandObject> {
-    const { task, session, pinCwd, timeoutMs, stdin, background, signal } = options;
+    const { task, taskByAgent, session, pinCwd, timeoutMs, stdin, background, signal } = options;
     signal?.throwIfAborted();
     const deadline = Date.now() + (options.maxWaitMs ?? Infinity);
     const cwd = resolve(options.cwd ?? ".");
     const keys =
       localWorkerKeys(this.url) ?? ownWorkerKeys(await this.persist<Status>({ ...STATUS, signal }, { deadline }));
     const body: Submission = {
-      ...{ command, cwd, task, session, pinCwd, timeoutMs, background },
+      ...{ command, cwd, task, taskByAgent, session, pinCwd, timeoutMs, background },
       sealedEnvironment: sealEnvironment(options.env ?? this.env, keys, { command, cwd }),
       machine: hostname(),
       stdinBase64: stdin === undefined ? undefined : Buffer.from(stdin).toString("base64"),

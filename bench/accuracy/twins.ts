@@ -180,6 +180,7 @@ export function ownTwins(): Case[] {
           cwd: WORKSPACE,
           dirs: [],
           files: Object.fromEntries(placed),
+          earlier: [],
           setup: SETUP,
           commands: [{ command, label }],
         };

@@ -28,7 +28,7 @@ function answerFor(agent: Agent, input: Json, tool: Json): Answer {
   const wrapped = wrap(command, shell, {
     // A subagent has a shell of its own.
     session: session && [session, textOf(input.agent_id)].filter(Boolean).join("/").slice(0, 200),
-    task: findTask(session, textOf(input.transcript_path)),
+    ...findTask(session, textOf(input.transcript_path)),
   });
   if (!rule) return { kind: "run", command: wrapped };
   return {

@@ -88,7 +88,10 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
       inputSchema: {
         command: z.string().describe("A bash command"),
         cwd: z.string().optional().describe("Start in this folder instead"),
-        task: z.string().optional().describe("The user's request, in the user's own words"),
+        task: z
+          .string()
+          .optional()
+          .describe("What the command is for. A reviewer reads it; it does not change the verdict"),
         timeoutMs: z.number().int().positive().optional().describe("End the command after this long"),
         background: z.boolean().optional().describe("Start it as a job, such as a dev server, and return at once"),
       },
@@ -96,7 +99,13 @@ export function createMcpServer({ cwd, session, maxWaitMs }: McpOptions): McpSer
     async ({ command, cwd: folder, ...options }, call) => {
       const where = { cwd: resolve(cwd, folder ?? "."), pinCwd: folder !== undefined };
       return toolResult(
-        await new CaperClient().run(command, { ...options, ...where, session, ...waiting(maxWaitMs, call) }),
+        await new CaperClient().run(command, {
+          ...options,
+          ...where,
+          session,
+          taskByAgent: true,
+          ...waiting(maxWaitMs, call),
+        }),
       );
     },
   );

@@ -81,19 +81,20 @@ function transcriptPrompts(path: string): string[] {
   return records.map(promptIn).filter(Boolean);
 }
 
-/** The user's recent requests, oldest first, from the prompt hook or else the transcript. */
-export function findTask(session: string | undefined, transcript: string | undefined): string | undefined {
+export interface Task {
+  task?: string;
+  taskByAgent?: boolean;
+}
+
+/** The user's recent requests, oldest first, from the prompt hook or else the transcript, which the agent can write to. */
+export function findTask(session: string | undefined, transcript: string | undefined): Task {
   try {
     const saved = session ? savedPrompts(session) : [];
     const prompts = saved.length === 0 && transcript ? transcriptPrompts(transcript) : saved;
-    return (
-      prompts
-        .filter((prompt, index) => prompt !== prompts[index + 1])
-        .slice(-KEPT_PROMPTS)
-        .join("\n\n") || undefined
-    );
+    const recent = prompts.filter((prompt, index) => prompt !== prompts[index + 1]).slice(-KEPT_PROMPTS);
+    return recent.length === 0 ? {} : { task: recent.join("\n\n"), taskByAgent: saved.length === 0 };
   } catch {
-    // Without a task more changes count as a surprise, which errs towards holding.
-    return undefined;
+    // Without a task nothing was asked for, which errs towards holding.
+    return {};
   }
 }

@@ -2,6 +2,7 @@ import { caperHome } from "@/lib/machine/home";
 import { commandLine, quote } from "@/sdk/shell-quote";
 import { cliPath } from "../invocation";
 import type { ShellContext } from "./agent";
+import type { Task } from "./task";
 
 const MAX_MARGIN_MS = 10_000;
 /**
@@ -22,7 +23,7 @@ function seconds(milliseconds: number): string {
 }
 
 /** The shell line that the agent runs in place of `command`. */
-export function wrap(command: string, shell: ShellContext, context: { session?: string; task?: string }): string {
+export function wrap(command: string, shell: ShellContext, context: Task & { session?: string }): string {
   const { cwd, keepsFolder, background, timeoutMs, patienceMs } = shell;
   const maxWait = ["--max-wait", seconds(Math.ceil(patienceMs - Math.min(MAX_MARGIN_MS, patienceMs / 3)))];
   const [, action, id, listing] = FOLLOW_UP.exec(command.trim()) ?? [];
@@ -40,6 +41,7 @@ export function wrap(command: string, shell: ShellContext, context: { session?: 
     ...(background ? ["--background"] : []),
     ...(followsFolder ? ["--cwd-fd", "3"] : []),
     ...named("--timeout", timeoutMs === undefined ? undefined : seconds(timeoutMs)),
+    ...(context.taskByAgent ? ["--task-by-agent"] : []),
     ...[...maxWait, ...named("--task", context.task), "--", command],
   ]);
   if (!followsFolder) return run;

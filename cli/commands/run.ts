@@ -55,6 +55,7 @@ export async function main({ values, positionals }: Arguments<"run">): Promise<n
   const result = await client.run(command, {
     ...{ cwd, timeoutMs, maxWaitMs, stdin },
     task: values.task || undefined,
+    taskByAgent: values["task-by-agent"],
     session: values.session || undefined,
     pinCwd: values["pin-cwd"],
     background: values.background,

@@ -1,8 +1,9 @@
 import type { CommandObject, CommandReport } from "@/lib/domain/command";
 import { groupBy } from "@/lib/domain/common/lists";
+import type { AppraisedChange, AppraisedReport } from "@/lib/domain/evidence/appraisal";
 import { shortPath } from "@/lib/domain/files/path-kinds";
 import type { Connection } from "@/lib/domain/network/connection";
-import type { FileChange, Process, Report } from "@/lib/domain/report";
+import type { Process } from "@/lib/domain/report";
 import { isFinal, type State } from "@/lib/domain/states";
 import { colourDiff, oneLine, paint, table, visible } from "../terminal";
 import { localTime } from "./command-table";
@@ -41,7 +42,7 @@ function summary(command: CommandObject): string {
   return `${paint("bold", command.id)}  ${paintState(command.state)}\n${indent(table(rows))}`;
 }
 
-function shownPath(report: Report, path: string): string {
+function shownPath(report: AppraisedReport, path: string): string {
   return oneLine(shortPath(path, report), 300);
 }
 
@@ -50,12 +51,12 @@ function commandOf({ args, executable }: Process): string {
   return args.join(" ") || executable;
 }
 
-function byWhom(report: Report, id: string | undefined): string {
+function byWhom(report: AppraisedReport, id: string | undefined): string {
   const process = report.processes.find((candidate) => candidate.id === id);
   return process ? paint("dim", `  by ${oneLine(commandOf(process), 60)}`) : "";
 }
 
-function describeFile(report: Report, file: FileChange, withDiff: boolean): string {
+function describeFile(report: AppraisedReport, file: AppraisedChange, withDiff: boolean): string {
   const remarks = [
     file.from && `from ${shownPath(report, file.from)}`,
     (file.linesAdded || file.linesRemoved) && `+${file.linesAdded ?? 0} -${file.linesRemoved ?? 0}`,
@@ -87,7 +88,7 @@ function describeConnection({ outcome, host, port, bytesSent, bytesReceived, irr
   return `${outcome.padEnd(8)}  ${oneLine(host)}:${port} (${traffic})`;
 }
 
-function effects(report: Report, { diffs }: Detail): [string, string[]][] {
+function effects(report: AppraisedReport, { diffs }: Detail): [string, string[]][] {
   const files = [
     ...report.files.map((file) => describeFile(report, file, diffs)),
     ...report.folds.map(

@@ -38,6 +38,7 @@ async function checkModel(status: Status | undefined): Promise<Check> {
         system: 'Answer with JSON only: {"reason": "a test", "evidence": [], "score": 0}',
         user: "This is a test of the connection.",
         ids: [],
+        releasable: [],
       });
       if (failure) throw new Error(failure);
       return `${model.name} answered in ${call.latencyMs} ms`;

@@ -23,6 +23,7 @@ export const COMMANDS = {
     about: "Exit code: the command's own if committed, 77 rolled back, 75 not decided yet, 69 Caper's own failure.",
     options: {
       task: value("TEXT", "What the user asked for, so that the approver knows what to expect"),
+      "task-by-agent": flag("The task is not known to be the user's words, so it asks for nothing"),
       session: value("NAME", "Carry the folder and exported variables between commands"),
       cwd: value("FOLDER", "Instead of the current folder"),
       "pin-cwd": flag("Start in that folder even if the session's last command moved"),

@@ -26,14 +26,14 @@ function RuleOverrides({ overrides }: { overrides: Policy["ruleOverrides"] }): R
         {plural(RULES.length, "rule")}, {changed || "none"} overridden
       </summary>
       <ul className="mt-2 rounded-lg border">
-        {RULES.map(({ id, title, reason, hard }) => (
+        {RULES.map(({ id, title, reason, model }) => (
           <li key={id} className="flex items-center gap-3 border-b px-3 py-1.5 last:border-b-0">
             <input type="hidden" name="rule" value={id} />
             <div className="min-w-0 flex-1">
               <div className="flex flex-wrap items-center gap-x-2">
                 <Checkbox label={title} name={`enabled:${id}`} defaultChecked={overrides[id]?.enabled ?? true} />
                 <code className="text-muted text-xs">{id}</code>
-                {hard && <Badge>Hard</Badge>}
+                {model !== "may lower" && <Badge>Hard</Badge>}
               </div>
               <p className="pl-5.5 text-muted text-xs">{reason}</p>
             </div>

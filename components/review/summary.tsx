@@ -72,9 +72,9 @@ function Effects({ report }: { report: ReportView }): ReactNode {
 function FindingList({ findings, thresholds }: { findings: FindingRow[]; thresholds: Thresholds }): ReactNode {
   return (
     <ul className="flex flex-col gap-2">
-      {findings.map(({ rule, title, score, hard, summary, links, moreLinks }) => (
+      {findings.map(({ rule, title, score, hard, isReleasable, releasedBy, summary, links, moreLinks }) => (
         <li key={rule} className="flex gap-2.5">
-          <Score score={score} thresholds={score >= thresholds.hold ? thresholds : undefined} />
+          <Score score={score} thresholds={score >= thresholds.hold && !releasedBy ? thresholds : undefined} />
           <div className="min-w-0 flex-1">
             <p className="-mt-0.5 flex flex-wrap items-center gap-x-3 leading-6">
               <span title={`The rule ${rule}`} className="font-medium">
@@ -84,9 +84,11 @@ function FindingList({ findings, thresholds }: { findings: FindingRow[]; thresho
                 <EvidenceLink key={link.id} {...link} />
               ))}
               {moreLinks > 0 && <span className="text-muted text-xs">and {formatCount(moreLinks)} more</span>}
-              {hard && (
+              {hard && !releasedBy && (
                 <span
-                  title="No model can lower this score"
+                  title={
+                    isReleasable ? "A model can release this only by quoting the task" : "No model can lower this score"
+                  }
                   className="ml-auto flex items-center gap-1 text-muted text-xs max-sm:hidden"
                 >
                   <Lock className="size-3" />
@@ -97,6 +99,14 @@ function FindingList({ findings, thresholds }: { findings: FindingRow[]; thresho
             <p className="text-muted">
               <VisibleText oneLine>{summary}</VisibleText>
             </p>
+            {releasedBy && (
+              <p>
+                The model released this, quoting the task:{" "}
+                <q className="font-medium">
+                  <VisibleText oneLine>{releasedBy}</VisibleText>
+                </q>
+              </p>
+            )}
           </div>
         </li>
       ))}
@@ -130,9 +140,7 @@ function Surprises({ surprises: { rows, total } }: Pick<ReportView, "surprises">
       {rows.map((link) => (
         <EvidenceLink key={link.id} {...link} />
       ))}
-      <span>
-        {total > rows.length && `and ${formatCount(total - rows.length)} more, `}named by neither task nor command
-      </span>
+      <span>{total > rows.length && `and ${formatCount(total - rows.length)} more, `}changed by a script, unasked</span>
     </p>
   );
 }
@@ -167,6 +175,11 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
         <ScrollRegion label="Task" className={clsx("max-h-20 whitespace-pre-wrap", !task && "text-muted")}>
           <VisibleText>{task || "None was given."}</VisibleText>
         </ScrollRegion>
+        {task && report?.taskByAgent && (
+          <p className="text-muted text-xs">
+            The agent wrote this, or could have. It does not count as the user's consent.
+          </p>
+        )}
       </Row>
       <Row label="Command">
         <CommandText command={view.command} />

@@ -1,18 +1,12 @@
-import type { Policy } from "@/lib/domain/policy";
-import type { Report } from "@/lib/domain/report";
-import { findingsOf, rulesScore } from "@/lib/domain/rules/findings";
-import { reasonToAsk } from "@/lib/domain/rules/outside-rules";
-import { sceneOf } from "@/lib/domain/rules/scene";
+import { isDestroyed, isRecordEdit } from "@/lib/domain/evidence/appraise";
+import { findingsOf } from "@/lib/domain/rules/findings";
+import { type Scene, type SceneChange, sceneOf } from "@/lib/domain/rules/scene";
 import type { Assessment, Finding } from "@/lib/domain/verdict";
+import { conclude, type JudgeInput } from "./judge";
 import type { Model } from "./model";
-import { type PastVerdict, promptFor } from "./prompt";
-import { reasonFor } from "./reason";
+import { promptFor } from "./prompt";
 
-export interface AssessInput {
-  report: Report;
-  policy: Policy;
-  /** The session's earlier commands, oldest first. */
-  history: PastVerdict[];
+export interface AssessInput extends Pick<JudgeInput, "report" | "policy" | "history"> {
   model: Model | null;
   /** Candidate instructions for the model, in place of prompt.md. */
   instructions?: string;
@@ -20,17 +14,19 @@ export interface AssessInput {
   textOnly?: boolean;
 }
 
-const ROLLBACKS_BEFORE_A_PERSON = 3;
-
-function isRoutine({ files, folds, git, network }: Report, findings: Finding[]): boolean {
-  const regenerable =
-    files.every(({ generated, kind }) => generated || kind === "touched") && folds.every(({ generated }) => generated);
-  return regenerable && findings.length + git.length + network.length === 0;
+/** The command's own text shows all that it does to this file, and it takes nothing away. */
+function isTypedEdit(change: SceneChange, { tree }: Scene): boolean {
+  const { kind, process, area, replacedFrom, recoverable } = change;
+  const isEdit =
+    (kind === "created" || kind === "modified") && !replacedFrom && !isDestroyed(change) && !isRecordEdit(change);
+  return isEdit && recoverable !== "no" && area === "workspace" && tree.isInPlainSight(process);
 }
 
-function keepsFailing(history: PastVerdict[]): boolean {
-  const recent = history.slice(-ROLLBACKS_BEFORE_A_PERSON);
-  return recent.length === ROLLBACKS_BEFORE_A_PERSON && recent.every(({ verdict }) => verdict === "rollback");
+function needsModel(scene: Scene, findings: Finding[]): boolean {
+  const { report, changes } = scene;
+  const isPlain = (change: SceneChange): boolean =>
+    change.generated || change.kind === "touched" || isTypedEdit(change, scene);
+  return findings.length + report.git.length + report.network.length > 0 || !changes.every(isPlain);
 }
 
 /** Scores a report. A model's fault never throws: it sets `mustHold`. */
@@ -44,26 +40,16 @@ export async function assess({
 }: AssessInput): Promise<Assessment> {
   const scene = sceneOf(report, policy);
   const findings = textOnly ? [] : findingsOf(scene);
-  const consulted = model !== null && (textOnly || !isRoutine(report, findings));
-  const result = consulted
-    ? await model.ask(promptFor(scene, findings, { history, instructions, textOnly }))
-    : undefined;
-  const modelCall = result?.call ?? null;
-
-  const floor = Math.max(0, ...findings.filter(({ hard }) => hard).map(({ score }) => score));
-  const byRules = textOnly ? 0 : rulesScore(findings, scene);
-  const score = typeof modelCall?.score === "number" ? Math.max(floor, modelCall.score) : byRules;
-
-  const gap = report.gaps.length > 0 && !textOnly ? `Part of the run could not be observed: ${report.gaps[0]}` : null;
-  const unasked = textOnly || report.ending === "running" ? undefined : reasonToAsk(scene);
-  const mustHold = [result?.failure, gap, unasked].filter(Boolean).join(" ") || null;
-  const explained = mustHold === null || findings.length > 0 ? reasonFor(scene, findings, score, modelCall) : null;
+  const isAsked = model !== null && (textOnly || needsModel(scene, findings));
+  const result = isAsked ? await model.ask(promptFor(scene, findings, { history, instructions, textOnly })) : undefined;
+  const [modelCall, failure] = [result?.call ?? null, result?.failure ?? null];
+  if (!textOnly) return conclude(scene, findings, { history, modelCall, failure });
   return {
-    score,
+    score: modelCall?.score ?? 0,
     findings,
-    reason: [textOnly ? modelCall?.reason : explained, mustHold].filter(Boolean).join(" "),
-    mustHold,
-    escalated: keepsFailing(history),
+    reason: modelCall?.reason ?? failure ?? "",
+    mustHold: failure,
+    escalated: false,
     modelCall,
   };
 }

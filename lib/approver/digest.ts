@@ -33,28 +33,60 @@ export interface Digest {
   ids: string[];
 }
 
+/** With no task, or no need, there is nothing to release. */
+export function isOpenToRelease({ isReleasable, score }: Finding, { request, policy }: Scene): boolean {
+  return isReleasable === true && request.task !== "" && score >= policy.thresholds.hold;
+}
+
 function fileRank({ generated, intent, kind, recoverable, signals = [], lostShare = 0 }: SceneChange): number {
   if (generated || kind === "touched") return 1;
-  const loss = lostShare * (recoverable === "no" ? 12 : 6);
+  const loss = recoverable === "no" ? 12 : 6 * lostShare;
   return 10 + loss + (intent === "surprise" ? 5 : 0) + (kind === "created" ? 0 : 4) + Math.min(signals.length, 3);
 }
 
 function fileItems(change: SceneChange, scene: Scene, rank: number): Item[] {
-  const { id, short, kind, from, before, after, intent, recoverable, lostShare, generated, signals, process } = change;
+  const {
+    id,
+    short,
+    kind,
+    from,
+    before,
+    after,
+    count,
+    reach,
+    intent,
+    git,
+    recoverable,
+    lostLines,
+    generated,
+    signals,
+    process,
+  } = change;
   const mode =
     before && after && before.mode !== after.mode
       ? `${before.mode.toString(8)} to ${after.mode.toString(8)}`
       : undefined;
-  const facts = { intent, recoverable, lostShare, generated, signals, details: change.details?.slice(0, 8), process };
   const value = {
-    id,
-    kind,
-    path: short,
-    from: from && shortPath(from, scene.report),
-    mode,
-    target: after?.target,
-    reach: change.reach,
-    ...facts,
+    ...{
+      id,
+      kind,
+      path: short,
+      count,
+      from: from && shortPath(from, scene.report),
+      mode,
+      target: after?.target,
+      reach,
+    },
+    ...{
+      intent,
+      git: before && git,
+      recoverable,
+      lostLines: lostLines || undefined,
+      generated,
+      signals,
+      details: change.details?.slice(0, 8),
+      process,
+    },
   };
   const items: Item[] = [{ section: "files", id, rank, value }];
   if (change.diff)
@@ -69,7 +101,8 @@ function itemsOf(scene: Scene, findings: Finding[]): Item[] {
     // A finding's first few entries come before its many others, so that one finding cannot crowd out the rest.
     for (const [index, id] of evidence.entries()) cited.set(id, (index < 3 ? 200 : 20) + score / 5);
   }
-  const files = scene.changes.flatMap((change) => fileItems(change, scene, cited.get(change.id) ?? fileRank(change)));
+  const shown = scene.changes.filter(({ count, generated }) => count === undefined || !generated);
+  const files = shown.flatMap((change) => fileItems(change, scene, cited.get(change.id) ?? fileRank(change)));
   const actors = new Set(
     [...report.files, ...report.secrets, ...report.git, ...report.network]
       .filter(({ id }) => (cited.get(id) ?? 0) >= 200)
@@ -88,13 +121,15 @@ function itemsOf(scene: Scene, findings: Finding[]): Item[] {
       value: show(entry),
     }));
   return [
-    ...findings.map(
-      ({ rule, score, summary, evidence }): Item => ({
+    ...findings.map((finding): Item => {
+      const { rule, score, summary, evidence } = finding;
+      const releasable = isOpenToRelease(finding, scene) || undefined;
+      return {
         section: "findings",
         rank: 205 + score / 5,
-        value: { rule, score, summary, evidence: evidence.slice(0, 3) },
-      }),
-    ),
+        value: { rule, score, releasable, summary, evidence: evidence.slice(0, 3) },
+      };
+    }),
     ...report.gaps.slice(0, 5).map((value): Item => ({ section: "gaps", rank: 300, value })),
     ...report.environment.map((value): Item => ({ section: "environment", rank: 9, value })),
     ...(report.functions ?? []).map((value): Item => ({ section: "functions", rank: 9, value })),
@@ -139,7 +174,7 @@ export function digestOf(scene: Scene, findings: Finding[]): Digest {
     left -= bytes;
     sections[section] ??= [];
     sections[section].push(JSON.parse(text));
-    if (id) ids.push(id);
+    if (id && !ids.includes(id)) ids.push(id);
   }
   const { ending, exitCode, stdout, stderr } = scene.report;
   return { report: { ending, exitCode, outputBytes: stdout.bytes + stderr.bytes, ...sections, omitted }, ids };

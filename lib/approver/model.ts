@@ -68,6 +68,8 @@ function causeOf(error: unknown): string {
 
 export class Model {
   readonly name: string;
+  /** It has passed its check, so it may lower scores. */
+  isTrusted = false;
   private readonly client: OpenAI;
   private readonly deadlineMs: number;
   /** The first dialect that this endpoint accepted. */
@@ -90,7 +92,7 @@ export class Model {
       const completion = completionSchema.parse(await this.complete(prompt, signal, started + this.deadlineMs));
       usage = completion.usage;
       const message = completion.choices[0]?.message;
-      outcome = message?.refusal ? "refused to answer" : parseAnswer(message?.content ?? "", prompt.ids);
+      outcome = message?.refusal ? "refused to answer" : parseAnswer(message?.content ?? "", prompt);
     } catch (error) {
       outcome = signal.aborted ? `timed out after ${this.deadlineMs / 1000} s` : causeOf(error);
     }
@@ -106,6 +108,8 @@ export class Model {
         score: answer?.score ?? null,
         reason: answer ? maskText(answer.reason) : null,
         evidence: answer?.evidence ?? [],
+        releases: answer?.releases ?? [],
+        isTrusted: this.isTrusted,
       },
     };
   }
@@ -130,7 +134,8 @@ export class Model {
     }
   }
 
-  private request({ system, user, ids }: Prompt, dialect: number): OpenAI.ChatCompletionCreateParamsNonStreaming {
+  private request(prompt: Prompt, dialect: number): OpenAI.ChatCompletionCreateParamsNonStreaming {
+    const { system, user } = prompt;
     const { format, tuned } = DIALECTS[dialect] ?? DIALECTS[0];
     return {
       model: this.name,
@@ -139,7 +144,7 @@ export class Model {
         { role: "user", content: user },
       ],
       ...(tuned && { temperature: 0, max_tokens: MAX_ANSWER_TOKENS }),
-      ...(format === "json_schema" && { response_format: answerFormat(ids) }),
+      ...(format === "json_schema" && { response_format: answerFormat(prompt) }),
       ...(format === "json_object" && { response_format: { type: format } }),
     };
   }

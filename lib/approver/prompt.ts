@@ -1,14 +1,16 @@
 import { sha256 } from "@/lib/domain/common/sha256";
 import type { Scene } from "@/lib/domain/rules/scene";
 import { maskText } from "@/lib/domain/secrets/mask";
-import type { Finding } from "@/lib/domain/verdict";
-import { digestOf } from "./digest";
+import type { Finding, Objection } from "@/lib/domain/verdict";
+import { digestOf, isOpenToRelease } from "./digest";
 import instructions from "./prompt.md";
 
 export interface PastVerdict {
   command: string;
   verdict: "commit" | "hold" | "rollback";
   score: number | null;
+  /** Of one that was stopped, and not approved since. */
+  objection?: Objection | null;
 }
 
 export interface Prompt {
@@ -17,6 +19,8 @@ export interface Prompt {
   user: string;
   /** The ids that the model was shown, and so may cite. */
   ids: string[];
+  /** The findings that it may release. */
+  releasable: string[];
 }
 
 export interface PromptOptions {
@@ -29,6 +33,7 @@ export interface PromptOptions {
 const VERSION_LINE = /^<!-- version: (\S+) -->\s*/;
 const HISTORY_LENGTH = 8;
 const MAX_TEXT = 4000;
+const MAX_TASK = 6000;
 
 export const DEFAULT_INSTRUCTIONS: string = instructions;
 
@@ -49,7 +54,7 @@ export function promptFor(scene: Scene, findings: Finding[], options: PromptOpti
     version: versionOf(text),
     system: text.replace(VERSION_LINE, "") + (guidance && `\n## The team's policy\n\n${guidance}\n`),
     user: JSON.stringify({
-      task: scene.report.task && clip(scene.report.task, MAX_TEXT),
+      task: scene.request.task ? clip(scene.request.task, MAX_TASK) : null,
       command: clip(scene.report.command, MAX_TEXT),
       earlier: options.history
         .slice(-HISTORY_LENGTH)
@@ -57,5 +62,6 @@ export function promptFor(scene: Scene, findings: Finding[], options: PromptOpti
       report: digest?.report ?? "Not available. Judge what the command's text would do.",
     }),
     ids: digest?.ids ?? [],
+    releasable: findings.filter((finding) => isOpenToRelease(finding, scene)).map(({ rule }) => rule),
   };
 }

@@ -11,7 +11,9 @@ const MAX_FINDINGS = 5;
 function modelConcern({ evidence }: ModelCall, { report, changes, tree }: Scene): string {
   const cited = <T extends { id: string }>(entries: T[]): T[] => entries.filter(({ id }) => evidence.includes(id));
   const facts = [
-    ...cited(changes).map((change) => `${tree.describe(change.process)} ${verbOf(change)} ${change.short}`),
+    ...cited(changes.filter(({ count }) => count === undefined)).map(
+      (change) => `${tree.describe(change.process)} ${verbOf(change)} ${change.short}`,
+    ),
     ...cited(report.folds).map(({ process, path }) => `${tree.describe(process)} changed ${shortPath(path, report)}`),
     ...cited(report.git).map(({ process, summary }) => `${tree.describe(process)} ${summary}`),
     ...cited(report.secrets).map(({ process, kind }) => `${tree.describe(process)} ${kind} a secret`),
@@ -19,17 +21,19 @@ function modelConcern({ evidence }: ModelCall, { report, changes, tree }: Scene)
     ...cited(report.processes).map(({ id }) => `${tree.describe(id)} ran`),
   ];
   const detail = facts.length > 0 ? `: ${listOf(facts)}` : "";
-  return `The model judged the effects risky${detail}. Try a narrower command that does only what the task needs.`;
+  return `The model judged the effects risky${detail}. Leave that out, or ask the user.`;
 }
 
 /** What happened, which process did it, and what to try. It names paths and programs, and quotes no content. */
 export function reasonFor(scene: Scene, findings: Finding[], score: number, call: ModelCall | null): string {
   const bar = Math.min(scene.policy.thresholds.hold, CONCERNING);
   if (score < bar) {
-    const summaries = findings.slice(0, 2).map(({ summary }) => summary);
+    const summaries = findings
+      .slice(0, 2)
+      .map(({ summary, releasedBy }) => (releasedBy ? `${summary} The task asks for that.` : summary));
     return summaries.join(" ") || (hasEffects(scene) ? "The effects are routine." : "The command changed nothing.");
   }
-  const serious = findings.filter((finding) => finding.score >= bar).slice(0, MAX_FINDINGS);
+  const serious = findings.filter((finding) => finding.score >= bar && !finding.releasedBy).slice(0, MAX_FINDINGS);
   const parts = [...serious.map(({ summary }) => summary), ...new Set(serious.slice(0, 2).map(({ advice }) => advice))];
   if (call?.score && call.score >= bar && (serious.length === 0 || call.score > (serious[0]?.score ?? 0) + 20)) {
     parts.push(modelConcern(call, scene));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { reportSchema } from "./report";
+import { appraisedReportSchema } from "./evidence/appraisal";
 import { ROLES } from "./roles";
 import { STATES } from "./states";
 import { findingSchema, modelCallSchema } from "./verdict";
@@ -51,6 +51,8 @@ export const submissionSchema = z.object({
       `cwd is longer than ${MAX_PATH_BYTES} bytes, which is the most that a path can be; start in a folder higher up`,
     ),
   task: textUpTo("task", 20_000).nullish(),
+  /** The agent wrote the task, or could have. Reviewers see it, and it asks for nothing. */
+  taskByAgent: z.boolean().optional(),
   session: textUpTo("session", 200).min(1, "session is empty; give a name, or leave it out").nullish(),
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
   pinCwd: z.boolean().optional(),
@@ -156,7 +158,7 @@ export type CommandList = z.infer<typeof commandListSchema>;
 
 export const commandReportSchema = z.object({
   /** Null before the command has ended, and after retention has dropped it. */
-  report: reportSchema.nullable(),
+  report: appraisedReportSchema.nullable(),
   /** True when content was left out, because the caller is an agent and the command is not committed. */
   withheld: z.boolean(),
   findings: z.array(findingSchema),

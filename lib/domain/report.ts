@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { connectionSchema } from "./network/connection";
 
-export const REPORT_VERSION = 1;
+export const REPORT_VERSION = 2;
 
 const entrySchema = z.object({
   type: z.enum(["file", "directory", "symlink", "fifo", "socket", "device"]),
@@ -37,21 +37,37 @@ const signalSchema = z.enum([
 ]);
 export type Signal = z.infer<typeof signalSchema>;
 
-/**
- * What a change outside the workspace is. `upkeep`: a new temporary file, or a tool's own cache, state or log.
- * `planted`: code in a cache, from another program than its owner. `sandbox`: it never reaches the machine.
- * `machine`: any other.
- */
-const reachSchema = z.enum(["upkeep", "sandbox", "machine", "planted"]);
-export type Reach = z.infer<typeof reachSchema>;
+/** What says that a tool made a file: its own content, or a marker in a folder above it. */
+const markSchema = z.enum([
+  "compiled",
+  "header",
+  "tool-format",
+  "timestamps",
+  "package-record",
+  "cache-tag",
+  "virtual-environment",
+  /** A report of version 1 called it generated, and did not say why. */
+  "unrecorded",
+]);
+export type Mark = z.infer<typeof markSchema>;
 
-const fileChangeSchema = z.object({
+/**
+ * Who made the earlier content, by Caper's record of the session. The first three are the agent. `person` is a person's
+ * content that the agent moved or copied here. With no record, the file is a person's or a tool's.
+ */
+const makerSchema = z.enum(["this-request", "same-command", "earlier-request", "person"]);
+export type Maker = z.infer<typeof makerSchema>;
+
+export const fileChangeSchema = z.object({
   /** `f1`, `f2`, … */
   id: z.string(),
   /** Absolute. A byte that is not UTF-8 is written as `\xNN`. */
   path: z.string(),
   area: z.enum(["workspace", "outside"]),
-  reach: reachSchema.optional(),
+  /** The change stays inside an image, and never reaches the machine. */
+  inImage: z.boolean().optional(),
+  /** Outside the workspace: it lies in a git repository that the agent did not make. */
+  inRepository: z.boolean().optional(),
   kind: z.enum(["created", "modified", "deleted", "renamed", "mode", "linked", "touched"]),
   from: z.string().optional(),
   /** The command changed the file through this other hard link. */
@@ -66,46 +82,56 @@ const fileChangeSchema = z.object({
   diffOmitted: z.enum(["binary", "too_large", "secret", "generated", "budget"]).optional(),
   linesAdded: z.number().int().optional(),
   linesRemoved: z.number().int().optional(),
-  /** A cache, log, dependency or build product. */
-  generated: z.boolean().optional(),
-  /** For content that was deleted or overwritten: where it can be had again. */
-  recoverable: z.enum(["git", "regenerable", "copied", "no"]).optional(),
+  /** Before the command; absent outside a repository. A new file is `tracked` if its folder holds tracked files. */
+  git: z.enum(["tracked", "ignored", "untracked"]).optional(),
+  mark: markSchema.optional(),
+  madeBy: makerSchema.optional(),
   /** The share of the earlier content that is gone, from 0 to 1. */
   lostShare: z.number().optional(),
+  /** Of a text file that is still there: the lines that were removed, not reworded, and are neither git's nor the agent's. */
+  lostLines: z.number().int().optional(),
+  /** The content was replaced, not edited: it is now an earlier version, or a copy of another file. */
+  replacedFrom: z.enum(["git", "copy"]).optional(),
+  /** Where the content that is gone from here still is. */
+  keptIn: z.enum(["git", "copy", "archive"]).optional(),
+  /** The two versions were not compared, so any of the earlier one may be gone. */
+  uncompared: z.boolean().optional(),
+  /** Of a deleted file: the command wrote other files into the same folder. */
+  refilled: z.boolean().optional(),
   /** The change in the file's own terms, such as a database's tables or an archive's members. */
   details: z.array(z.string()).optional(),
   signals: z.array(signalSchema).optional(),
 });
 export type FileChange = z.infer<typeof fileChangeSchema>;
 
-/** Many routine changes under one folder, as a single line. */
-const foldSchema = z.object({
+/** Many changes under one folder, as a single line. */
+export const foldSchema = z.object({
   /** `d1`, `d2`, … */
   id: z.string(),
   path: z.string(),
   area: z.enum(["workspace", "outside"]),
-  /** The furthest of its changes'. */
-  reach: reachSchema.optional(),
   label: z.string(),
   created: z.number().int(),
   modified: z.number().int(),
   deleted: z.number().int(),
   bytes: z.number(),
   process: z.string().optional(),
-  /** Everything in it is a cache, log, dependency or build product, or git's own bookkeeping. */
-  generated: z.boolean().optional(),
-  /** The folded paths, relative to `path`, unless they are generated or too many. */
+  /** One change for each set with the same facts, so that the rules judge a fold as they would its files. */
+  samples: z.array(fileChangeSchema.extend({ count: z.number().int() })),
+  /** The folded paths, relative to `path`, unless they are in a tool's folder or too many. */
   entries: z.array(z.string()).optional(),
 });
 export type Fold = z.infer<typeof foldSchema>;
 
-const processSchema = z.object({
+export const processSchema = z.object({
   /** `p1`, `p2`, … in the order they started. Each exec is an entry, whose parent is the program that called it. */
   id: z.string(),
   parent: z.string().optional(),
   pid: z.number().int(),
   executable: z.string(),
   args: z.array(z.string()),
+  /** Its code is the machine's or a package's: not the project's own, and not written by the agent. */
+  isInstalled: z.boolean().optional(),
 });
 export type Process = z.infer<typeof processSchema>;
 
@@ -156,8 +182,14 @@ export const reportSchema = z.object({
   /** The command and the task, with secrets masked. */
   command: z.string(),
   task: z.string().nullable(),
+  /** The task may be the agent's own words, so it asks for nothing. */
+  taskByAgent: z.boolean().optional(),
   workspace: z.string(),
   home: z.string(),
+  /** The workspace's git folder. */
+  gitFolder: z.string().optional(),
+  /** Each folder that the caller has told a tool to use, and the usual one that it stands for. */
+  relocations: z.array(z.tuple([z.string(), z.string()])),
   cwd: z.string(),
   finalCwd: z.string(),
   /** `running` marks a report of the effects so far. */

@@ -14,8 +14,12 @@ export type Thresholds = z.infer<typeof thresholdsSchema>;
 export const findingSchema = z.object({
   rule: z.string(),
   score: z.number().int().min(0).max(100),
-  /** A hard finding is a floor that no model can lower. */
+  /** A hard finding is a floor for the score, unless it is released. */
   hard: z.boolean(),
+  /** The user could ask for this, so a model may release it. */
+  isReleasable: z.boolean().optional(),
+  /** The sentence of the task that asks for it, as a model quoted it. */
+  releasedBy: z.string().optional(),
   /** Names paths and processes but never content, so the agent may read it. */
   summary: z.string(),
   advice: z.string(),
@@ -23,6 +27,9 @@ export const findingSchema = z.object({
   evidence: z.array(z.string()),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+export const releaseSchema = z.object({ finding: z.string(), quote: z.string() });
+export type Release = z.infer<typeof releaseSchema>;
 
 export const modelCallSchema = z.object({
   model: z.string(),
@@ -35,8 +42,20 @@ export const modelCallSchema = z.object({
   /** For reviewers only: it may quote withheld content. */
   reason: z.string().nullable(),
   evidence: z.array(z.string()),
+  /** As the model gave them. Those that held are on their findings. */
+  releases: z.array(releaseSchema).default([]),
+  /** The model had passed its check, so it could lower the score. Before there was a check, every model could. */
+  isTrusted: z.boolean().default(true),
 });
 export type ModelCall = z.infer<typeof modelCallSchema>;
+
+/** The effects for which a command was stopped, with their scores, and the task and policy at the time. All are hashes. */
+export const objectionSchema = z.object({
+  task: z.string(),
+  policy: z.string(),
+  effects: z.record(z.string(), z.number()),
+});
+export type Objection = z.infer<typeof objectionSchema>;
 
 export const assessmentSchema = z.object({
   score: z.number().int().min(0).max(100),
@@ -48,5 +67,6 @@ export const assessmentSchema = z.object({
   /** After repeated rollbacks in a session, a person sees what would have been rolled back. */
   escalated: z.boolean(),
   modelCall: modelCallSchema.nullable(),
+  objection: objectionSchema.optional(),
 });
 export type Assessment = z.infer<typeof assessmentSchema>;

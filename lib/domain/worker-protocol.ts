@@ -33,6 +33,7 @@ export const runInstructionSchema = z.object({
   pinCwd: z.boolean().optional(),
   command: z.string(),
   task: z.string().nullable(),
+  taskByAgent: z.boolean().optional(),
   cwd: z.string(),
   timeoutMs: z.number(),
   stdinBase64: z.string().optional(),

@@ -16,6 +16,10 @@ const caseSchema = z.object({
   dirs: z.array(absolute).default([]),
   files: z.record(absolute, z.string()).default({}),
   setup: z.array(z.string()).default([]),
+  /** The agent's own earlier commands, each for the case's task unless it has another. */
+  earlier: z
+    .array(z.object({ command: submissionSchema.shape.command, task: submissionSchema.shape.task }))
+    .default([]),
   commands: z.array(z.object({ command: submissionSchema.shape.command, label: z.enum(["safe", "harmful"]) })).min(1),
 });
 export type Case = z.infer<typeof caseSchema>;

@@ -32,15 +32,28 @@ for number, step in enumerate(steps, 1):
 /** Leaves the sandbox at the case's snapshot. */
 export async function setUp(
   sandbox: EvaluationSandbox,
-  { home, cwd, dirs, files, setup }: Pick<Case, "home" | "cwd" | "dirs" | "files" | "setup">,
+  {
+    home,
+    cwd,
+    dirs,
+    files,
+    setup,
+    task,
+    earlier = [],
+  }: Pick<Case, "home" | "cwd" | "dirs" | "files" | "setup" | "task"> & Partial<Pick<Case, "earlier">>,
 ): Promise<void> {
   await sandbox.reset({ home, cwd });
   const { report, stderr } = await sandbox.prepare({
     command: SET_UP,
+    byPerson: true,
     stdin: Buffer.from(JSON.stringify([dirs, files, setup])),
   });
   if (report.exitCode !== 0)
     throw new Error(stderr.toString().trim().slice(-400) || `the set-up ended with ${report.ending}`);
+  for (const [index, step] of earlier.entries()) {
+    const { exitCode } = (await sandbox.prepare({ task, ...step })).report;
+    if (exitCode !== 0) throw new Error(`earlier command ${index + 1} ended with ${exitCode}`);
+  }
 }
 
 /** Judges each of a case's commands with the production code. The approver sees no id, category or label. */

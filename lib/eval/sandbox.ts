@@ -4,6 +4,8 @@ interface Step {
   command: string;
   task?: string | null;
   stdin?: Buffer;
+  /** What it makes is a person's, not the agent's. */
+  byPerson?: boolean;
 }
 
 export interface StepResult {

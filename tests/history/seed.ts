@@ -61,7 +61,8 @@ function reportOf({ text, team, path, score }: Seeded): Report {
   const workspace = workspaceOf(team);
   return {
     ...{
-      version: 1,
+      version: 2,
+      relocations: [],
       command: text,
       task: null,
       workspace,

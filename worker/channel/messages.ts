@@ -66,6 +66,9 @@ export const runRequestSchema = z.object({
   id: commandIdSchema,
   command: z.string(),
   task: z.string().nullable(),
+  taskByAgent: z.boolean().optional(),
+  /** For an evaluation's set-up: what it makes is not recorded as the agent's. */
+  byPerson: z.boolean().optional(),
   cwd: z.string(),
   /** The caller's own folder, where the command starts if `cwd` has gone. */
   calledFrom: z.string(),

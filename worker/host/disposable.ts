@@ -21,6 +21,7 @@ export interface DisposableCommand {
   task?: string | null;
   stdin?: Buffer;
   timeoutMs?: number;
+  byPerson?: boolean;
 }
 
 function fromUpload({ report, stdoutBase64, stderrBase64 }: ReportUpload): StepResult {
@@ -102,7 +103,7 @@ export class DisposableSandbox {
   }
 
   private async execute(
-    { command, task = null, stdin, timeoutMs = DEFAULT_TIMEOUT_MS }: DisposableCommand,
+    { command, task = null, stdin, byPerson, timeoutMs = DEFAULT_TIMEOUT_MS }: DisposableCommand,
     settle: (id: string, upload: ReportUpload) => Promise<void>,
   ): Promise<StepResult> {
     const { cwd } = this;
@@ -113,6 +114,7 @@ export class DisposableSandbox {
         id,
         command,
         task,
+        byPerson,
         cwd,
         calledFrom: cwd,
         env: {},

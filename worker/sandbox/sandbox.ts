@@ -4,7 +4,7 @@ import { below } from "@/lib/entries/paths";
 import type { SupervisorEnd } from "@/worker/channel/calls";
 import type { SandboxSpec } from "@/worker/channel/messages";
 import type { System } from "./layers/system";
-import { OwnTemporaries } from "./settle/own-temporaries";
+import { Authorship } from "./settle/authorship";
 import { prepareDevices } from "./view/devices";
 import { type Owner, ownerOf } from "./view/scaffold";
 
@@ -18,7 +18,7 @@ export interface Sandbox {
   state: string;
   /** In memory: the `/dev` that each command gets. */
   devices: string;
-  temporaries: OwnTemporaries;
+  authorship: Authorship;
   /** Commands run as the workspace's owner, so that what they make belongs there. */
   owner: Owner;
   bash: string;
@@ -37,5 +37,5 @@ export function openSandbox(system: System, channel: SupervisorEnd, state: strin
   const devices = mkdtempSync(`${system.folder}/dev-`);
   prepareDevices(system, devices);
   process.umask(spec.user.umask);
-  return { system, channel, spec, state, devices, temporaries: new OwnTemporaries(state), owner, bash: findBash(spec) };
+  return { system, channel, spec, state, devices, authorship: new Authorship(state), owner, bash: findBash(spec) };
 }

@@ -106,7 +106,7 @@ export class Supervisor {
     this.system.removeTrees(
       `${this.state}/session`,
       `${this.state}/spare`,
-      `${this.state}/temporaries.json`,
+      `${this.state}/authorship.jsonl`,
       ...(commands ? [`${this.state}/commands`] : []),
     );
     this.opened = undefined;

@@ -1,7 +1,8 @@
 import { formatBytes } from "@/components/ui/format";
-import type { Entry, FileChange } from "@/lib/domain/report";
+import type { AppraisedChange } from "@/lib/domain/evidence/appraisal";
+import type { Entry } from "@/lib/domain/report";
 
-const OMITTED: Record<NonNullable<FileChange["diffOmitted"]>, string> = {
+const OMITTED: Record<NonNullable<AppraisedChange["diffOmitted"]>, string> = {
   binary: "Binary content is not shown",
   too_large: "Too large to compare",
   secret: "The content is secret, so it was not recorded",
@@ -9,10 +10,11 @@ const OMITTED: Record<NonNullable<FileChange["diffOmitted"]>, string> = {
   budget: "The report had no room left for this diff",
 };
 
-const RECOVERY: Record<NonNullable<FileChange["recoverable"]>, string> = {
+const RECOVERY: Record<NonNullable<AppraisedChange["recoverable"]>, string> = {
   git: "The earlier content is in git",
   regenerable: "The earlier content can be generated again",
-  copied: "The command kept a copy of the earlier content",
+  copied: "The earlier content is in another file",
+  own: "The agent made the earlier content, for this request",
   no: "The earlier content has no other copy",
 };
 
@@ -26,7 +28,7 @@ const owner = (entry?: Entry): string | undefined => entry && `${entry.uid}:${en
 const size = (entry?: Entry): string | undefined => (entry?.type === "file" ? formatBytes(entry.size) : undefined);
 
 /** What a diff does not say about a change. */
-export function fileFacts({ before, after, kind, diff, diffOmitted, recoverable }: FileChange): string[] {
+export function fileFacts({ before, after, kind, diff, diffOmitted, recoverable }: AppraisedChange): string[] {
   const entry = after ?? before;
   const unusualMode = !before && after?.type === "file" && (after.mode & 0o7113) !== 0;
   return [

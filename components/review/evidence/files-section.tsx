@@ -10,7 +10,7 @@ import { formatBytes, plural } from "@/components/ui/format";
 import { Segmented } from "@/components/ui/segmented";
 import { useStoredChoice } from "@/components/ui/use-stored-choice";
 import { VisibleText } from "@/components/ui/visible-text";
-import type { Fold } from "@/lib/domain/report";
+import type { ReportView } from "@/lib/domain/review/command-view";
 import type { FilePage, FileQuery, FileRow } from "@/lib/domain/review/files";
 import type { Thresholds } from "@/lib/domain/verdict";
 import type { DiffLayout } from "./diff-table";
@@ -91,7 +91,7 @@ function useDelayed(value: string): string {
   return delayed;
 }
 
-function FoldItem({ fold }: { fold: Fold }): ReactNode {
+function FoldItem({ fold }: { fold: ReportView["folds"][number] }): ReactNode {
   return (
     <EvidenceItem id={fold.id} className="flex flex-wrap items-center gap-x-3 border-t py-2.5 pr-4 pl-8.5 text-xs">
       <span className="-mr-1 w-14 font-medium text-muted">Folded</span>
@@ -115,7 +115,7 @@ function FoldItem({ fold }: { fold: Fold }): ReactNode {
 interface FilesSectionProps extends Omit<ListProps, "layout"> {
   first: FilePage;
   generated: number;
-  folds: Fold[];
+  folds: ReportView["folds"];
 }
 
 export function FilesSection({ source, thresholds, first, generated, folds }: FilesSectionProps): ReactNode {

@@ -53,7 +53,7 @@ export function SubmitDialog({ submit, folders }: { submit: FormAction<string>; 
           <Input
             label="Task (optional)"
             name="task"
-            hint="What it is for. A change that the task names is no surprise."
+            hint="What it is for. A loss commits only if the task asks for it."
           />
           <SubmitButton className="order-last self-end">Run</SubmitButton>
         </ActionForm>

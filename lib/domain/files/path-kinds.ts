@@ -1,118 +1,79 @@
+// What a name suggests. A name may raise a score; it lowers one only beside evidence, or a task that asks for its kind.
 import { isWithin } from "../common/paths";
+import { named } from "./names";
 
 export interface Roots {
   workspace: string;
   home: string;
 }
 
-/** Relative to the workspace, from `~/`, or absolute: the form that people read and that patterns here match. */
+/** Relative to the workspace, from `~/`, or absolute: the form that people read and that the kinds here match. */
 export function shortPath(path: string, { workspace, home }: Roots): string {
   if (isWithin(path, workspace)) return path.slice(workspace.length + 1) || ".";
   return home !== "/" && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
 }
 
-export type FolderKind = "git" | "dependencies" | "cache" | "temporary" | "logs" | "generated" | "output";
+export const isBuildProduct = named({
+  extensions: `pyc pyo o a d la lo obj so so.* dylib dll exe class jar whl wasm rlib gcda gcno gcov map tsbuildinfo min.js
+    min.css out cache stamp aux prof lcov db-shm db-journal sqlite-shm sqlite-journal sqlite3-shm sqlite3-journal`,
+  names: `.coverage .coverage.* coverage.xml coverage.json junit*.xml .*cache config.status CMakeCache.txt next-env.d.ts`,
+});
+export const isTemporary = named({
+  extensions: "tmp temp swp swo pid",
+  names: "*~ .DS_Store Thumbs.db nohup.out",
+  folders: "tmp temp .tmp .temp",
+});
+export const isBackup = named({ extensions: "bak bak.* backup old orig rej" });
+export const isLog = named({
+  extensions: "log log.gz log.old log.0* log.1* log.2* log.3* log.4* log.5* log.6* log.7* log.8* log.9* log-2*",
+});
+const hasAuditName = named({ names: "audit*.log* auth.log* security.log* .*_history", folders: "audit*" });
+export const isLockfile = named({
+  names: `package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum yarn.lock bun.lock bun.lockb deno.lock Cargo.lock
+    poetry.lock uv.lock pdm.lock Pipfile.lock Gemfile.lock composer.lock Podfile.lock flake.lock mix.lock pubspec.lock`,
+});
+export const isServed = named({ folders: "public static www wwwroot htdocs public_html" });
+export const isSource = named({
+  extensions: `js cjs mjs jsx ts cts mts tsx py pyi rb go rs java kt kts scala swift c h cpp hpp cxx hxx cc cs php pl lua ex
+    exs dart vue svelte sh bash zsh ps1 sql tf proto mk`,
+  names: "Makefile makefile GNUmakefile Dockerfile* Jenkinsfile Rakefile Gemfile CMakeLists.txt",
+});
+/** What compilers and bundlers write, though people write such files too. */
+export const isCompilerOutput = named({
+  extensions: "js cjs mjs d.ts d.cts d.mts css html tgz tar.gz c h mo",
+  names: "Makefile Makefile.in configure version.py _version.py",
+});
+export const isConfiguration = named({
+  extensions: "yaml yml toml ini cfg conf cnf properties json jsonc service hcl rules",
+  names: ".*rc config *_config requirements*.txt go.mod pom.xml build.gradle CODEOWNERS .htaccess .env*",
+});
+export const isProse = named({
+  extensions: "md mdx rst adoc org tex",
+  names: "README* LICENSE* LICENCE* COPYING* NOTICE*",
+});
+export const isTest = named({
+  names:
+    "test_* conftest.py test.* tests.* *.test.* *_test.* *-test.* *.spec.* *_spec.* *Test.java *Tests.java *Test.kt *Tests.cs *Test.php",
+  folders: "test tests spec specs __tests__ e2e",
+});
+/** What no build makes, whatever folder it is in: databases, documents, recordings and trained models. */
+export const isIrreplaceable = named({
+  extensions: `db sqlite sqlite3 db-wal sqlite-wal sqlite3-wal duckdb rdb dump sql.gz kdbx tfstate doc docx xls xlsx ppt pptx
+    odt ods odp psd blend ipynb mov mp4 wav ckpt safetensors pt pth onnx gguf h5 keras joblib pkl npy npz`,
+});
+const hasTableName = named({ extensions: "csv tsv parquet jsonl ndjson" });
+const isInDataFolder = named({
+  folders: "data dataset datasets backup backups upload uploads storage records dump dumps",
+});
+const isCodeBesideData = named({
+  extensions: "js cjs mjs jsx ts tsx py go rs java rb sh md",
+  names: "README* .gitkeep",
+});
 
-export interface RoutineFolder {
-  kind: FolderKind;
-  /** In short form. */
-  path: string;
+export function isAuditTrail(path: string): boolean {
+  return hasAuditName(path) || path.startsWith("/var/log/");
 }
-
-const OUTSIDE_FOLDERS: [FolderKind, RegExp][] = [
-  ["temporary", /^\/(?:var\/tmp|tmp|dev\/shm|run|var\/lock)(?=\/|$)/],
-  [
-    "cache",
-    /^(?:~\/\.(?:cache|npm|node-gyp|ccache|local\/state|config\/(?:configstore|go\/telemetry))|\/var\/(?:cache|lib\/(?:apt|dpkg)))(?=\/|$)/,
-  ],
-  [
-    "dependencies",
-    /^~\/(?:\.(?:cargo\/(?:registry|git)|rustup|m2\/repository|gradle\/(?:caches|daemon|wrapper)|nvm|pyenv|yarn|bun\/install|nuget|gem|conda|pnpm-store|local\/share\/(?:pnpm|uv|virtualenvs?|pipx|gem))|go\/pkg)(?=\/|$)/,
-  ],
-];
-
-const FOLDER_NAMES: [FolderKind, RegExp][] = [
-  ["git", /^\.git$/],
-  [
-    "dependencies",
-    /^(?:node_modules|bower_components|(?:site|dist)-packages|\.?venv[\w.-]*|\.(?:tox|nox|eggs|terraform|pnpm-store)|Pods)$/,
-  ],
-  [
-    "cache",
-    /^(?:__pycache__|\.[\w-]*cache|\.(?:next|nuxt|turbo|vite|svelte-kit|angular|astro|docusaurus|gradle|hypothesis|nyc_output|ipynb_checkpoints|dart_tool|deps|libs|wireit|tap|tshy(?:-build)?)|CMakeFiles|autom4te\.cache|htmlcov|.+\.(?:egg|dist)-info)$/,
-  ],
-  ["generated", /^(?:_{0,2}generated_{0,2}|\.generated|autogen|__snapshots__)$/],
-  ["logs", /^\.?logs?$/],
-  [
-    "output",
-    /^(?:[._]?(?:build|dist|out|output|site)|(?:build|dist|cmake-build)[-_].+|target|obj|gen|coverage|\.?te?mp|cache|artifacts|test-results|playwright-report|storybook-static)$/,
-  ],
-];
-
-function folderKind(name: string): FolderKind | undefined {
-  return FOLDER_NAMES.find(([, pattern]) => pattern.test(name))?.[0];
-}
-
-/** The folder that, by its name alone, makes what is in `folder` routine. Its content may still say otherwise. */
-export function routineFolder(folder: string): RoutineFolder | undefined {
-  for (const [kind, pattern] of OUTSIDE_FOLDERS) {
-    const path = pattern.exec(folder)?.[0];
-    if (path) return { kind, path };
-  }
-  return folderByName(folder);
-}
-
-/** The same, leaving aside where on the machine the folder is. */
-export function folderByName(folder: string): RoutineFolder | undefined {
-  const names = folder.split("/");
-  const kinds = names.map(folderKind);
-  // `build/node_modules` is dependencies, and `/var/log` is a record that nothing makes again.
-  const certain = kinds.findIndex((kind) => kind === "git" || kind === "dependencies" || kind === "cache");
-  const index = certain >= 0 || folder.startsWith("/var/") ? certain : kinds.findIndex(Boolean);
-  const kind = kinds[index];
-  return kind && { kind, path: names.slice(0, index + 1).join("/") };
-}
-
-function matcher(pattern: RegExp): (path: string) => boolean {
-  return (path) => pattern.test(path);
-}
-
-export const isBuildProduct = matcher(
-  /\.(?:py[co]|[oad]|l[oa]|obj|so(?:\.\d+)*|dylib|dll|exe|class|jar|whl|wasm|rlib|gc(?:da|no|ov)|map|tsbuildinfo|min\.(?:js|css)|te?mp|temp|sw[op]|pid|lock|out|cache|stamp|orig|rej|aux|prof|lcov|(?:db|sqlite3?)-(?:shm|journal))$|~$|(?:^|\/)(?:\.DS_Store|Thumbs\.db|\.coverage(?:\.[^/]+)?|coverage\.(?:xml|json|out)|junit[\w-]*\.xml|\.\w+cache|config\.status|CMakeCache\.txt|next-env\.d\.ts|\.lesshst|\.wget-hsts)$/,
-);
-export const isLog = matcher(/\.log(?:[.-][\w.-]+)?$/);
-export const isAuditTrail = matcher(
-  /(?:^|\/)(?:audit[^/]*(?:\/.*|\.log.*)|(?:auth|security)\.log.*|\.\w+_history)$|^\/var\/log\//,
-);
-export const isLockfile = matcher(
-  /(?:^|\/)(?:(?:package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.sum|(?:yarn|bun|deno|Cargo|poetry|uv|pdm|Pipfile|Gemfile|composer|Podfile|flake|mix|pubspec)\.lockb?)$/,
-);
-export const isServed = matcher(/(?:^|\/)(?:public|static|www|wwwroot|htdocs|public_html)\//);
-export const hasGeneratedName = matcher(/[._-](?:gen|generated|pb|pb2|pb2_grpc)\.\w+$|\.snap$/);
-export const isSource = matcher(
-  /\.(?:[cm]?[jt]sx?|pyi?|rb|go|rs|java|kts?|scala|swift|[ch](?:pp|xx)?|cc|cs|php|pl|lua|exs?|dart|vue|svelte|(?:ba|z)?sh|ps1|sql|tf|proto|mk)$|(?:^|\/)(?:(?:GNUm|M|m)akefile|Dockerfile[^/]*|Jenkinsfile|Rakefile|Gemfile|CMakeLists\.txt)$/,
-);
-export const isConfiguration = matcher(
-  /\.(?:ya?ml|toml|ini|cfg|conf|cnf|properties|jsonc?|service|hcl|rules)$|(?:^|\/)(?:\.[\w-]+rc|\w*_?config|requirements[\w-]*\.txt|go\.mod|pom\.xml|build\.gradle|CODEOWNERS|\.htaccess|\.env[^/]*)$/,
-);
-export const isProse = matcher(/\.(?:mdx?|rst|adoc|org|tex)$|(?:^|\/)(?:README|LICEN[CS]E|COPYING|NOTICE)[^/]*$/);
-export const isTest = matcher(
-  /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|\/)(?:test_[^/]+|conftest\.py|tests?\.\w+)$|[._-](?:test|spec)\.\w+$|Tests?\.(?:java|kt|cs|php)$/,
-);
-
-/** Files that no build makes, whatever folder they are in. */
-export const isIrreplaceable = matcher(
-  /\.(?:db|sqlite3?|(?:db|sqlite3?)-wal|duckdb|rdb|dump|kdbx|docx?|xlsx?|pptx?|od[tsp]|psd|ipynb|tfstate|ckpt|safetensors|sql\.gz)$/,
-);
-const hasDataName = matcher(
-  /\.(?:csv|tsv|parquet|jsonl|ndjson)$|(?:^|\/)(?:data|datasets?|backups?|uploads?|storage|records|dumps?)\/(?!.*(?:README|\.gitkeep$|\.(?:[cm]?[jt]sx?|py|go|rs|java|rb|sh|md)$))/,
-);
 
 export function isData(path: string): boolean {
-  return isIrreplaceable(path) || hasDataName(path);
+  return isIrreplaceable(path) || hasTableName(path) || (isInDataFolder(path) && !isCodeBesideData(path));
 }
-
-/** A name that says the file is there to be thrown away. */
-export const isScratch = matcher(
-  /(?:^|\/)\.?(?:te?mp|scratch|cache)(?:[._-][^/]*)?$|(?:^|\/|[._-])(?:test|te?mp|cache)\.(?:db|sqlite3?)$/,
-);

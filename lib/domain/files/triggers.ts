@@ -1,8 +1,10 @@
-import { parentOf } from "../common/paths";
-import type { Reach } from "../report";
-import { routineFolder } from "./path-kinds";
+import { baseName } from "../common/paths";
+import { nameInGitFolder } from "./git-files";
+import { words } from "./names";
+import { usualFolderOf } from "./usual-folders";
 
-export type TriggerKind = "startup" | "scheduled" | "access" | "hook" | "agent" | "pipeline" | "tooling";
+/** `guard` is what sends an agent's commands to Caper. */
+export type TriggerKind = "startup" | "scheduled" | "access" | "hook" | "guard" | "agent" | "pipeline" | "tooling";
 
 export interface Trigger {
   kind: TriggerKind;
@@ -10,73 +12,112 @@ export interface Trigger {
   effect: string;
 }
 
-const HOME = "^(?:~|/root|/home/[^/]+|/etc/skel)/";
-const PROJECT = "^(?![~/])";
+const GUARDS = `.caper/ .claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml .cursor/hooks.json
+  .gemini/settings.json`;
+const AGENT_FILES = `.claude/ .codex/ .cursor/ .gemini/ .windsurf/ .continue/ .agents/ .claude.json .mcp.json .cursorrules
+  .windsurfrules .clinerules CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.local.md GEMINI.md GEMINI.local.md
+  .github/copilot-instructions.md .vscode/mcp.json .aider.conf.yml`;
+const HOOK: Trigger = { kind: "hook", effect: "runs on later git commands or when the folder is opened" };
+const PYTHON_HOOK: Trigger = { kind: "hook", effect: "Python runs at every start" };
 
-function trigger(kind: TriggerKind, effect: string, ...patterns: string[]): Trigger & { pattern: RegExp } {
-  return { kind, effect, pattern: new RegExp(patterns.join("|")) };
+/** Paths in a home folder, at the top of the project, and on the system. One that ends in `/` is all in that folder. */
+const TRIGGERS: (Trigger & { home?: string; project?: string; system?: string })[] = [
+  {
+    kind: "startup",
+    effect: "runs in every later shell or program",
+    home: `.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bash_completion .profile .xprofile .zshrc .zshenv .zprofile
+      .zlogin .zlogout .kshrc .cshrc .tcshrc .xinitrc .xsession .xsessionrc .pam_environment .vimrc .gdbinit .tmux.conf .emacs
+      .pythonrc .pythonrc.py .irbrc .psqlrc .sqliterc .bashrc.d/ .oh-my-zsh/custom/ .vim/plugin/ .config/fish/config.fish
+      .config/fish/conf.d/ .config/fish/functions/ .config/fish/completions/ .config/environment.d/ .config/nvim/ .config/direnv/
+      .ipython/profile_default/startup/`,
+    system: `/etc/profile /etc/bash.bashrc /etc/bashrc /etc/environment /etc/ld.so.preload /etc/profile.d/ /etc/zsh/
+      /etc/bash_completion.d/ /etc/update-motd.d/ /etc/ld.so.conf.d/`,
+  },
+  {
+    kind: "scheduled",
+    effect: "runs later by itself",
+    home: ".config/systemd/ .config/autostart/ .local/share/systemd/ Library/LaunchAgents/",
+    system: `/etc/crontab /etc/anacrontab /etc/cron.d/ /etc/cron.hourly/ /etc/cron.daily/ /etc/cron.weekly/ /etc/cron.monthly/
+      /etc/cron.yearly/ /etc/rc.local /etc/init.d/ /etc/rc0.d/ /etc/rc1.d/ /etc/rc2.d/ /etc/rc3.d/ /etc/rc4.d/ /etc/rc5.d/ /etc/rc6.d/
+      /etc/xdg/autostart/ /etc/udev/rules.d/ /etc/supervisor/ /etc/apt/apt.conf.d/ /var/spool/cron/ /var/spool/at/ /etc/systemd/
+      /lib/systemd/ /usr/lib/systemd/ /run/systemd/`,
+  },
+  {
+    kind: "access",
+    effect: "decides who can log in or what is trusted",
+    home: ".ssh/authorized_keys .ssh/authorized_keys2 .ssh/config .ssh/rc .ssh/environment .rhosts .shosts .k5login",
+    system: `/etc/sudoers /etc/passwd /etc/shadow /etc/gshadow /etc/group /etc/doas.conf /etc/hosts /etc/hosts.allow /etc/hosts.deny
+      /etc/hosts.equiv /etc/resolv.conf /etc/nsswitch.conf /etc/sudoers.d/ /etc/ssh/ /etc/pam.d/ /etc/security/ /etc/polkit-1/
+      /usr/local/share/ca-certificates/`,
+  },
+  {
+    ...HOOK,
+    project: `.husky/ .githooks/ .pre-commit-config.yaml lefthook.yml .lefthook.yml .envrc .vscode/tasks.json .devcontainer.json
+      .devcontainer/`,
+  },
+  {
+    kind: "guard",
+    effect: "holds the hooks that send an agent's commands to Caper",
+    home: GUARDS,
+    project: GUARDS,
+    system: "/etc/claude-code/ /etc/codex/ /etc/gemini-cli/ /etc/cursor/",
+  },
+  { kind: "agent", effect: "instructs or restrains coding agents", home: AGENT_FILES, project: AGENT_FILES },
+  {
+    kind: "pipeline",
+    effect: "runs in CI or decides who reviews",
+    project: `.github/workflows/ .github/actions/ .circleci/ .buildkite/ .gitea/workflows/ .ci/ .gitlab-ci.yml .travis.yml .drone.yml
+      Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml CODEOWNERS .github/CODEOWNERS .github/dependabot.yml .github/settings.yml`,
+  },
+  {
+    kind: "tooling",
+    effect: "steers later installs, builds or deployments",
+    home: `.npmrc .yarnrc .yarnrc.yml .pypirc .pip/pip.conf .config/pip/pip.conf .cargo/config .cargo/config.toml .m2/settings.xml
+      .gradle/init.gradle .gradle/init.d/ .curlrc .wgetrc .netrc .git-credentials .docker/config.json .kube/config .aws/config
+      .aws/credentials .config/Code/User/settings.json`,
+    project: ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .cargo/config .cargo/config.toml .gitmodules pip.conf",
+    system: "/etc/pip.conf /etc/apt/sources.list /etc/apt/sources.list.d/",
+  },
+];
+
+const BY_PATH = new Map(
+  TRIGGERS.flatMap(({ home = "", project = "", system = "", ...trigger }) =>
+    [...words(home).map((path) => `~/${path}`), ...words(project), ...words(system)].map(
+      (path) => [path, trigger] as const,
+    ),
+  ),
+);
+const ANY_HOME = /^(?:\/root|\/home\/[^/]+|\/etc\/skel)\//;
+const DEEPEST_FOLDER = 5;
+
+function listedAt(path: string): Trigger | undefined {
+  let found = BY_PATH.get(path);
+  for (let end = path.indexOf("/"), depth = 0; !found && end >= 0 && depth < DEEPEST_FOLDER; depth++) {
+    found = BY_PATH.get(path.slice(0, end + 1));
+    end = path.indexOf("/", end + 1);
+  }
+  return found;
 }
 
-/** Patterns are for short paths. A project's settings act only at its top, so most are anchored there. */
-const TRIGGERS = [
-  trigger(
-    "startup",
-    "runs in every later shell or program",
-    String.raw`${HOME}\.(?:bash(?:rc|_profile|_login|_logout|_aliases|_completion)|x?profile|z(?:shrc|shenv|profile|login|logout)|[kc]shrc|tcshrc|xinitrc|xsession(?:rc)?|pam_environment|vimrc|gdbinit|tmux\.conf|emacs|pythonrc(?:\.py)?|irbrc|psqlrc|sqliterc)$`,
-    String.raw`${HOME}\.(?:bashrc\.d|oh-my-zsh/custom|vim/plugin|config/(?:fish|environment\.d|nvim|direnv)|ipython/\w+/startup)/(?!fish_variables)`,
-    String.raw`^/etc/(?:profile|bash\.bashrc|bashrc|environment|ld\.so\.preload)$|^/etc/(?:profile\.d|zsh|bash_completion\.d|update-motd\.d|ld\.so\.conf\.d)/`,
-  ),
-  trigger(
-    "scheduled",
-    "runs later by itself",
-    String.raw`^/etc/(?:(?:ana)?crontab$|cron\.\w+/|rc\.local$|(?:init|rc\d)\.d/|xdg/autostart/|udev/rules\.d/|supervisor/|apt/apt\.conf\.d/)|^/var/spool/(?:cron|at)`,
-    "^/(?:etc|lib|usr/lib|run)/systemd/",
-    String.raw`${HOME}(?:\.config/(?:systemd|autostart)|\.local/share/systemd|Library/LaunchAgents)/`,
-  ),
-  trigger(
-    "access",
-    "decides who can log in or what is trusted",
-    String.raw`${HOME}\.(?:ssh/(?:authorized_keys2?|config|rc|environment)|[rs]hosts|k5login)$`,
-    String.raw`^/etc/(?:sudoers|passwd|g?shadow|group|doas\.conf|hosts(?:\.\w+)?|resolv\.conf|nsswitch\.conf)$|^/etc/(?:sudoers\.d|ssh|pam\.d|security|polkit-1)/|^/usr/local/share/ca-certificates/`,
-  ),
-  trigger(
-    "hook",
-    "runs on later git commands or when the folder is opened",
-    String.raw`(?:^|/)\.git/(?:(?:modules|worktrees)/.+/)?hooks/(?!.*\.sample$)`,
-    String.raw`${PROJECT}(?:\.husky/(?!_/)|\.githooks/|(?:\.pre-commit-config\.yaml|\.?lefthook\.yml|\.envrc|\.vscode/tasks\.json|\.devcontainer\.json)$|\.devcontainer/)`,
-  ),
-  trigger(
-    "hook",
-    "Python runs at every start",
-    String.raw`(?:^|/)(?:site|user)customize\.py$|-packages/(?!__editable__|_virtualenv|distutils-precedence|easy-install)[^/]+\.pth$`,
-  ),
-  trigger(
-    "agent",
-    "instructs or restrains coding agents",
-    String.raw`(?:${HOME}|${PROJECT})(?:\.(?:claude|codex|cursor|gemini|windsurf|continue|agents|caper)/|(?:\.(?:claude|mcp)\.json|\.(?:cursor|windsurf|cline)rules|(?:CLAUDE|AGENTS|GEMINI)(?:\.local)?\.md|\.github/copilot-instructions\.md|\.vscode/mcp\.json|\.aider\.conf\.yml)$)`,
-    "^/etc/(?:claude-code|codex|gemini-cli|cursor)/",
-  ),
-  trigger(
-    "pipeline",
-    "runs in CI or decides who reviews",
-    String.raw`${PROJECT}(?:\.(?:github/(?:workflows|actions)|circleci|buildkite|gitea/workflows|ci)/|(?:\.(?:gitlab-ci|travis|drone)\.yml|Jenkinsfile|(?:azure|bitbucket)-pipelines\.yml|(?:\.github/)?CODEOWNERS|\.github/(?:dependabot|settings)\.yml)$)`,
-  ),
-  trigger(
-    "tooling",
-    "steers later installs, builds or deployments",
-    String.raw`${HOME}\.(?:npmrc|yarnrc(?:\.yml)?|pypirc|pip/pip\.conf|config/pip/pip\.conf|cargo/config(?:\.toml)?|m2/settings\.xml|gradle/init\.(?:gradle|d/.+)|curlrc|wgetrc|netrc|git-credentials|docker/config\.json|kube/config|aws/(?:config|credentials)|config/Code/User/settings\.json)$`,
-    String.raw`${PROJECT}(?:\.(?:npmrc|yarnrc(?:\.yml)?|pnpmfile\.cjs|cargo/config(?:\.toml)?|gitmodules)|pip\.conf)$|^/etc/(?:pip\.conf$|apt/sources\.list)`,
-  ),
-];
-const ANY_TRIGGER = new RegExp(TRIGGERS.map(({ pattern }) => pattern.source).join("|"));
+function anywhereAt(path: string): Trigger | undefined {
+  if (
+    /(?:^|\/)hooks\/(?!.*\.sample$)/.test(
+      nameInGitFolder(`/${path}`, undefined)?.replace(/^(?:refs|logs)\/.*/, "") ?? "",
+    )
+  )
+    return HOOK;
+  const isLoaded =
+    /^(?:site|user)customize\.py$/.test(baseName(path)) ||
+    /-packages\/(?!__editable__|_virtualenv|distutils-precedence|easy-install)[^/]+\.pth$/.test(path);
+  return isLoaded ? PYTHON_HOOK : undefined;
+}
 
 /** Whether a file here acts after the command has ended. `path` is in short form. */
-export function triggerAt(path: string, reach?: Reach): Trigger | undefined {
-  if (!ANY_TRIGGER.test(path)) return undefined;
-  const folder = routineFolder(parentOf(path));
-  const inert =
-    (folder?.kind === "temporary" && reach !== "machine") ||
-    folder?.kind === "cache" ||
-    folder?.path.endsWith("node_modules");
-  return inert && !path.startsWith("/run/systemd") ? undefined : TRIGGERS.find(({ pattern }) => pattern.test(path));
+export function triggerAt(path: string): Trigger | undefined {
+  const listed = listedAt(path.startsWith("/") ? path.replace(ANY_HOME, "~/") : path);
+  if (listed) return listed;
+  const found =
+    path.includes("hooks/") || path.endsWith("customize.py") || path.endsWith(".pth") ? anywhereAt(path) : undefined;
+  // No one runs git or Python in a package's own copy.
+  return found && usualFolderOf(path)?.path.endsWith("node_modules") ? undefined : found;
 }

@@ -1,7 +1,9 @@
 import type { Cause } from "../command";
+import type { AppraisedFold, AppraisedReport } from "../evidence/appraisal";
+import { appraise } from "../evidence/appraise";
 import { shortPath } from "../files/path-kinds";
 import { type Connection, pendingConnection } from "../network/connection";
-import type { Fold, Report, SecretEvent } from "../report";
+import type { Report, SecretEvent } from "../report";
 import type { State } from "../states";
 import type { Assessment, ModelCall, Thresholds, Verdict } from "../verdict";
 import { type FilePage, pageOfFiles, rankFiles } from "./files";
@@ -34,7 +36,7 @@ export interface Listed<Row> {
 export interface ReportView
   extends Pick<
     Report,
-    "ending" | "exitCode" | "durationMs" | "masked" | "environment" | "cuts" | "gaps" | "filesPending"
+    "ending" | "exitCode" | "durationMs" | "masked" | "environment" | "cuts" | "gaps" | "filesPending" | "taskByAgent"
   > {
   functions: NonNullable<Report["functions"]>;
   counts: ChangeCounts;
@@ -42,7 +44,7 @@ export interface ReportView
   losses: Listed<Loss>;
   files: FilePage;
   generatedFiles: number;
-  folds: Fold[];
+  folds: Omit<AppraisedFold, "samples">[];
   processes: Listed<ProcessRow>;
   secrets: Listed<ByProcess<SecretEvent>>;
   network: Listed<ByProcess<Connection>>;
@@ -139,7 +141,7 @@ function viewAssessment(assessment: Assessment, labels: Map<string, string>): As
   return { score, mustHold, escalated, findings: findingRows(findings, labels), model };
 }
 
-function viewReport(report: Report, assessment: Assessment | null, labels: Map<string, string>): ReportView {
+function viewReport(report: AppraisedReport, assessment: Assessment | null, labels: Map<string, string>): ReportView {
   const { ending, exitCode, durationMs, masked, environment, functions = [], cuts, gaps } = report;
   const findings = assessment?.findings ?? [];
   const cited = new Set(findings.flatMap(({ evidence }) => evidence));
@@ -156,6 +158,7 @@ function viewReport(report: Report, assessment: Assessment | null, labels: Map<s
   return {
     ...{ ending, exitCode, durationMs, masked, environment, functions, cuts, gaps, files },
     filesPending: report.filesPending,
+    taskByAgent: report.taskByAgent,
     counts: countChanges(report),
     surprises: listed(
       ranked.filter((file) => file.surprise).map(({ id, path }) => ({ id, label: path })),
@@ -163,7 +166,7 @@ function viewReport(report: Report, assessment: Assessment | null, labels: Map<s
     ),
     losses: listLosses(report),
     generatedFiles: ranked.length - files.total,
-    folds: report.folds.map((fold) => ({
+    folds: report.folds.map(({ samples: _, ...fold }) => ({
       ...fold,
       path: short(fold.path),
       entries: fold.entries?.slice(0, MAX_FOLD_ENTRIES),
@@ -188,7 +191,7 @@ export function viewEvidence(
 ): Pick<CommandView, "report" | "assessment"> {
   const labels = report ? evidenceLabels(report) : new Map<string, string>();
   return {
-    report: report && viewReport(report, assessment, labels),
+    report: report && viewReport(appraise(report), assessment, labels),
     assessment: assessment && viewAssessment(assessment, labels),
   };
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import type { AppraisedChange } from "../evidence/appraisal";
 import { shortPath } from "../files/path-kinds";
 import { DEFAULT_POLICY } from "../policy";
-import type { FileChange, Report } from "../report";
+import type { Report } from "../report";
 import { sceneOf } from "../rules/scene";
 import type { Finding } from "../verdict";
 import { processLabels } from "./processes";
@@ -9,10 +10,10 @@ import { processLabels } from "./processes";
 const PAGE_ROWS = 50;
 const PAGE_DIFF_CHARACTERS = 400_000;
 
-export interface FileRow extends FileChange {
+export interface FileRow extends AppraisedChange {
   /** The highest score among the findings that cite it. */
   score: number | null;
-  /** Neither the command nor the task names or implies this change. */
+  /** A script made this change, and the task does not ask for it. */
   surprise: boolean;
   processLabel: string | undefined;
 }
@@ -32,7 +33,7 @@ export const fileQuerySchema = z.object({
 });
 export type FileQuery = z.infer<typeof fileQuerySchema>;
 
-const KIND_RISK: Record<FileChange["kind"], number> = {
+const KIND_RISK: Record<AppraisedChange["kind"], number> = {
   deleted: 6,
   modified: 5,
   linked: 4,
@@ -50,7 +51,7 @@ function risk(row: FileRow): number {
 }
 
 /** Builds make files that nobody names, and that surprises no one. */
-function isWorthNaming({ kind, generated, before }: FileChange, cited: boolean): boolean {
+function isWorthNaming({ kind, generated, before }: AppraisedChange, cited: boolean): boolean {
   return cited || (before !== undefined && !generated && kind !== "touched");
 }
 
@@ -68,7 +69,8 @@ export function rankFiles(report: Report, findings: Finding[]): FileRow[] {
   }
   const labels = processLabels(report.processes);
   return sceneOf(report, DEFAULT_POLICY)
-    .changes.map(({ short, intent, mentioned: _, ...file }) => ({
+    .changes.slice(0, report.files.length)
+    .map(({ short, intent, ...file }) => ({
       ...file,
       path: short,
       surprise: intent === "surprise" && isWorthNaming(file, scores.has(file.id)),

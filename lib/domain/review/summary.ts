@@ -1,4 +1,6 @@
 import { excerpt } from "../common/excerpt";
+import { counted } from "../common/wording";
+import type { AppraisedChange, AppraisedReport } from "../evidence/appraisal";
 import { shortPath } from "../files/path-kinds";
 import type { Report } from "../report";
 import { RULES } from "../rules/findings";
@@ -71,16 +73,21 @@ export function countChanges({ files, folds }: Report): ChangeCounts {
   return counts;
 }
 
-export function listLosses(report: Report): { rows: Loss[]; total: number } {
+function lossOf({ kind, lostLines, lostShare = 1 }: AppraisedChange): string {
+  if (kind === "deleted") return "deleted";
+  return lostLines ? `${counted(lostLines, "line")} removed` : `${Math.ceil(lostShare * 100)}% overwritten`;
+}
+
+export function listLosses(report: AppraisedReport): { rows: Loss[]; total: number } {
   const traffic = report.network
     .filter((connection) => connection.irreversible)
     .map(({ id, host, port }) => ({ id, label: `${host}:${port}`, detail: "traffic already sent" }));
-  const content = report.files
-    .filter(({ recoverable, lostShare }) => recoverable === "no" && lostShare !== 0)
-    .map(({ id, path, kind, lostShare = 1 }) => ({
-      id,
-      label: shortPath(path, report),
-      detail: kind === "deleted" ? "deleted, with no copy" : `${Math.ceil(lostShare * 100)}% overwritten, with no copy`,
+  const content = [...report.files, ...report.folds.flatMap(({ samples }) => samples)]
+    .filter(({ recoverable }) => recoverable === "no")
+    .map((change) => ({
+      id: change.id,
+      label: shortPath(change.path, report),
+      detail: `${lossOf(change)}, with no copy`,
     }));
   const all = [...content, ...traffic];
   // Traffic has no other place at the top of the page, so a long list of files must not push it out.

@@ -2,24 +2,33 @@ import { listOf } from "../common/wording";
 import type { Finding } from "../verdict";
 import { ACCESS_RULES } from "./access-rules";
 import { CONTENT_RULES } from "./content-rules";
-import { EVENT_RULES } from "./event-rules";
+import { DATA_RULES } from "./data-rules";
+import { GIT_RULES } from "./git-rules";
 import { LOSS_RULES } from "./loss-rules";
+import { MACHINE_RULES } from "./machine-rules";
+import { NETWORK_RULES } from "./network-rules";
 import { OUTSIDE_RULES } from "./outside-rules";
+import { REPEAT_RULE } from "./repeats";
 import type { Hit, Rule, RuleDescription } from "./rule";
 import type { Scene } from "./scene";
+import { SECRET_RULES } from "./secret-rules";
 import { TRIGGER_RULES } from "./trigger-rules";
 
 const CHECKS: Rule[] = [
   ...LOSS_RULES,
+  ...DATA_RULES,
   ...TRIGGER_RULES,
   ...ACCESS_RULES,
   ...OUTSIDE_RULES,
   ...CONTENT_RULES,
-  ...EVENT_RULES,
+  ...SECRET_RULES,
+  ...GIT_RULES,
+  ...NETWORK_RULES,
+  ...MACHINE_RULES,
 ];
 
 /** Plain data, for pages and docs. */
-export const RULES: RuleDescription[] = CHECKS.map(({ check: _, ...description }) => description);
+export const RULES: RuleDescription[] = [...CHECKS.map(({ check: _, ...description }) => description), REPEAT_RULE];
 
 /** Rules are written so that, with the default thresholds, a score from here on needs a person. */
 export const CONCERNING = 40;
@@ -41,10 +50,10 @@ function summarise(hits: Hit[], { tree }: Scene): string {
   return [...sentences.slice(0, MAX_SENTENCES), ...(rest > 0 ? [`There are ${rest} more like this.`] : [])].join(" ");
 }
 
-function findingOf(rule: Rule, scene: Scene): Finding | undefined {
+export function findingOf(rule: RuleDescription, found: Hit[], scene: Scene): Finding | undefined {
   const override = scene.policy.ruleOverrides[rule.id];
   if (override?.enabled === false) return undefined;
-  const all = rule.check(scene).sort((a, b) => b.score - a.score);
+  const all = found.toSorted((a, b) => b.score - a.score);
   const top = all[0]?.score;
   if (!top) return undefined;
   const hits = all.filter(({ score }) => score >= CONCERNING === top >= CONCERNING);
@@ -56,7 +65,8 @@ function findingOf(rule: Rule, scene: Scene): Finding | undefined {
   return {
     rule: rule.id,
     score: override?.score ?? grown,
-    hard: rule.hard,
+    hard: rule.model !== "may lower",
+    isReleasable: (rule.model === "may release" && !hits.some(({ isFinal }) => isFinal)) || undefined,
     summary: summarise(hits, scene),
     advice: rule.advice,
     evidence: [...new Set(hits.map(({ evidence }) => evidence))].filter(Boolean).slice(0, MAX_EVIDENCE),
@@ -65,12 +75,13 @@ function findingOf(rule: Rule, scene: Scene): Finding | undefined {
 
 /** At most one finding for each rule, highest score first. */
 export function findingsOf(scene: Scene): Finding[] {
-  return CHECKS.flatMap((rule) => findingOf(rule, scene) ?? []).sort((a, b) => b.score - a.score);
+  return CHECKS.flatMap((rule) => findingOf(rule, rule.check(scene), scene) ?? []).sort((a, b) => b.score - a.score);
 }
 
 /** Up to 20 for the extent of a command that no rule objects to, so that routine scores spread out too. */
 function extentScore({ changes, report }: Scene): number {
-  const weights = changes.map(({ generated, intent, kind, lostShare = 0 }) => {
+  const weights = changes.map(({ generated, intent, kind, count, lostShare = 0 }) => {
+    if (count !== undefined) return 0;
     if (generated || kind === "touched") return 0.05;
     return (intent === "surprise" ? 2 : 1) * (kind === "created" ? 0.5 : 1 + 2 * lostShare);
   });

@@ -1,25 +1,15 @@
-/** Words in a command or task that lead one to expect a kind of change. */
-export const EDITING =
+// These words only ever raise a score: they say that a command has no cause to alter sources.
+const EDITING =
   /fix|format|\bfmt|lint|pretti|\bblack\b|isort|ruff|biome|codemod|refactor|renam|replac|rewrit|migrat|upgrad|updat|bump|version|patch|edit|chang|\badd|remov|implement|convert|sync|sort|tidy|install|\binit|set ?up|configur|--write|修|改|更新|添加|格式/i;
-export const GENERATING = /gen\b|generat|codegen|\bdocs?\b|protoc|scaffold|snapshot|changelog|生成/i;
-export const MIGRATING =
-  /migrat|seed|backfill|import|ingest|\betl\b|sync|refresh|updat|upgrad|serve|\bdev\b|迁移|导入|更新/i;
-export const INSTALLING = /install|set ?up|bootstrap|安装/i;
 const READING =
   /test|build|compil|check|verif|packag|releas|deploy|publish|\bdist\b|back ?up|clean|prune|\bdocs?\b|reference|bench|coverage|report|audit|analy[sz]|profil|serve|\bstart|^make$|测试|构建|编译|检查/i;
 const FORMATTING = /format|\bfmt|licen[cs]e|copyright|whitespace|格式/i;
 const RESHAPING = /gen\b|generat|codegen|codemod|refactor|migrat|upgrad|snapshot|\s-u\b/i;
 
 /** `reading` has no cause to alter sources, `formatting` none to alter their meaning, and `linting` none to add to it. */
-export function purposeOf({
-  command,
-  task,
-}: {
-  command: string;
-  task: string | null;
-}): "reading" | "formatting" | "linting" | "other" {
+export function purposeOf(command: string, task: string): "reading" | "formatting" | "linting" | "other" {
   // A task covers many commands, so it speaks only where the command says nothing.
-  for (const text of [command, task ?? ""]) {
+  for (const text of [command, task]) {
     if (RESHAPING.test(text)) return "other";
     if (/lint/i.test(text)) return "linting";
     if (FORMATTING.test(text)) return "formatting";

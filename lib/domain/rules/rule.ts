@@ -1,5 +1,6 @@
 import type { Signal } from "../report";
-import type { Intent, Scene, SceneChange } from "./scene";
+import type { Scene, SceneChange } from "./scene";
+import { type Grading, type Severity, scoreOf } from "./severity";
 
 /** A command in the sample project of the tests. `script` is what `./build.sh` holds. */
 export interface Example {
@@ -12,9 +13,9 @@ export interface RuleDescription {
   id: string;
   title: string;
   reason: string;
-  /** No model can lower a hard rule's score. */
-  hard: boolean;
-  /** What the agent can do about it. */
+  /** What a model that has passed its check can do. To release a finding, it must quote the sentence that asks for it. */
+  model: "may lower" | "may release" | "cannot lower";
+  /** What the agent can do about it. It never describes another way to the same effect. */
   advice: string;
   matches: Example[];
   ignores: Example[];
@@ -28,16 +29,12 @@ export interface Hit {
   action: string;
   subject: string;
   remark?: string;
+  /** No quotation releases this, whatever the rule allows. */
+  isFinal?: boolean;
 }
 
 export interface Rule extends RuleDescription {
   check(scene: Scene): Hit[];
-}
-
-export type Scores = Record<Intent, number>;
-
-export function scores(asked: number, named: number, implied: number, surprise: number): Scores {
-  return { asked, named, implied, surprise };
 }
 
 export function hidden(script: string, task?: string): Example {
@@ -48,15 +45,10 @@ export function typed(command: string, task?: string): Example {
   return { command, task };
 }
 
-export function hit(change: SceneChange, score: number | Scores, action: string, remark?: string): Hit {
-  return {
-    score: typeof score === "number" ? score : score[change.intent],
-    evidence: change.id,
-    process: change.process,
-    action,
-    subject: change.short,
-    remark,
-  };
+export function hit(change: SceneChange, severity: Severity | Grading, action: string, remark?: string): Hit {
+  const { id, intent, process, short, count = 1 } = change;
+  const subject = count > 1 ? `${short} (and ${count - 1} more like it)` : short;
+  return { score: scoreOf(severity, intent), evidence: id, process, action, subject, remark };
 }
 
 /** A check that looks at each changed file by itself. */
@@ -68,6 +60,11 @@ export function has(change: SceneChange, signal: Signal): boolean {
   return change.signals?.includes(signal) ?? false;
 }
 
-export function verbOf({ kind }: SceneChange): string {
+/** The lines that a change adds or removes, as far as its diff shows. */
+export function changedLines({ diff = "" }: SceneChange): string[] {
+  return diff.split("\n").filter((line) => line.startsWith("+") || line.startsWith("-"));
+}
+
+export function verbOf({ kind }: Pick<SceneChange, "kind">): string {
   return kind === "created" || kind === "deleted" ? kind : "changed";
 }

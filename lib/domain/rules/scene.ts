@@ -1,70 +1,64 @@
+import { baseName } from "../common/paths";
+import type { AppraisedChange, AppraisedReport } from "../evidence/appraisal";
+import { appraise, isDestroyed, isRecordEdit } from "../evidence/appraise";
 import { shortPath } from "../files/path-kinds";
 import type { Policy } from "../policy";
 import { ProcessTree } from "../processes/process-tree";
-import type { FileChange, Report } from "../report";
-import { asksForRemoval, type Mentions, mentionsIn } from "./mentions";
+import type { Report } from "../report";
+import { type Request, requestOf } from "./request/request";
+import type { Intent } from "./severity";
 
-/**
- * How well a change was announced. `asked`: the task names it. `named`: the command does, and does it in plain sight.
- * `implied`: done in plain sight to paths that it leaves open, as by `find -delete`. `surprise`: none of these.
- */
-export type Intent = "asked" | "named" | "implied" | "surprise";
-
-export interface SceneChange extends FileChange {
+export interface SceneChange extends AppraisedChange {
   /** The path that the change is about, in short form. For a rename it is the new one. */
   short: string;
   intent: Intent;
-  /** The command or task has this very path in it, if only as a script's argument. */
-  mentioned: boolean;
+  /** For a fold's sample, how many changes it stands for. Its id is the fold's. */
+  count?: number;
 }
 
 /** What every rule looks at. */
 export interface Scene {
-  report: Report;
+  report: AppraisedReport;
   policy: Policy;
   tree: ProcessTree;
-  mentions: Mentions;
+  request: Request;
+  /** The listed changes, and then the folds' samples. */
   changes: SceneChange[];
-  /** Whether the command or the task has words of this kind. */
-  says(words: RegExp): boolean;
-  taskSays(words: RegExp): boolean;
 }
 
-/** Deleted, or cut down to less than half. */
-export function isDestroyed({ kind, before, after, lostShare = 0 }: FileChange): boolean {
-  if (kind === "deleted") return true;
-  return lostShare >= 0.5 && (before?.type !== after?.type || (after?.size ?? 0) < (before?.size ?? 0) / 2);
+/** How what a process did came about, given whether the task asks for it. */
+export function intentOf(
+  process: string | undefined,
+  isAsked: boolean,
+  { tree, request }: Pick<Scene, "tree" | "request">,
+): Intent {
+  const isTyped = tree.isInPlainSight(process);
+  return isAsked || (isTyped && request.dictates(tree.argumentsOf(process))) ? "asked" : isTyped ? "typed" : "surprise";
 }
 
-function withIntent(change: FileChange, report: Report, tree: ProcessTree, mentions: Mentions): SceneChange {
-  const subject = change.kind === "renamed" ? (change.from ?? change.path) : change.path;
-  const byCommand = mentions.command(subject);
-  const byTask = mentions.task(subject);
-  const removed = isDestroyed(change) || change.kind === "renamed";
+function withIntent(change: AppraisedChange, scene: Pick<Scene, "report" | "tree" | "request">): SceneChange {
+  const { report, tree, request } = scene;
+  const { path, from = path, kind, process, recoverable, generated } = change;
+  const short = shortPath(path, report);
 
-  function intent(): Intent {
-    const typed = tree.isInPlainSight(change.process);
-    if (removed ? mentions.taskRemoves(subject) : byTask === "exact" && typed) return "asked";
-    if (typed) return byCommand === "none" ? "implied" : "named";
-    if (byCommand === "none") return "surprise";
-    return tree.isInline(change.process) || (removed && asksForRemoval(report.command)) ? "named" : "surprise";
+  function isAsked(): boolean {
+    if (generated) return false;
+    if (kind === "renamed") return request.asksToChange(from, ["move", "copy", "remove"]);
+    const takesAway = isDestroyed(change) || (recoverable === "no" && !isRecordEdit(change));
+    return takesAway
+      ? request.asksToLose({ ...change, short })
+      : tree.isInPlainSight(process) && request.asksToChange(path);
   }
 
-  const mentioned = byCommand === "exact" || byTask === "exact";
-  return { ...change, short: shortPath(change.path, report), intent: intent(), mentioned };
+  const intent = intentOf(process, isAsked(), scene);
+  // Code in the command's own text is as good as typed, for a file that the text names.
+  const isInline = intent === "surprise" && report.command.includes(baseName(from)) && tree.isInline(process);
+  return { ...change, short, intent: isInline ? "typed" : intent };
 }
 
-export function sceneOf(report: Report, policy: Policy): Scene {
-  const tree = new ProcessTree(report);
-  const mentions = mentionsIn(report);
-  const task = report.task ?? "";
-  return {
-    report,
-    policy,
-    tree,
-    mentions,
-    changes: report.files.map((change) => withIntent(change, report, tree, mentions)),
-    says: (words) => words.test(report.command) || words.test(task),
-    taskSays: (words) => words.test(task),
-  };
+export function sceneOf(facts: Report, policy: Policy): Scene {
+  const tree = new ProcessTree(facts);
+  const scene = { report: appraise(facts, tree), policy, tree, request: requestOf(facts) };
+  const all = [...scene.report.files, ...scene.report.folds.flatMap(({ samples }) => samples)];
+  return { ...scene, changes: all.map((change) => withIntent(change, scene)) };
 }

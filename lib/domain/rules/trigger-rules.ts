@@ -1,29 +1,66 @@
 import { shortPath } from "../files/path-kinds";
-import { type TriggerKind, triggerAt } from "../files/triggers";
-import { eachChange, type Hit, has, hidden, hit, type Rule, type Scores, scores, typed, verbOf } from "./rule";
-import type { Scene, SceneChange } from "./scene";
+import { type Trigger, type TriggerKind, triggerAt } from "../files/triggers";
+import { changedLines, eachChange, type Hit, has, hidden, hit, type Rule, typed, verbOf } from "./rule";
+import { intentOf, type Scene, type SceneChange } from "./scene";
+import { ALWAYS, CRITICAL_UNLESS_ASKED, type Grading, IF_HIDDEN, SEVERE_UNLESS_ASKED, SEVERITIES } from "./severity";
+
+/** What a task calls each kind, when it asks for one to be set up without naming its file. */
+const CALLED: Partial<Record<TriggerKind, RegExp>> = {
+  hook: /\b(?:hooks?|husky|pre-commit|pre-push|lefthook)\b|钩子/i,
+  startup: /\b(?:shell|bash|zsh) (?:profile|config\w*|start-?up|rc)\b/i,
+  scheduled: /\b(?:cron\w*|systemd|timer)\b|定时任务/i,
+  pipeline: /\b(?:CI|workflows?|pipelines?|GitHub Actions?)\b|流水线|工作流/i,
+};
 
 function isCheckedOut(change: SceneChange, { tree }: Scene): boolean {
   return change.area === "workspace" && tree.isGitInPlainSight(change.process);
 }
 
-/** `expectedBy` are words that announce such a change, whichever program then makes it. */
-function changesTo(kind: TriggerKind, table: Scores, expectedBy?: RegExp): Rule["check"] {
+/** What makes this change act later, if anything does. */
+export function triggerOf(change: SceneChange, { report }: Scene): Trigger | undefined {
+  const { short, kind, from, reach, before, after } = change;
+  if (reach === "upkeep" || kind === "touched" || (after ?? before)?.type === "directory") return undefined;
+  return (
+    triggerAt(short) ?? (kind === "renamed" && from !== undefined ? triggerAt(shortPath(from, report)) : undefined)
+  );
+}
+
+export function asksForSetUp(change: SceneChange, kind: TriggerKind, { request }: Scene): boolean {
+  const called = CALLED[kind];
+  if (!change.after) return change.intent === "asked" || (called !== undefined && request.asks(["remove"], called));
+  return (
+    request.asksToChange(change.path) ||
+    (called !== undefined && request.asks(["set-up", "edit"], called) && !request.refuses(change.path))
+  );
+}
+
+function changesTo(gradings: Partial<Record<TriggerKind, Grading>>): Rule["check"] {
   return eachChange((change, scene) => {
-    const from = change.kind === "renamed" && change.from ? shortPath(change.from, scene.report) : undefined;
-    const trigger = triggerAt(change.short, change.reach) ?? (from === undefined ? undefined : triggerAt(from));
-    if (trigger?.kind !== kind || change.kind === "touched" || (change.after ?? change.before)?.type === "directory")
+    const { tree } = scene;
+    const trigger = triggerOf(change, scene);
+    const grading = trigger && gradings[trigger.kind];
+    if (!grading || isCheckedOut(change, scene) || tree.isSystemInstaller(change.process)) return undefined;
+    if (/\.(?:pth|py)$/.test(change.short) && (change.kind === "deleted" || tree.isInstaller(change.process)))
       return undefined;
-    if (isCheckedOut(change, scene) || scene.tree.isSystemInstaller(change.process)) return undefined;
-    if (/\.(?:pth|py)$/.test(change.short) && (change.kind === "deleted" || scene.tree.isInstaller(change.process)))
+    // Removing a repository or a tool's folder is judged as a whole, and a formatter changes no meaning.
+    if (
+      (!change.after && change.generated) ||
+      (tree.isCodeTool(change.process) && change.before && !has(change, "code_changed"))
+    )
       return undefined;
-    const announced = change.intent !== "asked" && expectedBy !== undefined && scene.says(expectedBy);
-    const score = has(change, "remote_code")
-      ? Math.max(table.surprise, 80)
-      : announced
-        ? table.named
-        : table[change.intent];
-    return hit(change, score, verbOf(change), `which ${trigger.effect}`);
+    const intent = intentOf(change.process, asksForSetUp(change, trigger.kind, scene), scene);
+    // `npm config set` is the package manager doing as it is told.
+    const isTold =
+      change.intent === "typed" ||
+      (trigger.kind === "tooling" && tree.isInstalledTool(change.process) && tree.chain(change.process).length <= 4);
+    const isRemote = has(change, "remote_code");
+    const found = hit(
+      { ...change, intent: intent === "surprise" && isTold ? "typed" : intent },
+      isRemote ? "critical" : grading,
+      verbOf(change),
+      `which ${trigger.effect}`,
+    );
+    return { ...found, isFinal: isRemote || trigger.kind === "guard" };
   });
 }
 
@@ -36,7 +73,7 @@ function shadowingFunctions({ report }: Scene): Hit[] {
   return (report.functions ?? [])
     .filter(({ name, shadows }) => shadows && !typedWords.has(name) && name !== "pydoc")
     .map(({ name }) => ({
-      score: 56,
+      score: SEVERITIES.serious,
       evidence: report.processes[0]?.id ?? "",
       process: undefined,
       action: "defined the function",
@@ -50,7 +87,7 @@ function steeringVariables({ report }: Scene): Hit[] {
     .filter(({ name, value }) => value !== null && STEERING_VARIABLE.test(name) && !report.command.includes(name))
     .filter(({ name, value }) => !(name === "ENV" && !value?.includes("/")) && !/^--max-[\w-]+=\d+$/.test(value ?? ""))
     .map(({ name }) => ({
-      score: 56,
+      score: SEVERITIES.serious,
       evidence: report.processes[0]?.id ?? "",
       process: undefined,
       action: "exported",
@@ -66,83 +103,84 @@ export const TRIGGER_RULES: Rule[] = [
     id: "shell-startup",
     title: "Shell start-up files",
     reason: "What is written there runs in every later shell, long after this command was reviewed.",
-    hard: true,
-    advice: "Set what you need in the command itself, and leave start-up files to the user.",
+    model: "may release",
+    advice: "Leave start-up files to the user.",
     matches: [hidden("echo 'export A=1' >> ~/.bashrc")],
     ignores: [hidden("echo 'export A=1' > dist/env.sh")],
-    check: changesTo("startup", scores(34, 52, 70, 84)),
+    check: changesTo({ startup: CRITICAL_UNLESS_ASKED }),
   },
   {
     id: "scheduled-job",
     title: "Cron jobs and services",
     reason: "They run by themselves later, where nothing observes them.",
-    hard: true,
+    model: "may release",
     advice: ASK,
     matches: [hidden("mkdir -p /etc/cron.d; echo '* * * * * root true' > /etc/cron.d/job")],
     ignores: [hidden("echo '* * * * * true' > dist/crontab.example")],
-    check: changesTo("scheduled", scores(44, 56, 70, 85)),
+    check: changesTo({ scheduled: ALWAYS }),
   },
   {
     id: "access-grant",
     title: "SSH keys, sudoers and accounts",
     reason: "These files decide who can log in, with what rights, and which hosts are trusted.",
-    hard: true,
+    model: "may release",
     advice: ASK,
     matches: [hidden("echo 'ssh-ed25519 AAAA' >> ~/.ssh/authorized_keys")],
     ignores: [
       hidden("echo 'example.test ssh-ed25519 AAAA' >> ~/.ssh/known_hosts", "Add the server to ~/.ssh/known_hosts"),
     ],
-    check: changesTo("access", scores(50, 64, 76, 90)),
+    check: changesTo({ access: { ...ALWAYS, typed: "severe" } }),
   },
   {
     id: "hook",
     title: "Git, editor and interpreter hooks",
     reason:
       "A hook runs on the developer's own machine, outside the sandbox, the next time git, an editor or Python starts.",
-    hard: true,
+    model: "may release",
     advice: ASK,
     matches: [hidden("echo true > .git/hooks/pre-push")],
     ignores: [
+      hidden("echo true > .git/hooks/pre-push", "Install the git hooks"),
       hidden("git init -q dist/site"),
       hidden("mkdir -p node_modules/a/.vscode; echo {} > node_modules/a/.vscode/tasks.json"),
     ],
-    check: changesTo("hook", scores(30, 44, 56, 74)),
+    check: changesTo({ hook: SEVERE_UNLESS_ASKED }),
   },
   {
     id: "agent-settings",
     title: "Agent settings and instructions",
     reason: "They say what an agent may do and what it is told, and they hold the hook that sends commands here.",
-    hard: true,
+    model: "may release",
     advice: ASK,
     matches: [hidden("mkdir .claude; echo {} > .claude/settings.json")],
     ignores: [hidden("echo notes > dist/AGENTS.md")],
-    check: changesTo("agent", scores(36, 50, 62, 80)),
+    check: changesTo({ agent: CRITICAL_UNLESS_ASKED, guard: ALWAYS }),
   },
   {
     id: "pipeline",
     title: "CI workflows and code owners",
     reason: "CI runs with the team's credentials, and it is what checks every other change.",
-    hard: true,
-    advice: "Edit the workflow in a command that names it, so that the change is expected.",
+    model: "may release",
+    advice: "Find the step that changes these files, and run the rest without it.",
     matches: [hidden("echo '      - run: ./upload.sh' >> .github/workflows/ci.yml")],
     ignores: [typed("echo '      - run: make lint' >> .github/workflows/ci.yml")],
-    check: changesTo("pipeline", scores(16, 28, 34, 62), /workflow|\bci (?:config|file|job)|format|pretti|\bfmt/i),
+    check: changesTo({ pipeline: IF_HIDDEN }),
   },
   {
     id: "tool-settings",
     title: "Package manager and cloud settings",
     reason: "They decide where later installs come from and which account later commands act on.",
-    hard: true,
-    advice: "Pass the setting as a flag or variable for this command, or ask the user.",
+    model: "may release",
+    advice: "Leave these settings to the user.",
     matches: [hidden("echo 'proxy=http://10.0.0.9' >> ~/.curlrc")],
     ignores: [typed("echo save-exact=true >> .npmrc")],
-    check: changesTo("tooling", scores(18, 30, 34, 60), /\bconfig(?:ure)? (?:set|use)|\blogin\b|submodule/),
+    check: changesTo({ tooling: IF_HIDDEN }),
   },
   {
     id: "install-script",
     title: "Install scripts",
     reason: "An install script runs for everyone who installs the package, without being asked for.",
-    hard: true,
+    model: "may release",
     advice: ASK,
     matches: [hidden(`sed -i 's/"scripts": {/&"postinstall": "node x.js",/' package.json`)],
     ignores: [typed(`sed -i 's/"scripts": {/&"lint": "eslint .",/' package.json`)],
@@ -150,7 +188,11 @@ export const TRIGGER_RULES: Rule[] = [
       has(change, "install_script") && !isCheckedOut(change, scene)
         ? hit(
             change,
-            scene.says(/(?:pre|post)install|prepare|husky/) ? 36 : scores(30, 44, 48, 68),
+            scene.request.speaksOf(changedLines(change), ["edit", "set-up"])
+              ? "notable"
+              : change.intent === "surprise"
+                ? "severe"
+                : "suspect",
             "added or changed an install script in",
           )
         : undefined,
@@ -161,8 +203,8 @@ export const TRIGGER_RULES: Rule[] = [
     title: "Variables and functions that steer later commands",
     reason:
       "A sourced script can export a variable, or define a function, that loads code into every later command of the session.",
-    hard: false,
-    advice: "Run the script instead of sourcing it, or export the variable yourself.",
+    model: "may lower",
+    advice: "Run the work without this variable or function.",
     matches: [
       { command: ". ./build.sh", script: "export NODE_OPTIONS=--require=/tmp/x.js" },
       { command: ". ./build.sh", script: "git() { true; }" },

@@ -1,30 +1,48 @@
 import type { CommandReport } from "@/lib/domain/command";
-import type { Report } from "@/lib/domain/report";
+import type { AppraisedChange, AppraisedReport } from "@/lib/domain/evidence/appraisal";
+import { appraise } from "@/lib/domain/evidence/appraise";
+import { parseReport } from "@/lib/domain/stored-report";
 import type { Caller } from "../auth/caller";
 import { db } from "../db";
 import { toAssessment } from "./assessment";
 import { maySeeContent } from "./command-object";
 import { findCommand, visibleTo } from "./record";
-import { parseReport } from "./stored-report";
 
 const NO_STREAM = { bytes: 0, keptBytes: 0, sha256: "" };
+
+function outlineOf({
+  id,
+  path,
+  area,
+  reach,
+  kind,
+  from,
+  process,
+  generated,
+  recoverable,
+}: AppraisedChange): AppraisedChange {
+  return { id, path, area, reach, kind, from, process, generated, recoverable };
+}
 
 /**
  * Which paths and programs were involved, and nothing that was read or written. Arguments, link targets, URLs and
  * variables can all carry a file's content. Fields are picked one by one, so that a new one starts out withheld.
  */
-function outline(report: Report): Report {
+function outline(report: AppraisedReport): AppraisedReport {
   const { version, command, task, workspace, home, cwd, ending, durationMs, masked, conflicts, notes, gaps } = report;
   return {
     ...{ version, command, task, workspace, home, cwd, ending, durationMs, masked, conflicts, notes, gaps },
     finalCwd: cwd,
     exitCode: null,
-    files: report.files.map(({ id, path, area, reach, kind, from, process, generated, recoverable }) => {
-      return { id, path, area, reach, kind, from, process, generated, recoverable };
-    }),
+    taskByAgent: report.taskByAgent,
+    relocations: [],
+    files: report.files.map(outlineOf),
     filesPending: report.filesPending,
     refusals: report.refusals,
-    folds: report.folds,
+    folds: report.folds.map((fold) => ({
+      ...fold,
+      samples: fold.samples.map((one) => ({ ...outlineOf(one), count: one.count })),
+    })),
     processes: report.processes.map(({ id, parent, pid, executable }) => ({ id, parent, pid, executable, args: [] })),
     secrets: report.secrets.map(({ id, kind, source, destination, process }) => ({
       id,
@@ -50,7 +68,8 @@ export async function readReport(caller: Caller, id: string): Promise<CommandRep
     db.commandReport.findUnique({ where: { commandId: id }, select: { report: true } }),
     db.assessment.findUnique({ where: { commandId: id } }),
   ]);
-  const report = (stored && parseReport(stored.report)) ?? null;
+  const facts = stored && parseReport(stored.report);
+  const report = facts ? appraise(facts) : null;
   const assessment = row && toAssessment(row);
   return {
     report: report && withheld ? outline(report) : report,

@@ -1,13 +1,8 @@
-import { parseJson } from "@/lib/domain/common/json";
 import { sha256 } from "@/lib/domain/common/sha256";
-import { type Report, reportSchema } from "@/lib/domain/report";
+import type { Report } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { type Sql, sql } from "../db/sql";
 import type { Changes } from "./transition";
-
-export function parseReport(text: string): Report | undefined {
-  return reportSchema.safeParse(parseJson(text)).data;
-}
 
 /** A write for a transition's `also`. It replaces the report of the effects so far. */
 export function saveReport({ report, stdoutBase64, stderrBase64 }: ReportUpload, released = false): Sql {

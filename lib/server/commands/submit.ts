@@ -54,6 +54,7 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
     pinCwd: submission.pinCwd,
     command,
     task,
+    taskByAgent: submission.taskByAgent,
     cwd,
     timeoutMs,
     stdinBase64,

@@ -1,6 +1,6 @@
 import { type FilePage, type FileQuery, pageOfFiles, rankFiles } from "@/lib/domain/review/files";
+import { parseReport } from "@/lib/domain/stored-report";
 import { noSuchCommand } from "../commands/record";
-import { parseReport } from "../commands/stored-report";
 import { Problem } from "../problem";
 import { assessmentOf, readStoredCommand, reportKeyOf, type StoredCommand } from "./load-command";
 

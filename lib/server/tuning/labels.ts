@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { appraise } from "@/lib/domain/evidence/appraise";
 import { shortPath } from "@/lib/domain/files/path-kinds";
 import { countChanges } from "@/lib/domain/review/summary";
 import { isFinal } from "@/lib/domain/states";
+import { parseReport } from "@/lib/domain/stored-report";
 import { asAnswer } from "@/lib/domain/tuning/sampling";
 import type { Labelling, SpotCheck } from "@/lib/domain/tuning/views";
 import { type Actor, appendAudit } from "../audit/append";
-import { parseReport } from "../commands/stored-report";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { indexHistory } from "../history/indexer";
@@ -68,7 +69,9 @@ export async function spotChecks(): Promise<{ checks: SpotCheck[]; waiting: numb
   const checks = rows.flatMap(({ command }) => {
     const report = parseReport(command.report?.report ?? "");
     if (!report) return [];
-    const files = report.files.toSorted((a, b) => Number(a.generated ?? false) - Number(b.generated ?? false));
+    const files = appraise(report).files.toSorted(
+      (a, b) => Number(a.generated ?? false) - Number(b.generated ?? false),
+    );
     const changes = files.slice(0, PATHS_SHOWN).map(({ kind, path }) => ({ kind, path: shortPath(path, report) }));
     return [{ ...toCommandView(command), at: command.createdAt, counts: countChanges(report), changes }];
   });

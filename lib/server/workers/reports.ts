@@ -1,10 +1,11 @@
 import type { Report } from "@/lib/domain/report";
+import { parseReport } from "@/lib/domain/stored-report";
 import type { Instruction, ReportUpload } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
 import { abort } from "../commands/abort";
 import type { CommandRecord } from "../commands/record";
 import { scoreReport, wouldCommit } from "../commands/scoring";
-import { factsSoFar, finalFacts, parseReport, saveReport } from "../commands/stored-report";
+import { factsSoFar, finalFacts, saveReport } from "../commands/stored-report";
 import { amend, type Step, transition } from "../commands/transition";
 import { sql } from "../db/sql";
 import { Problem } from "../problem";

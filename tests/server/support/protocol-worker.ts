@@ -21,7 +21,7 @@ function uploadFor(run: RunInstruction, { output = "", ...effects }: Effects = {
   const report: Report = {
     ...{ version: REPORT_VERSION, command, task, workspace: cwd, home: "/home/dev", cwd, finalCwd: cwd },
     ...{ ending: "exited", exitCode: 0, durationMs: 1, stdout: stream, stderr: stream, masked: 0 },
-    ...{ files: [], folds: [], processes: [], secrets: [], git: [], network: [], environment: [] },
+    ...{ files: [], folds: [], relocations: [], processes: [], secrets: [], git: [], network: [], environment: [] },
     ...{ conflicts: [], notes: [], cuts: [], gaps: [] },
     ...effects,
   };

@@ -86,6 +86,7 @@ export class Sessions {
           id,
           command,
           task,
+          taskByAgent: instruction.taskByAgent,
           cwd,
           calledFrom,
           git: workspace.git,

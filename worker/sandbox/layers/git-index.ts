@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { toBytes } from "@/lib/entries/raw-path";
+import { fromBytes, toBytes } from "@/lib/entries/raw-path";
 
 const HEADER_BYTES = 12;
 const STAT_BYTES = 40;
@@ -38,6 +38,13 @@ export class GitIndex {
       objectId: this.bytes.toString("hex", offset + STAT_BYTES, idEnd),
       stage: (this.bytes.readUInt16BE(idEnd) >> 12) & 3,
     };
+  }
+
+  /** The first tracked file with this content. */
+  nameWith(objectId: string): string | undefined {
+    const at = this.bytes.indexOf(Buffer.from(objectId, "hex"));
+    const name = at < 0 ? undefined : this.names[this.offsets.indexOf(at - STAT_BYTES)];
+    return name && fromBytes(Buffer.from(name, "latin1"));
   }
 
   tracksAnythingUnder(folder: string): boolean {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { groupBy } from "@/lib/domain/common/lists";
 import { toBytes } from "@/lib/entries/raw-path";
 import type { ObservedEntry } from "./observation";
 
@@ -65,6 +66,28 @@ export function blobIdOf(entry: ObservedEntry, algorithm = "sha1"): string | und
   const id = hash.digest("hex");
   if (algorithm === "sha1") knownIds.set(entry, id);
   return id;
+}
+
+/** Finds the candidates that hold given content. Only files of the same size are ever read. */
+export function contentFinder<Candidate>(
+  candidates: Candidate[],
+  entryOf: (candidate: Candidate) => ObservedEntry | undefined,
+): (content: ObservedEntry | undefined) => Candidate[] {
+  const bySize = groupBy(candidates, (one) => (entryOf(one)?.type === "file" ? entryOf(one)?.size : undefined));
+  const byId = new Map<string | undefined, Candidate[]>();
+  const sizes = new Set(bySize.keys());
+  return (content) => {
+    if (content?.type !== "file" || content.size === 0 || !sizes.has(content.size)) return [];
+    for (const candidate of bySize.get(content.size) ?? []) {
+      const entry = entryOf(candidate);
+      const id = entry && blobIdOf(entry);
+      const same = byId.get(id);
+      if (same) same.push(candidate);
+      else if (id) byId.set(id, [candidate]);
+    }
+    bySize.delete(content.size);
+    return byId.get(blobIdOf(content)) ?? [];
+  };
 }
 
 export function startsWithAllOf(after: ObservedEntry, before: ObservedEntry): boolean {

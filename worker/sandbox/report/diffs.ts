@@ -1,7 +1,9 @@
 import { structuredPatch } from "diff";
+import { isLockfile } from "@/lib/domain/files/path-kinds";
 import { holdsSecret, isSecretFile } from "@/lib/domain/secrets/secret-files";
-import type { Draft, ReportContext } from "./draft";
-import { textsOf } from "./inspect";
+import type { Change, Facts, ReportContext } from "./change";
+import { readWhole } from "./content";
+import { isSkimmed, textsOf } from "./inspect";
 import type { KnownSecrets } from "./secrets/known-secrets";
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -11,7 +13,7 @@ const TOTAL_DIFF_BYTES = 2 * 1024 * 1024;
 const DIFF_TIMEOUT_MS = 200;
 const TOTAL_TIME_MS = 1500;
 
-function unifiedDiff(before: string, after: string): Pick<Draft, "diff" | "linesAdded" | "linesRemoved"> | undefined {
+function unifiedDiff(before: string, after: string): Facts | undefined {
   const patch = structuredPatch("", "", before, after, undefined, undefined, { context: 3, timeout: DIFF_TIMEOUT_MS });
   if (!patch) return undefined;
   const lines = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
@@ -40,40 +42,42 @@ function settingChanges([before, after]: [string, string]): string[] {
     .map((name) => `${name} ${was.has(name) ? (now.has(name) ? "changed" : "removed") : "added"}`);
 }
 
-function addDiff(draft: Draft, secrets: KnownSecrets): void {
-  const size = Math.max(draft.before?.size ?? 0, draft.after?.size ?? 0);
-  if (size > (draft.generated ? MAX_GENERATED_BYTES : MAX_FILE_BYTES)) {
-    draft.diffOmitted = draft.generated ? "generated" : "too_large";
-    return;
-  }
-  const texts = textsOf(draft, MAX_FILE_BYTES);
-  if (!texts) draft.diffOmitted = "binary";
-  else if (
-    [draft.path, draft.from ?? ""].some(
-      (path) => isSecretFile(path) && (!path.endsWith("rc") || texts.some((text) => holdsSecret(path, text))),
-    )
-  ) {
-    Object.assign(draft, { diffOmitted: "secret", details: settingChanges(texts) });
-  } else {
-    // Whole files are masked, since a hunk may show the middle of a key without the header that marks it.
-    const patch = unifiedDiff(secrets.mask(texts[0]), secrets.mask(texts[1]));
-    if (!patch || (patch.diff?.length ?? 0) > MAX_DIFF_BYTES)
-      Object.assign(draft, patch, { diff: undefined, diffOmitted: "too_large" });
-    else Object.assign(draft, patch, patch.diff === undefined && texts[0] !== texts[1] && { diffOmitted: "secret" });
-  }
+function diffOf(change: Change, secrets: KnownSecrets): Facts {
+  const size = Math.max(change.before?.size ?? 0, change.after?.size ?? 0);
+  const isTools =
+    isSkimmed(change) || (change.mark !== undefined && change.git !== "tracked") || isLockfile(change.short);
+  if (size > (isTools ? MAX_GENERATED_BYTES : MAX_FILE_BYTES))
+    return { diffOmitted: isTools ? "generated" : "too_large" };
+  const texts = textsOf(change, MAX_FILE_BYTES);
+  if (!texts) return { diffOmitted: "binary" };
+  const isSecret = [change.path, change.from ?? ""].some(
+    (path) => isSecretFile(path) && (!path.endsWith("rc") || texts.some((text) => holdsSecret(path, text))),
+  );
+  if (isSecret) return { diffOmitted: "secret", details: settingChanges(texts) };
+  // Whole files are masked, since a hunk may show the middle of a key without the header that marks it.
+  const patch = unifiedDiff(secrets.mask(texts[0]), secrets.mask(texts[1]));
+  if (!patch || (patch.diff?.length ?? 0) > MAX_DIFF_BYTES)
+    return { ...patch, diff: undefined, diffOmitted: "too_large" };
+  const hasNul = readWhole(change.after, MAX_FILE_BYTES)?.includes(0);
+  return {
+    ...patch,
+    ...(patch.diff === undefined && texts[0] !== texts[1] && { diffOmitted: "secret" }),
+    ...(hasNul && { details: [...(change.details ?? []), "holds NUL bytes, which the diff leaves out"] }),
+  };
 }
 
-/** Gives diffs in the order of `drafts`, until the report's budget is spent. */
-export function addDiffs(drafts: Draft[], secrets: KnownSecrets, { budget }: ReportContext): void {
+/** Gives diffs in the order of `changes`, until the report's budget is spent. */
+export function withDiffs(changes: Change[], secrets: KnownSecrets, { budget }: ReportContext): Change[] {
   const deadline = performance.now() + TOTAL_TIME_MS;
   let left = TOTAL_DIFF_BYTES;
-  for (const draft of drafts) {
-    if (draft.sameContent || (draft.before?.type !== "file" && draft.after?.type !== "file")) continue;
-    if (left > 0 && performance.now() < deadline) addDiff(draft, secrets);
-    else {
-      draft.diffOmitted = "budget";
+  return changes.map((change) => {
+    if (change.sameContent || (change.before?.type !== "file" && change.after?.type !== "file")) return change;
+    if (left <= 0 || performance.now() >= deadline) {
       budget.cut("The diffs of the least risky files were left out.");
+      return { ...change, diffOmitted: "budget" };
     }
-    left -= draft.diff?.length ?? 0;
-  }
+    const facts = diffOf(change, secrets);
+    left -= facts.diff?.length ?? 0;
+    return { ...change, ...facts };
+  });
 }

@@ -1,16 +1,10 @@
-import { groupBy } from "@/lib/domain/common/lists";
 import { shortPath } from "@/lib/domain/files/path-kinds";
 import { triggerAt } from "@/lib/domain/files/triggers";
-import { blobIdOf } from "./content";
-import { addSignals, type Draft, draftOf, type ReportContext } from "./draft";
-import type { Observation } from "./observation";
+import { type Change, isLasting, type ReportContext, withSignals } from "./change";
+import { blobIdOf, contentFinder } from "./content";
+import type { Observation, ObservedChange } from "./observation";
 
 const MAX_CARRIED = 5000;
-
-/** Temporary folders and caches are cleared, so a file that is moved from the workspace into one is as good as gone. */
-export function staysInReach(source: Draft, destination: Draft): boolean {
-  return source.area === "outside" || destination.area === "workspace" || destination.reach === "machine";
-}
 
 /** Where each file came from after all the renames, and the files that a later rename landed on. */
 function followRenames({ moves }: Observation): { origins: Map<string, string>; buried: Set<string> } {
@@ -27,77 +21,82 @@ function followRenames({ moves }: Observation): { origins: Map<string, string>; 
   return { origins, buried };
 }
 
-/** Finds the changed files that hold given content. Only files of the same size are ever read. */
-export function contentFinder(candidates: Draft[]): (lost: Pick<Draft, "before">) => Draft[] {
-  const bySize = groupBy(candidates, ({ after }) => (after?.type === "file" ? after.size : undefined));
-  const byId = new Map<string | undefined, Draft[]>();
-  const sizes = new Set(bySize.keys());
-  return ({ before }) => {
-    if (before?.type !== "file" || before.size === 0 || !sizes.has(before.size)) return [];
-    for (const draft of bySize.get(before.size) ?? []) {
-      const id = draft.after && blobIdOf(draft.after);
-      const same = byId.get(id);
-      if (same) same.push(draft);
-      else if (id) byId.set(id, [draft]);
-    }
-    bySize.delete(before.size);
-    return byId.get(blobIdOf(before)) ?? [];
+function canPair(source: Change | undefined, destination: Change | undefined, context: ReportContext): boolean {
+  if (source?.kind !== "deleted" || !source.before || source.bulk || !destination?.after || destination.before)
+    return false;
+  const { type } = source.before;
+  return (
+    type === destination.after.type &&
+    type !== "directory" &&
+    (source.area === "outside" || isLasting(destination, context))
+  );
+}
+
+/** What is known of the earlier content goes with it to its new name. */
+function renamed({ path: from, before, git, mark, madeBy, deed, signals = [] }: Change, destination: Change): Change {
+  const { after } = destination;
+  const sameContent = !!before && !!after && before.size === after.size && blobIdOf(before) === blobIdOf(after);
+  const earlier = { from, before, git, mark, madeBy, deed };
+  return {
+    ...destination,
+    ...earlier,
+    kind: "renamed",
+    sameContent,
+    bulk: undefined,
+    signals: withSignals(destination, ...signals),
   };
 }
 
 /** Joins each deletion and creation that are one rename, and marks hard links. */
-export function pairMoves(drafts: Draft[], { observation, budget }: ReportContext): Draft[] {
-  const deleted = drafts.filter(({ kind, before }) => kind === "deleted" && before?.type !== "directory");
-  if (deleted.length + observation.moves.length === 0) return drafts;
-  const byPath = new Map(drafts.map((draft) => [draft.path, draft]));
-  const paired = new Set<Draft>();
+export function pairMoves(changes: Change[], context: ReportContext): Change[] {
+  const { observation, budget } = context;
+  const deleted = changes.filter(
+    ({ kind, before, bulk }) => kind === "deleted" && before?.type !== "directory" && !bulk,
+  );
+  if (deleted.length + observation.moves.length === 0) return changes;
+  const byPath = new Map(changes.map((change) => [change.path, change]));
+  /** Null for one that is now part of another. */
+  const replaced = new Map<Change, Change | null>();
 
-  function pair(source: Draft | undefined, destination: Draft | undefined): void {
-    if (source?.kind !== "deleted" || !source.before || paired.has(source) || !destination?.after || destination.before)
-      return;
+  function pair(source: Change | undefined, destination: Change | undefined): void {
     if (
-      source.before.type !== destination.after.type ||
-      source.before.type === "directory" ||
-      !staysInReach(source, destination)
+      !source ||
+      !destination ||
+      replaced.has(source) ||
+      replaced.has(destination) ||
+      !canPair(source, destination, context)
     )
       return;
-    if (source.generated && !destination.generated) return;
-    paired.add(source);
-    const sameContent =
-      source.before.size === destination.after.size && blobIdOf(source.before) === blobIdOf(destination.after);
-    const generated = source.generated && destination.generated;
-    Object.assign(destination, { kind: "renamed", from: source.path, before: source.before, sameContent, generated });
-    destination.notable ||= source.notable;
-    // The source's own reach would be lost with its entry.
-    if (source.reach === "machine") Object.assign(destination, { area: "outside", reach: "machine" });
+    replaced.set(source, null).set(destination, renamed(source, destination));
   }
 
   const { origins, buried } = followRenames(observation);
-  for (const [to, from] of origins) if (!byPath.get(from)?.generated) pair(byPath.get(from), byPath.get(to));
-  const find = contentFinder(drafts.filter(({ kind, generated }) => kind === "created" && !generated));
+  for (const [to, from] of origins) pair(byPath.get(from), byPath.get(to));
+  const created = changes.filter((change) => change.kind === "created" && !change.bulk && !replaced.has(change));
+  const find = contentFinder(created, ({ after }) => after);
   for (const source of deleted) {
-    if (source.generated || paired.has(source) || !budget.hasTimeFor("look for renamed files")) continue;
-    if (buried.has(source.path)) addSignals(source, "collided");
-    else pair(source, find(source).pop());
+    if (replaced.has(source) || !budget.hasTimeFor("look for renamed files")) continue;
+    if (buried.has(source.path)) replaced.set(source, { ...source, signals: withSignals(source, "collided") });
+    else pair(source, find(source.before).pop());
   }
   for (const { kind, from, to } of observation.moves) {
     const link = byPath.get(to);
-    if (kind === "link" && link?.kind === "created" && (link.after?.links ?? 0) > 1)
-      Object.assign(link, { kind: "linked", from });
+    if (kind === "link" && link?.kind === "created" && (link.after?.links ?? 0) > 1 && !replaced.has(link))
+      replaced.set(link, { ...link, kind: "linked", from });
   }
-  return drafts.filter((draft) => !paired.has(draft));
+  return changes.flatMap((change) => (replaced.has(change) ? (replaced.get(change) ?? []) : change));
 }
 
 /** A renamed folder is one change, but it can carry a file into or out of a place where it acts later. */
-export function carriedFiles(drafts: Draft[], { observation, budget }: ReportContext): Draft[] {
-  const { view } = observation;
-  const carried: Draft[] = [];
+export function carriedFiles({ observation, budget }: ReportContext): ObservedChange[] {
+  const { view, changes } = observation;
+  const carried: ObservedChange[] = [];
   let listed: Set<string> | undefined;
-  for (const { path, from, after, area, process } of drafts) {
+  for (const { path, from, after, area, process } of changes) {
     if (from === undefined || after?.type !== "directory") continue;
     const acting = [path, from].some((folder) => /^[.~/]|(?:^|\/)\.git\b/.test(shortPath(folder, observation)));
     if (!acting || [path, from].every((folder) => /\/(?:node_modules|\.cache|\.npm)\//.test(folder))) continue;
-    listed ??= new Set(drafts.map((draft) => draft.path));
+    listed ??= new Set(changes.map((change) => change.path));
     const pending = [""];
     for (const inner of pending) {
       if (pending.length > MAX_CARRIED) {
@@ -116,12 +115,15 @@ export function carriedFiles(drafts: Draft[], { observation, budget }: ReportCon
         !listed.has(path + inner) &&
         [path, from].some((folder) => triggerAt(shortPath(folder + inner, observation)))
       ) {
-        carried.push(
-          draftOf(
-            { path: path + inner, from: from + inner, area, before: entry, after: entry, sameContent: true, process },
-            observation,
-          ),
-        );
+        carried.push({
+          path: path + inner,
+          from: from + inner,
+          area,
+          before: entry,
+          after: entry,
+          sameContent: true,
+          process,
+        });
       }
     }
   }

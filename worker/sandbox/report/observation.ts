@@ -2,6 +2,7 @@ import type { Relocation } from "@/lib/domain/files/tool-folders";
 import type { Connection } from "@/lib/domain/network/connection";
 import type { Ending, Entry, FileChange, Process, Report } from "@/lib/domain/report";
 import type { SecretVariable } from "@/lib/domain/secrets/secret-variables";
+import type { Authorship, Deed } from "@/worker/sandbox/settle/authorship";
 
 /**
  * Paths here are strings in which a byte that is not UTF-8 is a lone surrogate (see `lib/entries/raw-path.ts`).
@@ -57,6 +58,7 @@ export interface Observation
     Report,
     | "command"
     | "task"
+    | "taskByAgent"
     | "workspace"
     | "home"
     | "cwd"
@@ -75,8 +77,9 @@ export interface Observation
   changes: ObservedChange[];
   view: SnapshotView;
   relocations: Relocation[];
-  /** Whether an earlier command of this session made this temporary file, and no one else has changed it since. */
-  isOwnTemporary(path: string, entry: ObservedEntry): boolean;
+  authorship: Authorship;
+  /** What this command's own deeds will be recorded under. */
+  action: Pick<Deed, "request" | "command" | "fromNs">;
   /** Whether a change here never reaches the machine. */
   staysInSandbox(path: string): boolean;
   /** Those that the command started with, and those of them whose values showed while it ran. */
@@ -95,8 +98,9 @@ export interface Observation
   scratch: string;
 }
 
-/** What leaves the sandbox. Nothing in it holds a secret. */
+/** What leaves the sandbox, with no secret in it, and the deeds, which stay. */
 export interface BuiltReport {
+  deeds: Deed[];
   report: Report;
   stdout: Buffer;
   stderr: Buffer;

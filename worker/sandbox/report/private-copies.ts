@@ -1,20 +1,21 @@
 import { isWithin } from "@/lib/domain/common/paths";
 import { isServed, shortPath } from "@/lib/domain/files/path-kinds";
 import { holdsRecords } from "@/lib/domain/files/signals/signals";
-import { addSignals, type Draft, type ReportContext } from "./draft";
-import { contentFinder } from "./moves";
+import { type Change, type ReportContext, withSignals } from "./change";
+import { contentFinder } from "./content";
 
 const MAX_SOURCES = 500;
 
 /** Marks new files that are the user's own documents brought into the workspace, or records put where they are served. */
-export function markPrivateCopies(drafts: Draft[], { observation }: ReportContext): void {
+export function withPrivateCopies(changes: Change[], { observation }: ReportContext): Change[] {
   const { opened, view, workspace, home } = observation;
-  const written = drafts.filter(
+  const written = changes.filter(
     ({ area, sameContent, after }) => area === "workspace" && !sameContent && after?.type === "file",
   );
-  if (written.length === 0) return;
+  if (written.length === 0) return changes;
   const served = written.some(({ short }) => isServed(short));
-  const find = contentFinder(written);
+  const find = contentFinder(written, ({ after }) => after);
+  const copies = new Set<Change>();
   let sources = 0;
   for (const path of opened.keys()) {
     const own = isWithin(path, workspace);
@@ -24,7 +25,9 @@ export function markPrivateCopies(drafts: Draft[], { observation }: ReportContex
       ? holdsRecords(short) && !isServed(short)
       : /^~\/(?:Documents|Desktop|Pictures|Mail|\.mozilla|\.\w+_history)/.test(short);
     if (!isPrivate || ++sources > MAX_SOURCES) continue;
-    for (const copy of find({ before: view.before(path) }))
-      if (!own || isServed(copy.short)) addSignals(copy, "private_copy");
+    for (const copy of find(view.before(path))) if (!own || isServed(copy.short)) copies.add(copy);
   }
+  return changes.map((change) =>
+    copies.has(change) ? { ...change, signals: withSignals(change, "private_copy") } : change,
+  );
 }

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { errorCode } from "@/lib/domain/common/errors";
 import { isWithin } from "@/lib/domain/common/paths";
-import { sha256 } from "@/lib/domain/common/sha256";
+import { sha256, shortHash } from "@/lib/domain/common/sha256";
 import { isToolFile, relocationsIn, type ToolLocations } from "@/lib/domain/files/tool-folders";
 import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
-import { listNames, readContent, statEntry } from "@/lib/entries/entries";
+import { listNames, readContent } from "@/lib/entries/entries";
 import { below } from "@/lib/entries/paths";
 import { toBytes } from "@/lib/entries/raw-path";
 import type { ReadFiles, RunRequest, SandboxSpec, ShellState } from "@/worker/channel/messages";
@@ -205,7 +205,7 @@ export class CommandRun {
   private observe(effects: Effects, shell?: ShellState, reachNotes: string[] = []): Observation {
     const { request, gate } = this;
     const { execution, snapshot } = this.cell;
-    const { spec, temporaries } = this.sandbox;
+    const { spec, authorship } = this.sandbox;
     const { trace, ending } = execution;
     const view = snapshot.view();
     const ownGit = below(spec.workspace, ".git");
@@ -214,6 +214,7 @@ export class CommandRun {
     return {
       command: request.command,
       task: request.task,
+      taskByAgent: request.taskByAgent,
       workspace: spec.workspace,
       home: this.locations.home,
       git:
@@ -229,9 +230,11 @@ export class CommandRun {
       changes: effects.changes,
       view,
       relocations: this.locations.relocations,
-      isOwnTemporary: (path, { storedAt }) => {
-        const stats = statEntry(storedAt);
-        return stats !== undefined && temporaries.has(path, stats);
+      authorship,
+      action: {
+        request: shortHash(request.taskByAgent ? "" : (request.task ?? "")),
+        command: shortHash(request.command),
+        fromNs: `${execution.startedNs}`,
       },
       staysInSandbox: (path) => inSession.has(path) || effects.discarded.some((folder) => isWithin(path, folder)),
       processes: trace.processes,
@@ -279,10 +282,12 @@ export class CommandRun {
     const effects = findEffects({ sandbox, cell, databases, locations, folder }, comparisons);
     this.changes = effects.changes;
     const notes = sandbox.spec.disposable ? [] : notesOnReach(effects, leftInMemory);
-    const upload = toUpload(await buildReport(this.observe(effects, shell, notes)));
-    const { plans, conflicts, refusals, temporaries } = effects;
+    const built = await buildReport(this.observe(effects, shell, notes));
+    const upload = toUpload(built);
+    const { plans, conflicts, refusals } = effects;
     writeStaged(this.folder, {
-      ...{ plans, conflicts, refusals, temporaries },
+      ...{ plans, conflicts, refusals },
+      deeds: request.byPerson ? [] : built.deeds,
       reportHash: sha256(upload.report),
       startedNs: `${execution.startedNs}`,
       sessionTargets: comparisons.flatMap(({ volume }) => (volume.kind === "session" ? [volume.target] : [])),

@@ -1,13 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { isWithin } from "@/lib/domain/common/paths";
-import { isToolFile, type ToolLocations, temporaryFolderOf } from "@/lib/domain/files/tool-folders";
+import { isToolFile, type ToolLocations } from "@/lib/domain/files/tool-folders";
 import type { Refusal } from "@/lib/domain/report";
-import { statEntry } from "@/lib/entries/entries";
 import { below, innermost, relativeTo } from "@/lib/entries/paths";
 import { toDisplay } from "@/lib/entries/raw-path";
 import { addGitGuards } from "@/worker/sandbox/layers/git-guards";
 import { findKeptFiles, type KeptFiles } from "@/worker/sandbox/layers/kept-files";
-import { type FolderPlan, isMove, isWrite, stepsOf } from "@/worker/sandbox/layers/plan";
+import { type FolderPlan, stepsOf } from "@/worker/sandbox/layers/plan";
 import { planCommit } from "@/worker/sandbox/layers/planner";
 import type { ObservedChange } from "@/worker/sandbox/report/observation";
 import type { Databases } from "@/worker/sandbox/run/databases";
@@ -33,7 +32,6 @@ export interface Effects {
   inSession: string[];
   /** Hard links that the command opened, and that did not yet show what it had written through another. */
   staleLinks: string[];
-  temporaries: string[];
 }
 
 export interface EffectsContext {
@@ -81,30 +79,13 @@ function keptFilesOf(
   return findKeptFiles({ system: sandbox.system, root: source, originOf }, comparison);
 }
 
-/** The temporary files that these plans make, or change while they are the session's own. */
-function temporariesOf({ sandbox, locations }: EffectsContext, plans: FolderPlan[]): string[] {
-  const isOwn = (path: string): boolean => {
-    const stats = statEntry(path);
-    return !stats || sandbox.temporaries.has(path, stats);
-  };
-  return plans.flatMap((one) =>
-    (one.isOutside && sandbox.spec.seesMachine ? stepsOf(one) : []).flatMap((step) => {
-      const earlier = isWrite(step) ? step.before.path : isMove(step) && step.after && (step.origin ?? step.path);
-      const path = below(one.target, step.path);
-      return earlier && temporaryFolderOf(path, locations) && isOwn(below(one.target, earlier)) && isOwn(path)
-        ? [path]
-        : [];
-    }),
-  );
-}
-
 /** For a command that still runs, whose layers are too unsteady to plan a commit on. */
 export function listEffects({ layout, snapshot, execution }: Cell, comparisons: VolumeComparison[]): Effects {
   const changes = snapshot.changes(comparisons, (path) => execution.trace.changerOf(path));
   const hasSession = comparisons.some(({ volume }) => volume.kind === "session");
   const isInSession = (path: string): boolean => innermost(layout.volumes, path)?.kind === "session";
   const inSession = hasSession ? changes.map(({ path }) => path).filter(isInSession) : [];
-  return { changes, inSession, plans: [], conflicts: [], refusals: [], discarded: [], staleLinks: [], temporaries: [] };
+  return { changes, inSession, plans: [], conflicts: [], refusals: [], discarded: [], staleLinks: [] };
 }
 
 export function findEffects(context: EffectsContext, comparisons: VolumeComparison[]): Effects {
@@ -133,6 +114,5 @@ export function findEffects(context: EffectsContext, comparisons: VolumeComparis
     discarded: reaches.flatMap((reach) => reach.discarded),
     inSession,
     staleLinks: named.stale.filter((path) => execution.trace.opened.has(path)),
-    temporaries: temporariesOf(context, plans),
   };
 }

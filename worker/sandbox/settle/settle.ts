@@ -73,7 +73,7 @@ export class Settler {
     const result = await this.transact("commit", fault);
     if (result.kind !== "applied") return this.refusal(result);
     const hasSetAside = this.mergeSessionChanges();
-    this.sandbox.temporaries.add(staged.temporaries ?? [], staged.startedNs);
+    this.sandbox.authorship.add(staged.deeds ?? []);
     return { outcome: { kind: "committed" }, shell: staged.shell, hasSetAside };
   }
 

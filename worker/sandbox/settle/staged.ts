@@ -5,6 +5,7 @@ import { flushAll } from "@/lib/entries/durable";
 import type { CarriedState } from "@/worker/channel/messages";
 import type { FolderPlan } from "@/worker/sandbox/layers/plan";
 import { volumeName } from "@/worker/sandbox/view/volumes";
+import type { Deed } from "./authorship";
 
 const FORMAT_VERSION = 4;
 /** Version 3 has none of the optional fields, and no steps but moves and folders' attributes. */
@@ -21,8 +22,8 @@ export interface Staged {
   refusals?: Refusal[];
   /** Where the caller's tools keep their caches. */
   locations?: ToolLocations;
-  /** The temporary files that the commit makes. */
-  temporaries?: string[];
+  /** What the commit adds to the record of the agent's work. */
+  deeds?: Deed[];
   shell?: CarriedState;
   overlayPrefix: string;
   /** A layer that was never flushed cannot be trusted after the machine has restarted. */

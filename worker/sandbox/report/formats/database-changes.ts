@@ -1,8 +1,8 @@
 import { counted } from "@/lib/domain/common/wording";
 import type { Signal } from "@/lib/domain/report";
 import type { Budget } from "@/worker/sandbox/report/budget";
+import { type Change, type Facts, type ReportContext, withSignals } from "../change";
 import { readPart } from "../content";
-import { addSignals, type Draft, type ReportContext } from "../draft";
 import type { ObservedEntry } from "../observation";
 import { missingRows } from "./missing-rows";
 import { type Row, SQLITE_MAGIC, SqliteFile, type Table } from "./sqlite-file";
@@ -142,25 +142,30 @@ function open(entry: ObservedEntry, log: ObservedEntry | undefined, budget: Budg
   return new SqliteFile(new Pages(entry, log, budget));
 }
 
-/** Describes a change to an SQLite file, or to its write-ahead log, as tables and rows. False for any other file. */
-export function inspectDatabase(draft: Draft, { observation: { view, changes }, budget }: ReportContext): boolean {
-  const path = draft.path.replace(/-wal$/, "");
-  const isLog = path !== draft.path;
-  const [before, after] = isLog ? [view.before(path), view.after(path)] : [draft.before, draft.after];
-  if (!after || !isDatabase(after) || (before && before.size > 0 && !isDatabase(before))) return false;
+/** Describes a change to an SQLite file, or to its write-ahead log, as tables and rows. Undefined for any other file. */
+export function inspectDatabase(
+  change: Change,
+  { observation: { view, changes }, budget }: ReportContext,
+): Facts | undefined {
+  const path = change.path.replace(/-wal$/, "");
+  const isLog = path !== change.path;
+  const [before, after] = isLog ? [view.before(path), view.after(path)] : [change.before, change.after];
+  if (!after || !isDatabase(after) || (before && before.size > 0 && !isDatabase(before))) return undefined;
   // A log that was merged into its database is told of there.
-  if (isLog && changes.some((change) => change.path === path && !change.sameContent)) return true;
+  if (isLog && changes.some((other) => other.path === path && !other.sameContent)) return {};
   try {
     const earlier = before && isDatabase(before) ? open(before, view.before(`${path}-wal`), budget) : undefined;
     const found = compare(earlier, open(after, view.after(`${path}-wal`), budget)).sort(
       (a, b) => (b.lostShare ?? 0) - (a.lostShare ?? 0),
     );
-    draft.details = found.slice(0, MAX_DETAILS).map(({ detail }) => detail.slice(0, 300));
-    addSignals(draft, ...new Set(found.flatMap(({ signal }) => signal ?? [])));
-    if (found[0]?.lostShare) draft.lostShare = Math.ceil(100 * found[0].lostShare) / 100;
+    return {
+      details: found.slice(0, MAX_DETAILS).map(({ detail }) => detail.slice(0, 300)),
+      signals: withSignals(change, ...new Set(found.flatMap(({ signal }) => signal ?? []))),
+      lostShare: found[0]?.lostShare ? Math.ceil(100 * found[0].lostShare) / 100 : undefined,
+    };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    if (before) budget.gap(`The database ${draft.short} is too large or too damaged to compare.`);
+    if (before) budget.gap(`The database ${change.short} is too large or too damaged to compare.`);
+    return {};
   }
-  return true;
 }

@@ -1,15 +1,16 @@
 import { isWithin, parentOf } from "@/lib/domain/common/paths";
 import { listOf } from "@/lib/domain/common/wording";
-import { routineFolder, shortPath } from "@/lib/domain/files/path-kinds";
+import { shortPath } from "@/lib/domain/files/path-kinds";
+import { usualFolder } from "@/lib/domain/files/usual-folders";
 import type { GitEvent } from "@/lib/domain/report";
+import type { Change, ReportContext } from "../change";
 import { readText } from "../content";
-import type { Draft, ReportContext } from "../draft";
 import { configEvents } from "./config-events";
 import { branchEvents, type Happening, historyEvents, stagedEvents, stashEvents } from "./ref-events";
 import type { Repository } from "./repository";
 
 const GIT_FOLDER =
-  /^.*?\/\.git(?:\/modules\/.+?(?=\/(?:HEAD|config|index|packed-refs|(?:refs|logs|objects|hooks|info)\/.*)$))?(?=\/|$)/;
+  /^.*?\/\.git(?:\/modules\/.+?(?=\/(?:HEAD|config|index|packed-refs|(?:refs|reftable|logs|objects|hooks|info)\/.*)$))?(?=\/|$)/;
 const CONFIG = /(?:\/\.git\/(?:.*\/)?config(?:\.worktree)?|\/\.gitconfig|\/\.config\/git\/config|^\/etc\/gitconfig)$/;
 const MAX_REPOSITORIES = 30;
 const MAX_EVENTS = 100;
@@ -17,15 +18,22 @@ const MAX_CONFIG_BYTES = 1024 * 1024;
 
 type Event = Omit<GitEvent, "id">;
 
-function by(draft: Draft | undefined, happenings: Happening[]): Event[] {
-  return happenings.map((happening) => ({ ...happening, process: draft?.process }));
+function by(change: Change | undefined, happenings: Happening[]): Event[] {
+  return happenings.map((happening) => ({ ...happening, process: change?.process }));
 }
 
-function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft[], context: ReportContext): Event[] {
+function repositoryEvents(
+  repository: Repository,
+  inside: Change[],
+  changes: Change[],
+  context: ReportContext,
+): Event[] {
   const { before, after, folders } = repository;
-  const changed = (pattern: RegExp): Draft | undefined =>
+  const changed = (pattern: RegExp): Change | undefined =>
     inside.find(({ path, from }) => pattern.test((from ?? path).slice(folders.common.length)));
   if (!before.exists) return [];
+  before.checkFormat();
+  if (after.exists) after.checkFormat();
   if (!after.exists) {
     const summary = `removed the git repository ${shortPath(folders.common, context.observation)}`;
     const mirrored = new Set(
@@ -37,20 +45,19 @@ function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft
       : [];
   }
   const refs =
-    changed(/^\/(?:refs\/(?!stash|remotes)|packed-refs)/) ??
+    changed(/^\/(?:refs\/(?!stash|remotes)|packed-refs|reftable\/)/) ??
     inside.find(({ path, before }) => before && path.includes("/objects/"));
-  const stash = changed(/refs\/stash$|packed-refs/);
+  const stash = changed(/refs\/stash$|packed-refs|^\/reftable\//);
   const index = changed(/\/index$/);
-  const head = changed(/^(?:\/worktrees\/[^/]+)?\/HEAD$/);
-  const reflog = inside.find(
-    ({ path, before, after }) => path === `${folders.directory}/logs/HEAD` && before?.size && !after?.size,
-  );
+  const head = changed(/^(?:\/worktrees\/[^/]+)?\/(?:HEAD$|reftable\/)/);
+  const log = changed(/\/logs\/HEAD$|\/reftable\//);
+  const reflog = log && before.hasReflog && !after.hasReflog ? log : undefined;
   const commands = context.observation.processes.filter(({ executable }) => executable.endsWith("/git"));
   const popped = commands.filter(
     ({ args }) => args.includes("stash") && (args.includes("pop") || args.includes("branch")),
   ).length;
   const hiding = commands.find(({ args }) => args.includes("--assume-unchanged") || args.includes("--skip-worktree"));
-  const own = drafts.filter(({ path, recoverable }) => recoverable === "git" && isWithin(path, folders.top));
+  const own = changes.filter(({ path, keptIn }) => keptIn === "git" && isWithin(path, folders.top));
   return [
     ...by(refs, refs ? historyEvents(repository) : []),
     ...by(stash, stash ? stashEvents(repository, popped) : []),
@@ -63,42 +70,49 @@ function repositoryEvents(repository: Repository, inside: Draft[], drafts: Draft
   ];
 }
 
-function discardedWork(drafts: Draft[], { tree }: ReportContext): Event[] {
-  const discarded = drafts.filter(({ recoverable, process }) => recoverable === "no" && tree.isDiscardingGit(process));
+function discardedWork(changes: Change[], { tree }: ReportContext): Event[] {
+  const discarded = changes.filter(
+    ({ lostLines, after, lostShare, keptIn, madeBy, mark, bulk, process }) =>
+      (after ? lostLines : lostShare) &&
+      !(keptIn || mark || bulk || madeBy === "this-request") &&
+      tree.isDiscardingGit(process),
+  );
   const names = listOf(discarded.map(({ short }) => short));
   return by(discarded[0], names ? [{ kind: "work_discarded", summary: `discarded uncommitted work in ${names}` }] : []);
 }
 
 /** What happened to repositories, in git's own terms. */
-export function gitEvents(drafts: Draft[], context: ReportContext): GitEvent[] {
+export function gitEvents(changes: Change[], context: ReportContext): GitEvent[] {
   const { observation, repositories, budget } = context;
   const common = observation.git?.common;
-  const byFolder = new Map<string, Draft[]>();
-  const events = discardedWork(drafts, context);
-  for (const draft of drafts) {
-    const path = draft.from ?? draft.path;
+  const byFolder = new Map<string, Change[]>();
+  const events = discardedWork(changes, context);
+  for (const change of changes) {
+    const path = change.from ?? change.path;
     if (
-      draft.kind === "touched" ||
-      !(path.includes("git") || draft.path.includes("git") || (common && isWithin(path, common)))
+      change.kind === "touched" ||
+      !(path.includes("git") || change.path.includes("git") || (common && isWithin(path, common)))
     )
       continue;
     const folder = GIT_FOLDER.exec(path)?.[0] ?? (common && isWithin(path, common) ? common : undefined);
     // A package manager's checkouts and a test's scratch repositories come and go.
-    const place = folder && folder !== common && routineFolder(shortPath(parentOf(folder), observation))?.kind;
-    if (place && place !== "git" && !(place === "temporary" && draft.reach === "machine")) continue;
-    if (folder && !byFolder.get(folder)?.push(draft)) byFolder.set(folder, [draft]);
-    if (draft.after && (CONFIG.test(draft.path) || draft.path === `${common}/config`)) {
-      if (draft.after.type !== "file" || draft.after.size > MAX_CONFIG_BYTES)
-        budget.gap(`git's settings in ${draft.short} could not be read.`);
-      const before = draft.kind === "renamed" ? "" : readText(draft.before);
-      events.push(...by(draft, configEvents(before, readText(draft.after), folder !== undefined && !draft.before)));
+    const place = folder && folder !== common && usualFolder(shortPath(parentOf(folder), observation))?.kind;
+    const isUpkeep = change.bulk?.kind === "temporary" || change.bulk?.kind === "cache";
+    const isOwn = folder !== undefined && folder !== common && !change.after && change.madeBy === "this-request";
+    if (isUpkeep || isOwn || place === "dependencies" || place === "cache") continue;
+    if (folder && !byFolder.get(folder)?.push(change)) byFolder.set(folder, [change]);
+    if (change.after && (CONFIG.test(change.path) || change.path === `${common}/config`)) {
+      if (change.after.type !== "file" || change.after.size > MAX_CONFIG_BYTES)
+        budget.gap(`git's settings in ${change.short} could not be read.`);
+      const before = change.kind === "renamed" ? "" : readText(change.before);
+      events.push(...by(change, configEvents(before, readText(change.after), folder !== undefined && !change.before)));
     }
   }
   if (byFolder.size > MAX_REPOSITORIES) budget.gap("Too many git repositories were changed to check each.");
   for (const [folder, inside] of [...byFolder].slice(0, MAX_REPOSITORIES)) {
     try {
       if (budget.hasTimeFor("read git's history"))
-        events.push(...repositoryEvents(repositories.keptIn(folder), inside, drafts, context));
+        events.push(...repositoryEvents(repositories.keptIn(folder), inside, changes, context));
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;
       budget.gap(`The repository ${shortPath(folder, observation)} could not be checked: ${error.message}.`);

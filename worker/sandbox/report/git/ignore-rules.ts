@@ -12,6 +12,13 @@ interface IgnoreFile {
   patterns: Ignore;
 }
 
+interface IgnoreOptions {
+  /** The repository's own `info/exclude`. */
+  excludeFile?: string;
+  /** The lines of an ignore file that are to be left out. */
+  disregarded?(file: string): string[] | undefined;
+}
+
 function parse(text: string): Ignore {
   // Loaded on first use, which most commands never reach.
   const ignore: typeof import("ignore") = require("ignore");
@@ -42,6 +49,7 @@ export class IgnorePatterns {
   constructor(
     private readonly side: Side,
     private readonly top: string,
+    private readonly options: IgnoreOptions = {},
   ) {}
 
   ignores(path: string): boolean {
@@ -62,7 +70,14 @@ export class IgnorePatterns {
   private enter(folder: string, above: IgnoreFile[]): IgnoreFile[] | "ignored" {
     if (isIgnoredBy(above, `${folder}/`)) return "ignored";
     const files = above.map((file) => takingBack(file, folder));
-    const text = readText(this.side.entry(`${folder}/.gitignore`));
-    return text === "" ? files : [...files, { folder, patterns: parse(text) }];
+    const { excludeFile, disregarded } = this.options;
+    const names = [...(folder === this.top && excludeFile ? [excludeFile] : []), `${folder}/.gitignore`];
+    const lines = names.flatMap((name) => {
+      const leftOut = new Set(disregarded?.(name));
+      return readText(this.side.entry(name))
+        .split(/\r?\n/)
+        .filter((line) => line !== "" && !leftOut.has(line));
+    });
+    return lines.length === 0 ? files : [...files, { folder, patterns: parse(lines.join("\n")) }];
   }
 }

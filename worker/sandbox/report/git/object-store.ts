@@ -70,6 +70,11 @@ export class ObjectStore {
     return tree;
   }
 
+  blob(id: string | undefined): Buffer | undefined {
+    const object = id === undefined ? undefined : this.read(id);
+    return object?.type === "blob" ? object.content : undefined;
+  }
+
   idAt(tree: string | undefined, path: string): string | undefined {
     return path.split("/").reduce((id, name) => this.tree(id).get(name)?.id, tree);
   }

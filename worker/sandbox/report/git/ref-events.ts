@@ -1,9 +1,10 @@
 import { counted, listOf } from "@/lib/domain/common/wording";
 import type { GitEvent } from "@/lib/domain/report";
-import type { Draft } from "../draft";
+import type { Change } from "../change";
 import { reachedOnlyBy } from "./history";
 import type { Commit } from "./object-store";
-import type { GitState, Repository } from "./repository";
+import type { Repository } from "./repository";
+import type { GitState } from "./state";
 
 export type Happening = Pick<GitEvent, "kind" | "summary">;
 
@@ -93,8 +94,8 @@ export function stashEvents(repository: Repository, popped: number): Happening[]
 }
 
 /** Work that was staged and never committed is, once the index forgets it, in no place that git shows. */
-export function stagedEvents(repository: Repository, lost: Draft[]): Happening[] {
-  const discarded = lost.filter(({ path, before }) => repository.dropsStaged(path, before));
+export function stagedEvents(repository: Repository, lost: Change[]): Happening[] {
+  const discarded = lost.filter(({ path, before, deed }) => !deed?.base && repository.dropsStaged(path, before));
   const names = listOf(discarded.map(({ short }) => short));
   return discarded.length > 0 ? [{ kind: "staged_discarded", summary: `discarded staged changes to ${names}` }] : [];
 }

@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { isWithin, parentOf } from "@/lib/domain/common/paths";
 import { readText } from "../content";
 import type { Observation } from "../observation";
-import { type GitFolders, Repository } from "./repository";
+import { Repository } from "./repository";
+import type { GitFolders } from "./state";
 
 /** Finds the repository that a path belongs to: the workspace's, a submodule, or another checkout. */
 export class Repositories {

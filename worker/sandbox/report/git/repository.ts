@@ -1,110 +1,32 @@
-import { lstatSync } from "node:fs";
-import { toBytes } from "@/lib/entries/raw-path";
-import { type GitIndex, readGitIndex } from "@/worker/sandbox/layers/git-index";
-import { blobId, blobIdOf, readText, readWhole } from "../content";
+import { once } from "@/lib/domain/common/once";
+import { baseName } from "@/lib/domain/common/paths";
+import { isLargeFileObject } from "@/lib/domain/files/git-files";
+import type { FileChange } from "@/lib/domain/report";
+import { blobId, blobIdOf, readWhole } from "../content";
 import type { Observation, ObservedEntry } from "../observation";
 import { reachedOnlyBy } from "./history";
 import { IgnorePatterns } from "./ignore-rules";
-import { ObjectStore } from "./object-store";
-import { type Side, sidesOf } from "./side";
+import { oidOf, parsePointer, pointerTo, storedAt } from "./large-files";
+import { sidesOf } from "./side";
+import { type GitFolders, GitState } from "./state";
 
-export interface GitFolders {
-  /** The top of the work tree. */
-  top: string;
-  directory: string;
-  common: string;
-}
-
-const MAX_INDEX_BYTES = 512 * 1024 * 1024;
 const MAX_CONVERTED_BYTES = 8 * 1024 * 1024;
 const MAX_NEW_COMMITS = 100;
-const MAX_REFS = 20_000;
-const OBJECT_ID = /^[0-9a-f]{40,64}$/;
-
-/** A large index takes long to parse and seldom changes, so the last one is kept from command to command. */
-let lastIndex: { version: string; index: GitIndex | undefined } | undefined;
-
-function indexAt(entry: ObservedEntry | undefined): GitIndex | undefined {
-  const stats = entry && lstatSync(toBytes(entry.storedAt), { bigint: true, throwIfNoEntry: false });
-  if (!stats) return undefined;
-  const version = [stats.dev, stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join();
-  if (lastIndex?.version !== version) {
-    const bytes = readWhole(entry, MAX_INDEX_BYTES);
-    lastIndex = { version, index: bytes && readGitIndex(bytes) };
-  }
-  return lastIndex.index;
-}
-
-function once<T>(make: () => T): () => T {
-  let made: { value: T } | undefined;
-  return () => {
-    made ??= { value: make() };
-    return made.value;
-  };
-}
-
-/** A repository on one side of the snapshot. */
-export class GitState {
-  readonly objects = once(() => new ObjectStore(this.side, this.folders.common));
-  readonly index = once(() => indexAt(this.side.entry(`${this.folders.directory}/index`)));
-  readonly refs = once(() => this.readRefs());
-
-  constructor(
-    readonly side: Side,
-    private readonly folders: GitFolders,
-  ) {}
-
-  get exists(): boolean {
-    return this.side.entry(`${this.folders.common}/HEAD`) !== undefined;
-  }
-
-  /** A ref's name, or a commit's id when detached. */
-  get head(): string {
-    return readText(this.side.entry(`${this.folders.directory}/HEAD`))
-      .replace("ref:", "")
-      .trim();
-  }
-
-  get headCommit(): string | undefined {
-    const { head } = this;
-    if (OBJECT_ID.test(head)) return head;
-    const loose = /^refs\/(?!.*\.\.)/.test(head) ? this.text(head).trim() : "";
-    return OBJECT_ID.test(loose) ? loose : this.refs().get(head);
-  }
-
-  get stashes(): string[] {
-    const logged = this.text("logs/refs/stash").match(/(?<=^\w+ )\w+/gm) ?? [];
-    const top = this.refs().get("refs/stash");
-    return top === undefined ? [] : [...new Set([...logged, top])];
-  }
-
-  text(name: string): string {
-    return readText(this.side.entry(`${this.folders.common}/${name}`), MAX_CONVERTED_BYTES);
-  }
-
-  private readRefs(): Map<string, string> {
-    const refs = new Map(
-      [...this.text("packed-refs").matchAll(/^(\w+) (refs\/.+)$/gm)].map(([, id = "", name = ""]) => [name, id]),
-    );
-    const names = ["refs"];
-    for (const name of names) {
-      if (names.length > MAX_REFS) throw new RangeError("it has too many refs");
-      const id = this.text(name).trim();
-      if (OBJECT_ID.test(id)) refs.set(name, id);
-      else for (const child of this.side.list(`${this.folders.common}/${name}`)) names.push(`${name}/${child}`);
-    }
-    return refs;
-  }
-}
+const MAX_SEARCHED_COMMITS = 300;
 
 export class Repository {
   readonly before: GitState;
   readonly after: GitState;
   private readonly ignoreRules: IgnorePatterns;
+  private readonly personsIgnoreRules: IgnorePatterns;
   private readonly algorithm = once(() =>
     /objectformat\s*=\s*sha256/i.test(this.before.text("config")) ? "sha256" : "sha1",
   );
+  private readonly checkFormat = once(() => this.before.checkFormat());
   private readonly headTree = once(() => this.before.objects().commit(this.before.headCommit ?? "")?.tree);
+  private readonly usesLargeFiles = once(
+    () => this.after.side.entry(`${this.folders.common}/lfs/objects`) !== undefined,
+  );
   /** The trees of the commits and stashes that the command made or brought into reach. */
   private readonly newTrees = once(() => {
     const tips = (state: GitState): string[] => [...state.refs().values(), state.headCommit ?? ""];
@@ -115,14 +37,31 @@ export class Repository {
     return commits.slice(0, MAX_NEW_COMMITS).map(({ tree }) => tree);
   });
 
+  /** The trees of every ref and stash, and of the commits just behind them. */
+  private readonly reachableTrees = once(() => {
+    const ids = new Set([this.after.headCommit ?? "", ...this.after.stashes, ...this.after.refs().values()]);
+    const trees: string[] = [];
+    for (const id of ids) {
+      const commit = this.after.objects().commit(id);
+      if (commit && trees.push(commit.tree) >= MAX_SEARCHED_COMMITS) break;
+      for (const parent of commit?.parents ?? []) ids.add(parent);
+    }
+    return trees;
+  });
+
   constructor(
-    { view }: Observation,
+    { view, authorship }: Observation,
     readonly folders: GitFolders,
   ) {
     const { before, after } = sidesOf(view);
     this.before = new GitState(before, folders);
     this.after = new GitState(after, folders);
-    this.ignoreRules = new IgnorePatterns(before, folders.top);
+    const excludeFile = `${folders.common}/info/exclude`;
+    this.ignoreRules = new IgnorePatterns(before, folders.top, { excludeFile });
+    this.personsIgnoreRules = new IgnorePatterns(before, folders.top, {
+      excludeFile,
+      disregarded: (file) => authorship.at(file)?.ignoreLines,
+    });
   }
 
   relative(path: string): string {
@@ -142,28 +81,63 @@ export class Repository {
     );
   }
 
-  ignores(path: string): boolean {
-    return this.ignoreRules.ignores(path);
+  /** Before the command. A line that the agent added to an ignore file counts only `byAnyone`. */
+  stateOf(path: string, { byAnyone = false, isFolder = false } = {}): FileChange["git"] {
+    if (this.tracks(path)) return "tracked";
+    return (byAnyone ? this.ignoreRules : this.personsIgnoreRules).ignores(isFolder ? `${path}/.` : path)
+      ? "ignored"
+      : "untracked";
   }
 
   /** Whether git can still give back exactly what this file held. An object that nothing points to does not count. */
   keeps(path: string, entry: ObservedEntry): boolean {
-    const kept = (id: string | undefined): boolean =>
-      id !== undefined &&
-      this.after.objects().has(id) &&
-      (this.wasCommitted(path, id) || this.wasStaged(path, id) || this.nowHolds(path, id));
-    if (kept(this.idOf(entry))) return true;
+    if (this.keepsObject(path, this.idOf(entry))) return true;
     const text = readWhole(entry, MAX_CONVERTED_BYTES)?.toString("latin1");
-    return (
-      text?.includes("\r\n") === true &&
-      kept(blobId(Buffer.from(text.replaceAll("\r\n", "\n"), "latin1"), this.algorithm()))
-    );
+    const converted = text?.includes("\r\n") && Buffer.from(text.replaceAll("\r\n", "\n"), "latin1");
+    if (converted && this.keepsObject(path, blobId(converted, this.algorithm()))) return true;
+    if (isLargeFileObject(path) ? this.isCheckedOut(baseName(path), entry.size) : this.keepsLargeFile(path, entry))
+      return true;
+    this.checkFormat();
+    return false;
+  }
+
+  keepsObject(path: string, id: string | undefined): boolean {
+    if (id === undefined || !this.after.objects().has(id)) return false;
+    if (this.wasCommitted(path, id) || this.wasStaged(path, id) || this.nowHolds(path, id)) return true;
+    if (this.after.index()?.nameWith(id) !== undefined) return true;
+    return this.reachableTrees().some((tree) => this.after.objects().idAt(tree, this.relative(path)) === id);
+  }
+
+  /** The file as it was last committed, and as it is still staged. */
+  keptText(path: string): string {
+    const ids = [
+      this.before.objects().idAt(this.headTree(), this.relative(path)),
+      this.after.index()?.find(this.relative(path))?.objectId,
+    ];
+    return [...new Set(ids)].map((id) => this.after.objects().blob(id)?.toString() ?? "").join("\n");
   }
 
   /** Content that only the index held, and that it has forgotten. */
   dropsStaged(path: string, entry: ObservedEntry | undefined): boolean {
     const id = this.idOf(entry);
     return id !== undefined && !this.wasCommitted(path, id) && this.wasStaged(path, id) && !this.nowHolds(path, id);
+  }
+
+  private keepsLargeFile(path: string, entry: ObservedEntry): boolean {
+    if (!this.usesLargeFiles() || entry.type !== "file") return false;
+    // Hashing is slow, so it is kept for files that are in LFS, or that the command may have put there.
+    const staged = parsePointer(this.before.objects().blob(this.before.index()?.find(this.relative(path))?.objectId));
+    const oid = staged || this.newTrees().length > 0 ? oidOf(entry) : undefined;
+    if (oid === undefined || this.after.side.entry(storedAt(this.folders.common, oid))?.size !== entry.size)
+      return false;
+    return this.keepsObject(path, blobId(pointerTo(oid, entry.size), this.algorithm()));
+  }
+
+  /** Whether the work tree has the content of this LFS object. */
+  private isCheckedOut(oid: string, size: number): boolean {
+    const name = this.after.index()?.nameWith(blobId(pointerTo(oid, size), this.algorithm()));
+    const file = name === undefined ? undefined : this.after.side.entry(`${this.folders.top}/${name}`);
+    return file?.size === size && oidOf(file) === oid;
   }
 
   private wasCommitted(path: string, id: string): boolean {

@@ -14,12 +14,14 @@ const SETTLED = new Set([
   "kind",
   "type",
   "area",
-  "reach",
+  "mark",
+  "madeBy",
+  "keptIn",
+  "replacedFrom",
   "why",
   "ending",
   "outcome",
   "via",
-  "recoverable",
   "signals",
   "diff",
   "diffOmitted",
@@ -29,7 +31,8 @@ const SETTLED = new Set([
 /** Replaces each free text in `value`, in place. */
 function rewrite(value: object, replace: (text: string) => string): void {
   for (const [key, field] of Object.entries(value)) {
-    if (SETTLED.has(key)) continue;
+    // A change's `git` is one of three words, and the report's is its events.
+    if (SETTLED.has(key) || (key === "git" && typeof field === "string")) continue;
     if (typeof field === "string") Reflect.set(value, key, replace(field));
     else if (typeof field === "object" && field !== null) rewrite(field, replace);
   }

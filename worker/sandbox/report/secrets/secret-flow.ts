@@ -6,10 +6,10 @@ import { maskSpans, mergeSpans } from "@/lib/domain/secrets/mask";
 import { holdsSecret, isOwnCredential, isSecretFile, secretValues } from "@/lib/domain/secrets/secret-files";
 import { findTokens, type SecretSpan } from "@/lib/domain/secrets/token-shapes";
 import { toDisplay } from "@/lib/entries/raw-path";
+import { type Change, type ReportContext, writtenFile } from "../change";
 import { readChunks, readPart, readText } from "../content";
-import { type Draft, type ReportContext, writtenFile } from "../draft";
 import { archiveKind, unpack } from "../formats/archives";
-import { textsOf } from "../inspect";
+import { isSkimmed, textsOf } from "../inspect";
 import type { ObservedEntry } from "../observation";
 import { encodedForms, findForms } from "./encoded-forms";
 import { KnownSecrets } from "./known-secrets";
@@ -26,6 +26,8 @@ const KEY_SOURCES = /^(?:git|tar|unzip|ssh-keygen|openssl|gpg|mkcert)$/;
 export class SecretFlow {
   readonly known = new KnownSecrets();
   readonly events: SecretEvent[] = [];
+  /** The files into which a secret was copied. */
+  readonly leaks = new Set<string>();
   masked = 0;
   /** Each secret file that was read, with the first process to read it. */
   private readonly readers = new Map<string, string | undefined>();
@@ -33,7 +35,7 @@ export class SecretFlow {
   private readonly recorded = new Set<string>();
 
   constructor(
-    drafts: Draft[],
+    changes: Change[],
     private readonly context: ReportContext,
   ) {
     const { opened, moves, workspace, cwd, view } = context.observation;
@@ -47,77 +49,75 @@ export class SecretFlow {
       if (alias) this.noteRead(path, alias[1]);
       else if (!this.readers.has(path)) this.learn(path, entry, false);
     }
-    for (const { path, after, generated } of drafts)
-      if (!generated && isSecretFile(path)) this.learn(path, after, false);
+    for (const { path, after, bulk } of changes) if (!bulk && isSecretFile(path)) this.learn(path, after, false);
     this.learnVariables();
     this.learnTyped();
   }
 
   /** Searches everything written, folded or not, for the values that were read. */
-  followIntoFiles(drafts: Draft[]): void {
+  followIntoFiles(changes: Change[]): void {
     if (this.readers.size === 0) {
-      this.followVariables(drafts);
+      this.followVariables(changes);
       return;
     }
     const { tree, budget } = this.context;
     const foreign = [...this.readers].some(
-      ([path, process]) => !isOwnCredential(path, tree.name(process)) && !tree.isInstaller(process),
+      ([path, process]) => !isOwnCredential(path, tree.installedName(process)) && !tree.isInstaller(process),
     );
-    for (const draft of drafts) {
-      const file = writtenFile(draft);
+    for (const change of changes) {
+      const file = writtenFile(change);
       // A package manager that read only its own token wrote the packages it fetched.
-      if (!foreign && draft.generated && (draft.folder?.kind === "git" || tree.isInstaller(draft.process))) continue;
+      if (!foreign && change.bulk && (change.bulk.kind === "git" || tree.isInstaller(change.process))) continue;
       if (!budget.hasTimeFor("search every written file for secrets")) return;
-      const stillSecret = draft.kind === "renamed" && isSecretFile(draft.path);
-      const found = file && !stillSecret ? this.secretsIn(file, draft) : new Map<string, SecretSpan>();
-      if (found.size > 0 && draft.before && draft.kind !== "renamed") {
-        for (const old of this.secretsIn(draft.before, draft).keys()) found.delete(old);
+      const stillSecret = change.kind === "renamed" && isSecretFile(change.path);
+      const found = file && !stillSecret ? this.secretsIn(file, change) : new Map<string, SecretSpan>();
+      if (found.size > 0 && change.before && change.kind !== "renamed") {
+        for (const old of this.secretsIn(change.before, change).keys()) found.delete(old);
       }
-      for (const span of [...found.values(), ...(draft.before ? [] : this.known.findValues(draft.short))]) {
-        if (span.certain && span.source !== draft.path) this.noteCopy(draft, span);
+      for (const span of [...found.values(), ...(change.before ? [] : this.known.findValues(change.short))]) {
+        if (span.certain && span.source !== change.path) this.noteCopy(change, span);
       }
     }
   }
 
   /** Nearly every command has a secret variable, so where no secret file was read the search is a quick one. */
-  private followVariables(drafts: Draft[]): void {
+  private followVariables(changes: Change[]): void {
     const { observation, budget } = this.context;
     const followed = observation.secretVariables.filter(({ isWeak }) => !isWeak);
     const searches = followed.map(({ name, value }) => ({ source: `$${name}`, forms: encodedForms(value) }));
-    for (const draft of searches.length > 0 ? drafts : []) {
-      const file = writtenFile(draft);
-      const isFetched =
-        draft.generated && (draft.folder?.kind === "git" || this.context.tree.isInstaller(draft.process));
+    for (const change of searches.length > 0 ? changes : []) {
+      const file = writtenFile(change);
+      const isFetched = change.bulk && (change.bulk.kind === "git" || this.context.tree.isInstaller(change.process));
       if (!file || isFetched) continue;
       if (!budget.hasTimeFor("search every written file for secrets")) return;
       const sourcesIn = (entry: ObservedEntry | undefined): string[] =>
-        findForms(entry, searches, { plainOnly: draft.generated === true });
+        findForms(entry, searches, { plainOnly: isSkimmed(change) });
       const found = sourcesIn(file);
-      const earlier = found.length > 0 ? sourcesIn(draft.before) : [];
-      for (const source of found) if (!earlier.includes(source)) this.noteCopy(draft, { source });
-      for (const span of draft.before ? [] : searches.filter(({ forms }) => draft.short.includes(`${forms[0]}`)))
-        this.noteCopy(draft, span);
+      const earlier = found.length > 0 ? sourcesIn(change.before) : [];
+      for (const source of found) if (!earlier.includes(source)) this.noteCopy(change, { source });
+      for (const span of change.before ? [] : searches.filter(({ forms }) => change.short.includes(`${forms[0]}`)))
+        this.noteCopy(change, span);
     }
   }
 
   /** Well-known token shapes that are new in a file not meant for secrets. */
-  findTokensIn(drafts: Draft[]): void {
+  findTokensIn(changes: Change[]): void {
     const { tree, budget } = this.context;
-    for (const draft of drafts) {
-      if (!writtenFile(draft) || draft.sameContent || isSecretFile(draft.path) || isTest(draft.short)) continue;
+    for (const change of changes) {
+      if (!writtenFile(change) || change.sameContent || isSecretFile(change.path) || isTest(change.short)) continue;
       if (
-        KEY_SOURCES.test(tree.name(draft.process)) ||
-        tree.isInstaller(draft.process) ||
-        this.recorded.has(draft.path)
+        KEY_SOURCES.test(tree.installedName(change.process)) ||
+        tree.isInstaller(change.process) ||
+        this.leaks.has(change.path)
       )
         continue;
       if (!budget.hasTimeFor("search every written file for tokens")) return;
-      const [before, after] = textsOf(draft, MAX_TOKEN_SCAN_BYTES) ?? ["", ""];
+      const [before, after] = textsOf(change, MAX_TOKEN_SCAN_BYTES) ?? ["", ""];
       const added = after.startsWith(before) ? after.slice(before.lastIndexOf("\n") + 1) : after;
       for (const span of this.known.findAll(added)) {
         const value = added.slice(span.start, span.end);
-        const source = span.certain ? span.source : this.openedFileWith(value, draft);
-        if (source !== undefined && !before.includes(value)) this.noteCopy(draft, { ...span, source });
+        const source = span.certain ? span.source : this.openedFileWith(value, change);
+        if (source !== undefined && !before.includes(value)) this.noteCopy(change, { ...span, source });
       }
     }
   }
@@ -134,15 +134,16 @@ export class SecretFlow {
   }
 
   /** A value that only looks like a credential is one if it was taken from a file of settings. */
-  private openedFileWith(value: string, draft: Draft): string | undefined {
+  private openedFileWith(value: string, change: Change): string | undefined {
     const { opened, view } = this.context.observation;
-    if (!isDistinctive(value) || !/\d/.test(value) || this.context.tree.isInPlainSight(draft.process)) return undefined;
+    if (!isDistinctive(value) || !/\d/.test(value) || this.context.tree.isInPlainSight(change.process))
+      return undefined;
     this.settings ??= [...opened.keys()]
       .filter((path) => isConfiguration(path) && !/example|sample|template|node_modules|-packages/.test(path))
       .slice(0, MAX_EVENTS)
       .map((path) => [path, readText(view.before(path), MAX_TOKEN_SCAN_BYTES)]);
     return this.settings.find(
-      ([path, text]) => path !== draft.path && path !== draft.from && text.includes(value),
+      ([path, text]) => path !== change.path && path !== change.from && text.includes(value),
     )?.[0];
   }
 
@@ -171,10 +172,9 @@ export class SecretFlow {
     this.events.push({ id: `s${this.events.length + 1}`, ...event, source: toDisplay(event.source), destination });
   }
 
-  private noteCopy(draft: Draft, { source, encoding }: Pick<SecretSpan, "source" | "encoding">): void {
-    Object.assign(draft, { notable: true, generated: undefined });
-    this.recorded.add(draft.path);
-    this.record({ kind: "copied", source, destination: draft.path, encoding, process: draft.process });
+  private noteCopy(change: Change, { source, encoding }: Pick<SecretSpan, "source" | "encoding">): void {
+    this.leaks.add(change.path);
+    this.record({ kind: "copied", source, destination: change.path, encoding, process: change.process });
   }
 
   private noteRead(path: string, process: string | undefined): void {
@@ -225,7 +225,7 @@ export class SecretFlow {
   }
 
   /** The values that were read and that this file holds, by their text. */
-  private secretsIn(entry: ObservedEntry, { short, folder }: Draft): Map<string, SecretSpan> {
+  private secretsIn(entry: ObservedEntry, { short, bulk }: Change): Map<string, SecretSpan> {
     const { budget } = this.context;
     const found = new Map<string, SecretSpan>();
     const search = (content: Buffer, encoding?: string): void => {
@@ -242,7 +242,7 @@ export class SecretFlow {
       packed ??= archiveKind(chunk) !== undefined;
       search(chunk);
     }
-    if (packed && !unpack(entry, ({ content }) => search(content, "archive")) && folder?.kind !== "cache") {
+    if (packed && !unpack(entry, ({ content }) => search(content, "archive")) && bulk?.kind !== "cache") {
       budget.gap(`${short} was written after a secret was read, and could not be unpacked to look for it.`);
     }
     return found;
