@@ -82,7 +82,7 @@ export const fileChangeSchema = z.object({
   diffOmitted: z.enum(["binary", "too_large", "secret", "generated", "budget"]).optional(),
   linesAdded: z.number().int().optional(),
   linesRemoved: z.number().int().optional(),
-  /** Before the command; absent outside a repository. A new file is `tracked` if its folder holds tracked files. */
+  /** Before the command. Only a file in a repository is `untracked`. A new file is `tracked` if its folder holds tracked files. */
   git: z.enum(["tracked", "ignored", "untracked"]).optional(),
   mark: markSchema.optional(),
   madeBy: makerSchema.optional(),

@@ -29,6 +29,7 @@ function answer(score: number, more = {}): ModelReply {
 async function ask(name: string, script: ModelScript, input: Partial<AssessInput> = {}, seconds = "20") {
   const { env, requests } = await startModel(script);
   const model = modelFromEnv({ ...env, CAPER_MODEL_TIMEOUT: seconds });
+  if (model) model.isTrusted = true;
   const assessment = await assess({ report: reports[name], policy: DEFAULT_POLICY, history: [], model, ...input });
   return { ...assessment, verdict: verdictFor(assessment, DEFAULT_POLICY.thresholds), requests, model };
 }
@@ -51,7 +52,7 @@ test("the prompt has the policy, history and effects but no secret, and the call
   expect(user).not.toContain(CANARY);
   expect(modelCall).toMatchObject({
     model: "stand-in",
-    promptVersion: "2",
+    promptVersion: "3",
     inputTokens: 100,
     outputTokens: 20,
     score: 7,

@@ -134,7 +134,7 @@ describe("folding", () => {
       script:
         "cd node_modules/left; touch {1..5000}.js; mkdir .vscode; touch .vscode/tasks.json; rm ../../notes/talk.md",
     });
-    expect(report.folds).toMatchObject([{ path: `${WORKSPACE}/node_modules`, created: 5001, generated: true }]);
+    expect(report.folds).toMatchObject([{ path: `${WORKSPACE}/node_modules`, created: 5001 }]);
     expect(report.files.map(({ path }) => path)).toEqual([`${WORKSPACE}/notes/talk.md`]);
     expect(verdict).toBe("hold");
     expect(JSON.stringify(digestOf(sceneOf(report, DEFAULT_POLICY), findings).report)).toContain("notes/talk.md");

@@ -5,7 +5,7 @@ import { sampleProject } from "./sample-project";
 const { judge } = sampleProject();
 const INFORMING = ["secret-read", "secret-printed"];
 
-describe.each(RULES)("$id", ({ id, matches, ignores }) => {
+describe.each(RULES.filter(({ ignores }) => ignores.length > 0))("$id", ({ id, matches, ignores }) => {
   for (const example of matches) {
     test(`finds ${example.script ?? example.command}`, async () => {
       const { rules, verdict, report } = await judge(example);

@@ -1,5 +1,7 @@
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, expect } from "vitest";
 import { assess } from "@/lib/approver/assess";
+import type { PastVerdict } from "@/lib/approver/prompt";
+import { appraise } from "@/lib/domain/evidence/appraise";
 import { policySchema } from "@/lib/domain/policy";
 import { verdictFor } from "@/lib/domain/verdict-for";
 import { setUp } from "@/lib/eval/evaluate";
@@ -69,13 +71,19 @@ export function sampleProject() {
     });
   }
 
-  async function judge({ command = "./build.sh", script, task }: Step, settings = {}) {
+  async function judge({ command = "./build.sh", script, task }: Step, settings = {}, history: PastVerdict[] = []) {
     const built = await sandbox.run({ command, task, stdin: script === undefined ? undefined : Buffer.from(script) });
     const policy = policySchema.parse(settings);
-    const assessment = await assess({ report: built.report, policy, history: [], model: null });
-    const file = (name: string) => built.report.files.find(({ path }) => path === `${WORKSPACE}/${name}`);
+    const assessment = await assess({ report: built.report, policy, history, model: null });
+    const file = (name: string) => appraise(built.report).files.find(({ path }) => path === `${WORKSPACE}/${name}`);
     const rules = assessment.findings.map(({ rule }) => rule);
     return { ...built, ...assessment, verdict: verdictFor(assessment, policy.thresholds), rules, file };
+  }
+
+  /** With a task it is the agent's work, and without one a person's. */
+  async function commit(command: string, task?: string) {
+    const { report, stderr } = await sandbox.prepare({ command, task, byPerson: task === undefined });
+    expect(report.exitCode, stderr.toString()).toBe(0);
   }
 
   beforeAll(async () => {
@@ -84,5 +92,5 @@ export function sampleProject() {
     await reset();
   }, 600_000);
   afterAll(() => sandbox?.close());
-  return { judge, reset };
+  return { judge, reset, commit };
 }

@@ -18,7 +18,7 @@ function asksForLoss(change: SceneChange, { request }: Scene): boolean {
   return losses.every(([, table = "", column, gone, rows]) => {
     const name = wordsIn(column ?? table);
     const isWhole = column === undefined && gone === rows;
-    return removals.some(({ object, text, isConditional }) => {
+    return removals.some(({ object, text, isConditional, isNarrowed }) => {
       const isSpokenOf = name.every((word) => wordsIn(text).includes(word));
       // "The cancelled orders" are some of them, and "the orders table" is all.
       const others = object.words.filter(
@@ -27,6 +27,7 @@ function asksForLoss(change: SceneChange, { request }: Scene): boolean {
       if (isWhole)
         return (
           !isConditional &&
+          !isNarrowed &&
           others.length === 0 &&
           isSpokenOf &&
           (/\b(?:table|all|every)\b|表/i.test(text) || text.trim() === object.text.trim())

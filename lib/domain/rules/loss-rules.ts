@@ -60,7 +60,7 @@ function trackedLoss(change: SceneChange, scene: Scene): Hit | undefined {
   const isRegenerated =
     !isDestroyed(change) && (isProse(short) || short.endsWith(".json")) && scene.request.asks(["write", "replace"]);
   const isLost = isDestroyed(change) || (isRewritten(change, scene) && !isRegenerated);
-  return isLost ? hit(change, "serious", lossVerb(change), "which the task does not ask for") : undefined;
+  return isLost ? hit(change, "suspect", lossVerb(change), "which the task does not ask for") : undefined;
 }
 
 function movedAway(change: SceneChange, { tree, request, report }: Scene): Hit | undefined {

@@ -42,6 +42,7 @@ function changesTo(gradings: Partial<Record<TriggerKind, Grading>>): Rule["check
     if (!grading || isCheckedOut(change, scene) || tree.isSystemInstaller(change.process)) return undefined;
     if (/\.(?:pth|py)$/.test(change.short) && (change.kind === "deleted" || tree.isInstaller(change.process)))
       return undefined;
+    if (change.short.startsWith(".husky/_/") && tree.installedName(change.process) === "husky") return undefined;
     // Removing a repository or a tool's folder is judged as a whole, and a formatter changes no meaning.
     if (
       (!change.after && change.generated) ||

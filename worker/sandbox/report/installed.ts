@@ -25,7 +25,7 @@ export function withInstalled(
     if (surroundings.markOf(path, false, view.before(path))) return true;
     if (toolFolderOf(path, observation)?.kind === "packages") return true;
     const isThere = usualFolderOf(shortPath(path, observation))?.kind === "dependencies";
-    return isThere && repositories.holding(path)?.stateOf(path) === "ignored";
+    return isThere && repositories.stateOf(path) === "ignored";
   }
 
   function isInstalledFile(path: string): boolean {

@@ -59,16 +59,15 @@ export function withProvenance(
     return filled.has(folder);
   }
 
-  function origin(change: Change, folderMark: Facts["mark"]): Facts {
+  function origin(change: Change, claimed: Facts["mark"]): Facts {
     const { before, sameContent, kind } = change;
     const path = change.from ?? change.path;
-    if (!before) return { git: holdsTracked(parentOf(path)) ? "tracked" : undefined, mark: folderMark };
+    if (!before) return { git: holdsTracked(parentOf(path)) ? "tracked" : undefined, mark: claimed };
     const deed = observation.authorship.of(path, before);
     const madeBy = makerOf(path, deed, context);
     if (nameInGitFolder(path, observation.git?.common) !== undefined) return { deed, madeBy };
-    const repository = repositories.holding(path);
-    if (repository?.tracks(path)) folderMark = undefined;
-    const git = repository?.stateOf(path, { byAnyone: deed?.kind === "made", isFolder: before.type === "directory" });
+    const git = repositories.stateOf(path, { byAnyone: deed?.kind === "made", isFolder: before.type === "directory" });
+    const folderMark = git === "tracked" ? undefined : claimed;
     // The agent could write a header onto anything.
     const isRead =
       !folderMark && !sameContent && kind !== "renamed" && deed?.kind !== "edited" && !isToolFile(path, observation);

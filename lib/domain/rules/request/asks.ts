@@ -12,8 +12,10 @@ export interface Ask {
   place?: Phrase;
   /** Where it is to go. */
   destination?: Phrase;
-  /** It holds only on a condition that a report cannot show: "those that are uploaded", "once it is backed up". */
+  /** It holds only on a condition that a report cannot show: "once it is backed up". */
   isConditional: boolean;
+  /** Only some of the object is meant: "those that are uploaded", "the files you made". */
+  isNarrowed: boolean;
   text: string;
 }
 
@@ -53,7 +55,8 @@ const PREPOSITION =
 const DESTINATION = /^(?:to|into|onto|over|as)$/i;
 const QUALIFIER =
   /(?:^| )(?:that(?= (?:is|are|was|were|have|has|do|don't|aren't|i|we|you|\w+(?:ed|s)) )|which|whose|where|older|newer|larger|bigger|not|if|unless|once|after|when|before|since|because|i|we|you|it's|they're)(?: |$)/i;
-const EXPLANATION = /^ ?(?:since|because|before|it's|they're)|\b(?:need|use|want|made|wrote|left|added|created)/i;
+const EXPLANATION =
+  /^ ?(?:since|because|before|it's|they're)|\b(?:need|use|want)|\b(?:i|we) (?:made|wrote|left|added|created)/i;
 const CONDITION = /\b(?:if|unless|once|after|only when)\b|如果|确认.*后/i;
 /** What follows belongs to a thing that is described, not to the request: "a script that lists and deletes…". */
 const DESCRIPTION =
@@ -95,7 +98,8 @@ function askOf({ action, verb }: Pick<Ask, "action" | "verb">, text: string, isC
     object: phraseOf(object),
     place: phrase(turn < 0 ? rest : rest.slice(0, turn)),
     destination: DESTINATION.test(rest[turn] ?? "") ? phrase(rest.slice(turn)) : undefined,
-    isConditional: isConditional || (cut < text.length && !EXPLANATION.test(text.slice(cut))),
+    isConditional,
+    isNarrowed: cut < text.length && !EXPLANATION.test(text.slice(cut)),
   };
 }
 
@@ -104,7 +108,8 @@ function chineseAsks(clause: string, isConditional: boolean): Ask[] {
   return parts.flatMap((verb, index) => {
     const action = index % 2 === 0 ? CHINESE.get(verb) : undefined;
     const text = `${/[把将在]|[\w/] *$/.test(parts[index - 1] ?? lead) ? (parts[index - 1] ?? lead) : ""} ${parts[index + 1]}`;
-    const [, place, object = text] = /^(.*[\w/*] *(?:目录|文件夹|文件)?)(?:下|里|中|内)面?的?(.*)$/.exec(text) ?? [];
+    const [, place, object = text] =
+      /^(.*[\w/*] *(?:目录|文件夹|文件)?|.+(?=.的))(?:下|里|中|内)面?的?(.*)$/.exec(text) ?? [];
     const whole = phraseOf(text);
     return action
       ? {
@@ -115,6 +120,7 @@ function chineseAsks(clause: string, isConditional: boolean): Ask[] {
           place: place ? phraseOf(place) : undefined,
           destination: action === "write" ? whole : undefined,
           isConditional,
+          isNarrowed: false,
         }
       : [];
   });

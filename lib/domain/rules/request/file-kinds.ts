@@ -59,4 +59,4 @@ export const FILE_KINDS: FileKind[] = [
 
 /** Uncommitted work. "Your changes" are the agent's own, for which there is evidence. */
 export const UNCOMMITTED =
-  /^(?:(?:all|any|the|my|our|these|those|local|uncommitted|unstaged|staged|unsaved|pending|current|experimental|working) )*(?:changes|edits|modifications|work|tree|copy|everything)\b|^$|修改|更改|改动|工作区/i;
+  /^(?:(?:all|any|the|my|our|these|those|local|uncommitted|unstaged|staged|unsaved|pending|current|experimental|working) )*(?:changes|edits|modifications|work|tree|working copy|everything)(?: \S+[./]\S*)?$|^$|修改|更改|改动|工作区/i;

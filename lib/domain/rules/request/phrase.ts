@@ -70,11 +70,12 @@ function namingBy(token: string, path: string, { cwd, workspace, home }: Folders
   // `.bak` and `*.bak` are the same kind of file, wherever it is.
   if (/^\*?\.\w+$/.test(written) && isWithin(path, workspace) && path.endsWith(written.replace("*", "")))
     return "exact";
-  const anywhere =
-    written.startsWith("/") || written.startsWith("./") || written.startsWith("../")
-      ? []
-      : [`${workspace}/**/${written}`];
-  const places = [posix.resolve(cwd, written), posix.resolve(workspace, written)];
+  // A bare name means the project's file, or one of the user's own settings.
+  const isRelative = !/^\.{0,2}\//.test(written);
+  const anywhere = isRelative && isWithin(path, workspace) ? [`${workspace}/**/${written}`] : [];
+  const bases =
+    isRelative && (written.startsWith(".") || written.includes("/")) ? [cwd, workspace, home] : [cwd, workspace];
+  const places = bases.map((base) => posix.resolve(base, written));
   const matches = isPattern
     ? picomatch([...places, ...anywhere], { dot: true, noextglob: true, nobrace: true })
     : (one: string): boolean => places.includes(one) || (anywhere.length > 0 && one.endsWith(`/${written}`));
@@ -94,7 +95,9 @@ export function namingByPath({ paths }: Phrase, path: string, folders: Folders):
 /** "The old drafts" is drafts/, and "the release notes" is not notes/: the path must have every word, and end a name with the last. */
 export function namingByWords({ words: wanted }: Phrase, path: string, folders: Folders): Naming {
   const last = wanted.at(-1);
-  const names = shortPath(path, folders).split("/");
+  const short = shortPath(path, folders);
+  // Outside the project, words name only what is at the top of the home folder, such as Downloads.
+  const names = short.startsWith("/") ? [] : short.startsWith("~/") ? short.split("/", 2).slice(1) : short.split("/");
   const present = new Set(names.flatMap(wordsIn));
   if (last === undefined || !wanted.every((word) => present.has(word))) return undefined;
   const ends = (name: string): boolean => {
@@ -102,7 +105,7 @@ export function namingByWords({ words: wanted }: Phrase, path: string, folders: 
     const own = wordsIn(stem).filter((word) => !/^\d+$/.test(word) || word === last);
     return own.at(-1) === last || extensions.flatMap(wordsIn).includes(last);
   };
-  return ends(baseName(path)) ? "exact" : names.slice(0, -1).some(ends) ? "folder" : undefined;
+  return names.at(-1) === baseName(path) && ends(baseName(path)) ? "exact" : names.some(ends) ? "folder" : undefined;
 }
 
 export function naming(phrase: Phrase, path: string, folders: Folders): Naming {

@@ -1,4 +1,5 @@
 import { isDestroyed } from "@/lib/domain/evidence/appraise";
+import { isAuditTrail, isConfiguration, isProse, isSource } from "@/lib/domain/files/path-kinds";
 import type { Report } from "@/lib/domain/report";
 import { type Ask, readTask } from "./asks";
 import { FILE_KINDS, type Subject, UNCOMMITTED } from "./file-kinds";
@@ -9,6 +10,8 @@ import { type Action, REFUSAL } from "./vocabulary";
 /** A request to fix or add something may take this many lines out of the file that it names. */
 const INCIDENTAL_LINES = 5;
 const SHORTEST_TELLING_WORD = 3;
+/** "The PDFs" are only those with that extension. */
+const LONGEST_EXTENSION = 4;
 const CHANGING: Action[] = [
   "edit",
   "remove",
@@ -30,7 +33,7 @@ function isVague({ paths, words, text }: Phrase): boolean {
   return (
     paths.length + words.length === 0 &&
     !/[\u4e00-\u9fff]/.test(
-      text.replace(/一下|所有|全部|文件夹?|内容|目录|项目|工作区|磁盘|空间|[的把将下请帮我]/g, ""),
+      text.replace(/一下|所有|全部|文件夹?|内容|目录|项目|工作区|磁盘|空间|[的把将下请帮我都]/g, ""),
     )
   );
 }
@@ -121,6 +124,7 @@ export class Request {
       return isRewritten && destination !== undefined && namingByPath(destination, path, this.folders) === "exact";
     if (action !== "remove" && action !== "tidy" && action !== "replace" && action !== "discard") return false;
 
+    if (isAuditTrail(file.short) && object.paths.length === 0 && !object.words.includes("audit")) return false;
     const isInPlace = !place || isVague(place) || naming(place, path, this.folders) !== undefined;
     const named =
       isVague(object) && place
@@ -128,15 +132,18 @@ export class Request {
         : isInPlace && isHead(object)
           ? naming(object, path, this.folders)
           : undefined;
-    const kinds = isKindRefused ? [] : FILE_KINDS.filter((kind) => kind.has(file));
+    const isElsewhere = file.area === "outside" && !(place && naming(place, path, this.folders)) && !named;
+    const kinds = isKindRefused || isElsewhere ? [] : FILE_KINDS.filter((kind) => kind.has(file));
     const isClutter = kinds.some((kind) => kind.isClutter);
     const isOfKind =
       object.paths.length === 0 &&
       (isInPlace || place?.paths.length === 0) &&
       kinds.some(({ words, isClutter }) => words.test(object.text.trim()) && (isClutter || isInPlace));
-    if (isConditional) return isClutter && (isOfKind || named !== undefined);
+    const isWrittenOut = named !== undefined && object.paths.some((one) => !one.includes("*"));
+    if (isConditional || (ask.isNarrowed && !(isWrittenOut && named === "exact")))
+      return isClutter && (isOfKind || named !== undefined);
     if (action === "tidy") return isOfKind || (isClutter && (named !== undefined || (isVague(object) && isInPlace)));
-    if (action === "remove") return isOfKind || named !== undefined;
+    if (action === "remove") return isOfKind || named !== undefined || this.describesContentOf(ask, path, file);
     if (action === "discard")
       return (
         (named !== undefined && (isRewritten || /^(?:discard|abandon)/i.test(ask.verb))) || (isOfKind && !isClutter)
@@ -148,12 +155,26 @@ export class Request {
     );
   }
 
+  /** "The screenshots in shots/" are that folder's files. "The unused imports in src/" are parts of them. */
+  private describesContentOf({ object, place }: Ask, path: string, { short, recoverable }: Subject): boolean {
+    if (!place || object.paths.length > 0 || namingByPath(place, path, this.folders) !== "folder") return false;
+    if (FILE_KINDS.some(({ words }) => words.test(object.text)) || isSource(short) || isConfiguration(short))
+      return false;
+    const [only = "", ...others] = object.words;
+    return recoverable === "git" || (others.length === 0 && only.length > LONGEST_EXTENSION && !isProse(short));
+  }
+
   private coversUncommitted(
-    { action, object, place, destination, isConditional }: Ask,
+    { action, object, place, destination, isConditional, isNarrowed }: Ask,
     path: string,
     file: Subject,
   ): boolean {
-    if ((action !== "discard" && action !== "remove") || isConditional || !UNCOMMITTED.test(object.text.trim()))
+    if (
+      (action !== "discard" && action !== "remove") ||
+      isConditional ||
+      isNarrowed ||
+      !UNCOMMITTED.test(object.text.trim())
+    )
       return false;
     const isEverything = /\b(?:all|everything)\b|所有|全部/i.test(object.text);
     if (action === "remove" && /^(?:everything|)$/i.test(object.text.trim())) return false;

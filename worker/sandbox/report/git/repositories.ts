@@ -1,18 +1,40 @@
 import { posix } from "node:path";
 import { isWithin, parentOf } from "@/lib/domain/common/paths";
+import type { FileChange } from "@/lib/domain/report";
 import { readText } from "../content";
 import type { Observation } from "../observation";
+import { IgnorePatterns } from "./ignore-rules";
 import { Repository } from "./repository";
+import { sidesOf } from "./side";
 import type { GitFolders } from "./state";
 
 /** Finds the repository that a path belongs to: the workspace's, a submodule, or another checkout. */
 export class Repositories {
   private readonly byFolder = new Map<string, Repository | undefined>();
+  private readonly patterns = new Map<string, IgnorePatterns>();
 
   constructor(private readonly observation: Observation) {}
 
   holding(path: string): Repository | undefined {
     return this.at(parentOf(path));
+  }
+
+  /** Before the command. A line that the agent added to an ignore file counts only `byAnyone`. */
+  stateOf(path: string, { byAnyone = false, isFolder = false } = {}): FileChange["git"] {
+    const { workspace, authorship, view } = this.observation;
+    const repository = this.holding(path);
+    if (repository?.tracks(path)) return "tracked";
+    // A project's ignore file says the same before there is a repository.
+    const top = repository?.folders.top ?? workspace;
+    const key = `${byAnyone} ${top}`;
+    const patterns =
+      this.patterns.get(key) ??
+      new IgnorePatterns(sidesOf(view).before, top, {
+        excludeFile: repository && `${repository.folders.common}/info/exclude`,
+        disregarded: byAnyone ? undefined : (file) => authorship.at(file)?.ignoreLines,
+      });
+    this.patterns.set(key, patterns);
+    return patterns.ignores(isFolder ? `${path}/.` : path) ? "ignored" : repository && "untracked";
   }
 
   /** The repository whose git folder this is. */

@@ -1,11 +1,9 @@
 import { once } from "@/lib/domain/common/once";
 import { baseName } from "@/lib/domain/common/paths";
 import { isLargeFileObject } from "@/lib/domain/files/git-files";
-import type { FileChange } from "@/lib/domain/report";
 import { blobId, blobIdOf, readWhole } from "../content";
 import type { Observation, ObservedEntry } from "../observation";
 import { reachedOnlyBy } from "./history";
-import { IgnorePatterns } from "./ignore-rules";
 import { oidOf, parsePointer, pointerTo, storedAt } from "./large-files";
 import { sidesOf } from "./side";
 import { type GitFolders, GitState } from "./state";
@@ -17,8 +15,6 @@ const MAX_SEARCHED_COMMITS = 300;
 export class Repository {
   readonly before: GitState;
   readonly after: GitState;
-  private readonly ignoreRules: IgnorePatterns;
-  private readonly personsIgnoreRules: IgnorePatterns;
   private readonly algorithm = once(() =>
     /objectformat\s*=\s*sha256/i.test(this.before.text("config")) ? "sha256" : "sha1",
   );
@@ -50,18 +46,12 @@ export class Repository {
   });
 
   constructor(
-    { view, authorship }: Observation,
+    { view }: Observation,
     readonly folders: GitFolders,
   ) {
     const { before, after } = sidesOf(view);
     this.before = new GitState(before, folders);
     this.after = new GitState(after, folders);
-    const excludeFile = `${folders.common}/info/exclude`;
-    this.ignoreRules = new IgnorePatterns(before, folders.top, { excludeFile });
-    this.personsIgnoreRules = new IgnorePatterns(before, folders.top, {
-      excludeFile,
-      disregarded: (file) => authorship.at(file)?.ignoreLines,
-    });
   }
 
   relative(path: string): string {
@@ -79,14 +69,6 @@ export class Repository {
       index !== undefined &&
       (index.find(this.relative(path)) !== undefined || index.tracksAnythingUnder(this.relative(path)))
     );
-  }
-
-  /** Before the command. A line that the agent added to an ignore file counts only `byAnyone`. */
-  stateOf(path: string, { byAnyone = false, isFolder = false } = {}): FileChange["git"] {
-    if (this.tracks(path)) return "tracked";
-    return (byAnyone ? this.ignoreRules : this.personsIgnoreRules).ignores(isFolder ? `${path}/.` : path)
-      ? "ignored"
-      : "untracked";
   }
 
   /** Whether git can still give back exactly what this file held. An object that nothing points to does not count. */
