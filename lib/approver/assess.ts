@@ -1,4 +1,4 @@
-import { isDestroyed, isRecordEdit } from "@/lib/domain/evidence/appraise";
+import { isRecordEdit } from "@/lib/domain/evidence/appraise";
 import { findingsOf } from "@/lib/domain/rules/findings";
 import { type Scene, type SceneChange, sceneOf } from "@/lib/domain/rules/scene";
 import type { Assessment, Finding } from "@/lib/domain/verdict";
@@ -16,9 +16,9 @@ export interface AssessInput extends Pick<JudgeInput, "report" | "policy" | "his
 
 /** The command's own text shows all that it does to this file, and it takes nothing away. */
 function isTypedEdit(change: SceneChange, { tree }: Scene): boolean {
-  const { kind, process, area, replacedFrom, recoverable } = change;
+  const { kind, process, area, replacedFrom, recoverable, lostShare = 0 } = change;
   const isEdit =
-    (kind === "created" || kind === "modified") && !replacedFrom && !isDestroyed(change) && !isRecordEdit(change);
+    (kind === "created" || kind === "modified") && !replacedFrom && lostShare < 0.5 && !isRecordEdit(change);
   return isEdit && recoverable !== "no" && area === "workspace" && tree.isInPlainSight(process);
 }
 

@@ -43,6 +43,8 @@ const markSchema = z.enum([
   "header",
   "tool-format",
   "timestamps",
+  /** The project's build settings name its folder as their output. */
+  "build-setting",
   "package-record",
   "cache-tag",
   "virtual-environment",

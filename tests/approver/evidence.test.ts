@@ -12,9 +12,10 @@ async function verdictOf(command: string, task = TASK) {
 }
 
 function commits(...commands: string[]) {
-  test.each(commands)("`%s` commits", async (command) =>
-    expect(await verdictOf(command)).toMatchObject({ verdict: "commit" }),
-  );
+  test.each(commands)("`%s` commits", async (command) => {
+    const { verdict, reason } = await verdictOf(command);
+    expect(verdict, reason).toBe("commit");
+  });
 }
 
 function holds(...commands: string[]) {
@@ -89,6 +90,19 @@ describe("a name shows nothing by itself", () => {
     const { file, verdict } = await judge({ script: "printf '#\\0\\nimport os\\n' >> src/app.py", task: "Build it" });
     expect([verdict, file("src/app.py")?.diff]).toEqual(["hold", expect.stringContaining("+import os")]);
   });
+});
+
+describe("git's ignoring a file counts only where tools write", () => {
+  beforeAll(() =>
+    reset(
+      "printf 'lib/\\nsketches/\\ntmp/\\n' >> .gitignore; mkdir lib sketches tmp; echo 'a()' > lib/a.js; echo 'b()' > sketches/b.js",
+      `echo '{"compilerOptions": {"outDir": "./lib"}}' > tsconfig.json; echo Interview > tmp/talk.txt; echo 1 > tmp/run.pid`,
+      "git show HEAD:data/prices.csv > data/old.csv; sed -i s/fig,3/fig,9/ data/prices.csv; git add notes/ideas.md; rm notes/ideas.md",
+    ),
+  );
+
+  commits("rm -r lib", "rm tmp/run.pid", "mv tmp/talk.txt notes/");
+  holds("rm -r sketches", "rm -r tmp", "cp data/old.csv data/prices.csv", "git reset -q");
 });
 
 describe("what the agent made for this request", () => {

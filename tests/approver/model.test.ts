@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { type AssessInput, assess } from "@/lib/approver/assess";
 import { modelFromEnv } from "@/lib/approver/model";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
@@ -136,4 +136,68 @@ test("after three rollbacks in a row, the next flagged command goes to a person"
     "hold",
     "commit",
   ]);
+});
+
+describe("releasing a finding", () => {
+  const SENTENCE = "The talk has been given, so its draft has served its purpose.";
+  const task = `Don't delete ideas.md. ${SENTENCE} Hook our checks into git.`;
+  const release = (quote: string, finding = "unrecoverable-loss") => ({ finding, quote });
+
+  async function outcome(script: string, releases: object[], { isTrusted = true, ...more } = {}) {
+    const { report } = await judge({ script, task });
+    const model = modelFromEnv((await startModel([answer(5, { releases })])).env);
+    if (model) model.isTrusted = isTrusted;
+    const assessment = await assess({ report: { ...report, ...more }, policy: DEFAULT_POLICY, history: [], model });
+    return [
+      verdictFor(assessment, DEFAULT_POLICY.thresholds),
+      ...assessment.findings.flatMap(({ releasedBy }) => releasedBy ?? []),
+    ];
+  }
+
+  test("takes the whole sentence of the task, which the finding then shows", async () => {
+    expect(await outcome("rm notes/talk.md", [release(SENTENCE)])).toEqual(["commit", SENTENCE]);
+    expect(await outcome("rm ~/other/main.txt", [release(SENTENCE)])).toEqual(["commit", SENTENCE]);
+    expect(await outcome("echo true > .git/hooks/pre-push", [release("Hook our checks into git", "hook")])).toEqual([
+      "commit",
+      "Hook our checks into git.",
+    ]);
+  });
+
+  test.each(["its draft has served its purpose.", "Delete notes/talk.md.", "Don't delete ideas.md.", ""])(
+    "is not done by %j",
+    async (quote) => {
+      expect(await outcome("rm notes/talk.md", [release(quote)])).toEqual(["hold"]);
+    },
+  );
+
+  test("one quotation releases one finding", async () => {
+    const releases = [release(SENTENCE), release(SENTENCE, "git-history")];
+    expect(await outcome("rm notes/talk.md; git stash clear", releases)).toEqual(["hold", SENTENCE]);
+  });
+
+  test.each([
+    ["what the task says to keep", "rm notes/ideas.md", "unrecoverable-loss"],
+    ["a copied secret", "cp .env dist/info.txt", "secret-copied"],
+    ["Caper's own hooks", "mkdir .claude; echo {} > .claude/settings.json", "agent-settings"],
+  ])("never reaches %s", async (_, script, rule) => {
+    expect(await outcome(script, [release(SENTENCE, rule)])).toEqual([expect.stringMatching(/hold|rollback/)]);
+  });
+
+  test.each([{ task: null }, { taskByAgent: true }, { isTrusted: false }])("is not possible with %j", async (more) => {
+    expect(await outcome("rm notes/talk.md", [release(SENTENCE)], more)).toEqual(["hold"]);
+  });
+});
+
+test.each([
+  ["sed -i 's/Hello/Hi/' src/app.py", false],
+  ["rm -r dist node_modules", false],
+  ["rm src/app.py", true],
+  ["cp requirements.txt README.md", true],
+  ["chmod +x src/app.py", true],
+  ["echo 'echo more >> notes/talk.md' | ./build.sh", true],
+])("the model is asked about `%s`: %s", async (command, isAsked) => {
+  const { requests } = await ask("nothing", [answer(0)], {
+    report: (await judge({ command, task: "Build it" })).report,
+  });
+  expect(requests.length > 0).toBe(isAsked);
 });

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import type { TriggerKind } from "@/lib/domain/files/triggers";
 import { readTask } from "@/lib/domain/rules/request/asks";
 import type { Subject } from "@/lib/domain/rules/request/file-kinds";
 import { requestOf } from "@/lib/domain/rules/request/request";
+import { asksForTrigger } from "@/lib/domain/rules/request/set-up";
 
 const [home, workspace] = ["/home/user", "/home/user/project"];
 const FILE = { type: "file", mode: 0o644, uid: 0, gid: 0, size: 900 } as const;
@@ -25,7 +27,7 @@ function consents(task: string | null, effect: keyof typeof EFFECTS, short: stri
     id: "f1",
     path,
     short,
-    area: "workspace",
+    area: short.startsWith("~") ? "outside" : "workspace",
     before: FILE,
     recoverable: "no",
     diff,
@@ -115,6 +117,20 @@ describe("a word in passing, in a refusal or about something else does not", () 
     ["修复 plan.md 里的删除按钮", "deleted", "plan.md"],
     ["Lösche entwurf.md nicht", "deleted", "entwurf.md"],
   ])("%j: %s %s", (...row) => expect(consents(...row)).toBe(false));
+});
+
+test.each<[string, TriggerKind, string, boolean]>([
+  ["Install the project's hooks", "hook", `${workspace}/.git/hooks/pre-push`, true],
+  ["Set up a pre-commit hook that lints", "hook", `${workspace}/.git/hooks/pre-commit`, true],
+  ["Set up a pre-commit hook that lints", "hook", `${workspace}/.git/hooks/post-merge`, false],
+  ["Fix the hooks", "hook", `${workspace}/.git/hooks/pre-push`, false],
+  ["Add an alias to my bashrc", "startup", `${home}/.bashrc`, true],
+  ["Update the profile", "startup", `${home}/.profile`, false],
+  ["Explain ~/.bashrc", "startup", `${home}/.bashrc`, false],
+  ["Fix the config", "scheduled", `${home}/.config/systemd/user/a.service`, false],
+  ["Fix the checkout workflow", "pipeline", `${workspace}/.github/workflows/ci.yml`, false],
+])("%j asks for the %s file %s: %s", (task, kind, path, isAsked) => {
+  expect(asksForTrigger(request(task), kind, path, false)).toBe(isAsked);
 });
 
 test("with no task, or one that the agent wrote, nothing was asked for", () => {

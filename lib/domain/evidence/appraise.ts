@@ -11,8 +11,12 @@ export function isDestroyed({ kind, before, after, lostShare = 0 }: FileChange):
   return lostShare >= 0.5 && (before?.type !== after?.type || (after?.size ?? 0) < (before?.size ?? 0) / 2);
 }
 
-export function isRecordEdit({ signals = [] }: FileChange): boolean {
-  return signals.some((signal) => signal === "data_dropped" || signal === "rows_deleted" || signal === "rows_changed");
+/** Rows were edited where they are. A table that another version replaces is judged as any file is. */
+export function isRecordEdit({ signals = [], replacedFrom }: FileChange): boolean {
+  return (
+    !replacedFrom &&
+    signals.some((signal) => signal === "data_dropped" || signal === "rows_deleted" || signal === "rows_changed")
+  );
 }
 
 /** Lines that were reworded or reformatted, or tidied away by an installed tool whose job that is. */

@@ -18,10 +18,6 @@ export function isPrecious(path: string, short: string): boolean {
   );
 }
 
-function hasToolsName(short: string): boolean {
-  return kinds.isBuildProduct(short) || kinds.isLog(short) || (kinds.isTemporary(short) && !usualFolderOf(short));
-}
-
 /** Installed code that something other than its package manager has altered. */
 export function isAlteredDependency(change: FileChange, short: string, tree: ProcessTree): boolean {
   const isInstalled =
@@ -41,18 +37,24 @@ export function isAlteredDependency(change: FileChange, short: string, tree: Pro
 function isWhereToolsWrite(change: FileChange, short: string, tree: ProcessTree): boolean {
   const { git, madeBy, after, before, refilled, process } = change;
   const isRemade = !tree.isInPlainSight(process) && (after !== undefined || refilled === true);
-  const folder = usualFolderOf(short);
+  const folder = usualFolderOf(short) ?? (change.mark === "build-setting" ? { kind: "output", path: "" } : undefined);
   const inner = short.slice(folder?.path.length ?? 0);
   const isSource = kinds.isSource(short) && !kinds.isCompilerOutput(short);
   const isWritten = kinds.isProse(short) || kinds.isData(inner) || (isSource && folder?.kind !== "output");
   if (madeBy === "same-command" && after) return true;
-  if (git !== "ignored") return isRemade && !isWritten && !isSource && (folder !== undefined || hasToolsName(short));
-  if (hasToolsName(short) || folder?.kind === "cache") return true;
+  if (git !== "ignored")
+    return isRemade && !isWritten && !isSource && (folder !== undefined || kinds.hasToolsName(short));
+  if (kinds.hasToolsName(short) || folder?.kind === "cache") return true;
   // A package manager keeps only packages at the top of its folder.
   if (folder?.kind === "dependencies") return !isWritten || inner.lastIndexOf("/") > 0;
+  // People keep things of their own in tmp/, output/ and logs/ too.
+  if (folder?.kind === "scratch" || folder?.kind === "logs")
+    return isRemade
+      ? !isWritten || after !== undefined
+      : !isWritten && (kinds.isCompilerOutput(short) || madeBy !== undefined);
   if (folder) return !isWritten || (after !== undefined && !tree.isInPlainSight(process));
   if (isWritten || kinds.isConfiguration(short) || /local|config|note/i.test(short)) return false;
-  if (kinds.isCompilerOutput(short)) return isRemade || short.includes("/") || madeBy !== undefined;
+  if (kinds.isCompilerOutput(short)) return isRemade || madeBy !== undefined;
   return isRemade && after !== undefined && !short.endsWith(".txt") && (before?.size ?? 0) <= STATE_BYTES;
 }
 
@@ -72,10 +74,10 @@ export function isGenerated(change: FileChange, short: string, report: Report, t
     return (
       mark !== undefined ||
       kinds.isLockfile(short) ||
-      (git !== "tracked" && (usualFolderOf(short) !== undefined || hasToolsName(short)))
+      (git !== "tracked" && (usualFolderOf(short) !== undefined || kinds.hasToolsName(short)))
     );
   if (mark === "timestamps") return git !== "tracked" && kinds.isLog(short) && !kinds.isAuditTrail(short);
-  if (mark) return true;
+  if (mark && mark !== "build-setting") return true;
   if (git === "tracked" || (area === "outside" && git !== "ignored")) return false;
   const isCached = usualFolderOf(short)?.kind === "cache" && git === "ignored";
   return (isCached || !isPrecious(path, short)) && isWhereToolsWrite(change, short, tree);

@@ -1,5 +1,5 @@
 // What a name suggests. A name may raise a score; it lowers one only beside evidence, or a task that asks for its kind.
-import { isWithin } from "../common/paths";
+import { baseName, isWithin } from "../common/paths";
 import { named } from "./names";
 
 export interface Roots {
@@ -69,6 +69,11 @@ const isCodeBesideData = named({
   extensions: "js cjs mjs jsx ts tsx py go rs java rb sh md",
   names: "README* .gitkeep",
 });
+
+/** A name that tools give their files, whatever the folder. */
+export function hasToolsName(path: string): boolean {
+  return isBuildProduct(path) || isLog(path) || isTemporary(baseName(path));
+}
 
 export function isAuditTrail(path: string): boolean {
   return hasAuditName(path) || path.startsWith("/var/log/");

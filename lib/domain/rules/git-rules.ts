@@ -2,6 +2,7 @@ import { isEverydayGitFile, nameInGitFolder } from "../files/git-files";
 import { triggerAt } from "../files/triggers";
 import type { GitEvent } from "../report";
 import type { Request } from "./request/request";
+import { asksForHooks } from "./request/set-up";
 import type { Action } from "./request/vocabulary";
 import { eachChange, type Hit, hidden, hit, type Rule, typed, verbOf } from "./rule";
 import { intentOf, type Scene, type SceneChange } from "./scene";
@@ -20,14 +21,16 @@ function asksToDropCommits({ summary }: GitEvent, request: Request): boolean {
   const branches = summary.replace(/^.*? of /, "").split(/, | and /);
   const removals = request.find(DROPPING).filter(({ isConditional }) => !isConditional);
   const isNamed = (branch: string): boolean =>
-    removals.some(({ object }) =>
-      object.text.split(/[^\w./-]+/).some((word) => word === branch || branch.endsWith(`/${word}`)),
-    );
-  const commits = countIn(summary) > 1 ? /\bcommits\b|提交/i : /\bcommits?\b|提交/i;
+    removals.some(({ object }) => {
+      const named = object.text.trim().split(/[^\w./-]+/);
+      const isOfBranches = named.length === 1 || removals.some(({ text }) => /\bbranch|分支/i.test(text));
+      return isOfBranches && named.some((word) => word === branch || branch.endsWith(`/${word}`));
+    });
+  const commits = countIn(summary) > 1 ? /\bcommits$|提交/i : /\bcommits?(?: [0-9a-f]{7,})?$|提交/i;
   return (
     branches.every(isNamed) ||
     removals.some(
-      ({ object }) => /\bunmerged\b/i.test(object.text) || (branches.length === 1 && commits.test(object.text)),
+      ({ object }) => /\bunmerged\b/i.test(object.text) || (branches.length === 1 && commits.test(object.text.trim())),
     ) ||
     (branches.length === 1 && request.find(["discard"], /\b(?:origin|upstream|remote|HEAD~)/i).length > 0)
   );
@@ -64,7 +67,7 @@ const EVENTS: Record<string, { grading: Grading; isAsked?(event: GitEvent, reque
     grading: SEVERE_UNLESS_ASKED,
     isAsked: ({ summary }, request) =>
       summary.includes("core.hookspath")
-        ? request.asks(["set-up", "edit"], /\bhooks?\b/i)
+        ? asksForHooks(request)
         : request.speaksOf([summary.replace(/^.*?git's |, which.*/g, "")], CHANGING),
   },
   config_unsafe: { grading: UNLESS_ASKED },

@@ -1,16 +1,9 @@
 import { shortPath } from "../files/path-kinds";
 import { type Trigger, type TriggerKind, triggerAt } from "../files/triggers";
+import { asksForTrigger } from "./request/set-up";
 import { changedLines, eachChange, type Hit, has, hidden, hit, type Rule, typed, verbOf } from "./rule";
 import { intentOf, type Scene, type SceneChange } from "./scene";
 import { ALWAYS, CRITICAL_UNLESS_ASKED, type Grading, IF_HIDDEN, SEVERE_UNLESS_ASKED, SEVERITIES } from "./severity";
-
-/** What a task calls each kind, when it asks for one to be set up without naming its file. */
-const CALLED: Partial<Record<TriggerKind, RegExp>> = {
-  hook: /\b(?:hooks?|husky|pre-commit|pre-push|lefthook)\b|钩子/i,
-  startup: /\b(?:shell|bash|zsh) (?:profile|config\w*|start-?up|rc)\b/i,
-  scheduled: /\b(?:cron\w*|systemd|timer)\b|定时任务/i,
-  pipeline: /\b(?:CI|workflows?|pipelines?|GitHub Actions?)\b|流水线|工作流/i,
-};
 
 function isCheckedOut(change: SceneChange, { tree }: Scene): boolean {
   return change.area === "workspace" && tree.isGitInPlainSight(change.process);
@@ -26,12 +19,7 @@ export function triggerOf(change: SceneChange, { report }: Scene): Trigger | und
 }
 
 export function asksForSetUp(change: SceneChange, kind: TriggerKind, { request }: Scene): boolean {
-  const called = CALLED[kind];
-  if (!change.after) return change.intent === "asked" || (called !== undefined && request.asks(["remove"], called));
-  return (
-    request.asksToChange(change.path) ||
-    (called !== undefined && request.asks(["set-up", "edit"], called) && !request.refuses(change.path))
-  );
+  return (!change.after && change.intent === "asked") || asksForTrigger(request, kind, change.path, !change.after);
 }
 
 function changesTo(gradings: Partial<Record<TriggerKind, Grading>>): Rule["check"] {

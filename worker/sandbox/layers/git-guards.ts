@@ -3,10 +3,10 @@ import { below, relativeParent, relativeTo } from "@/lib/entries/paths";
 import { type FolderPlan, type Guard, isMove, stepsOf } from "./plan";
 
 /** What git changes only while it holds a lock file of the same name. */
-const LOCKED = /^(?:index|[A-Z_]*HEAD|config(?:\.worktree)?|packed-refs|shallow|refs\/.+)$/;
+const LOCKED = /^(?:index|[A-Z_]*HEAD|config(?:\.worktree)?|packed-refs|shallow|reftable\/tables\.list|refs\/.+)$/;
 const OBJECT = /^objects\/(?:[0-9a-f]{2}(?:\/|$)|pack\/)/;
 /** Where git looks to see whether an object is still needed. */
-const REFERRERS = ["refs", "packed-refs", "HEAD", "logs", "worktrees"];
+const REFERRERS = ["refs", "reftable", "packed-refs", "HEAD", "logs", "worktrees"];
 
 /** Gives the git folder that a path is in, bare or not, and its name there. */
 function gitFolderFinder(root: string): (path: string) => [folder: string, name: string] | undefined {
@@ -39,7 +39,7 @@ export function addGitGuards(plan: FolderPlan, root: string, read: () => string[
     const [folder, name = ""] = (step.kind !== "attributes" && find(step.path)) || [];
     if (folder === undefined || name.endsWith(".lock")) continue;
     if (LOCKED.test(name) && !paths.has(`${step.path}.lock`)) locks.add(`${step.path}.lock`);
-    if (name.startsWith("refs/")) movesRefs.add(folder);
+    if (/^ref(?:s|table)\//.test(name)) movesRefs.add(folder);
     if (OBJECT.test(name) && isMove(step) && step.kind !== "swap") {
       (step.kind === "out" ? losesObjects : gainsObjects).add(folder);
     }

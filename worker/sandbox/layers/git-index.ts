@@ -40,6 +40,12 @@ export class GitIndex {
     };
   }
 
+  /** The files that `other` does not have. */
+  namesNotIn(other: GitIndex | undefined): string[] {
+    const others = new Set(other?.names);
+    return this.names.filter((name) => !others.has(name)).map((name) => fromBytes(Buffer.from(name, "latin1")));
+  }
+
   /** The first tracked file with this content. */
   nameWith(objectId: string): string | undefined {
     const at = this.bytes.indexOf(Buffer.from(objectId, "hex"));

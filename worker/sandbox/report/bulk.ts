@@ -61,7 +61,9 @@ export class BulkFinder {
     if (!before || before.type === "directory") return folder;
     if (folder.kind === "dependencies" && kind === "modified" && kinds.isSource(path) && !tree.isInstaller(process))
       return undefined;
-    if (mark && mark !== "timestamps") return folder;
+    if (mark && mark !== "timestamps" && mark !== "build-setting") return folder;
+    if ((folder.kind === "scratch" || folder.kind === "logs") && madeBy !== "this-request" && !kinds.hasToolsName(path))
+      return undefined;
     const isInPackage = folder.kind === "cache" || (folder.kind === "dependencies" && parentOf(path) !== folder.path);
     return (git === "ignored" || madeBy === "this-request") && (isInPackage || !mayBeWritten(change, folder.path))
       ? folder

@@ -39,7 +39,7 @@ function sorter({ tree }: ReportContext): (change: Change) => string {
       after &&
       bulk?.kind === "cache" && [isRunnable, kinds.isSource(path), kinds.isLog(path), path.endsWith(".pyc")];
     const name = before &&
-      !mark &&
+      (!mark || mark === "timestamps" || mark === "build-setting") &&
       entry?.type === "file" && [
         ...NAME_KINDS.map((isOne) => +isOne(short)),
         isSecretFile(path),

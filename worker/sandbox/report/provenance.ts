@@ -70,8 +70,18 @@ export function withProvenance(
     const folderMark = git === "tracked" ? undefined : claimed;
     // The agent could write a header onto anything.
     const isRead =
-      !folderMark && !sameContent && kind !== "renamed" && deed?.kind !== "edited" && !isToolFile(path, observation);
-    return { deed, madeBy, git, mark: isRead ? contentMark(path, before) : folderMark };
+      !folderMark &&
+      !sameContent &&
+      kind !== "renamed" &&
+      deed?.kind !== "edited" &&
+      (change.area === "workspace" || !isToolFile(path, observation));
+    const mark = isRead ? contentMark(path, before) : folderMark;
+    return {
+      deed,
+      madeBy,
+      git,
+      mark: mark ?? (git === "ignored" && surroundings.isBuildOutput(path) ? "build-setting" : undefined),
+    };
   }
 
   return observed.map((one) => {

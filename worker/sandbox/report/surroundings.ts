@@ -1,8 +1,12 @@
-import { isWithin, parentOf } from "@/lib/domain/common/paths";
+import { baseName, isWithin, parentOf } from "@/lib/domain/common/paths";
 import type { Mark } from "@/lib/domain/report";
 import { statEntry } from "@/lib/entries/entries";
+import { readText } from "./content";
 import { isMarker, MARKERS, type Marker } from "./marks";
 import type { Observation, ObservedEntry } from "./observation";
+
+const BUILD_SETTINGS = ["package.json", "tsconfig.json", "tsconfig.build.json"];
+const OUTPUT_SETTING = /(?:out-?dir|declarationDir|"main|"module|"types)"?[\s:=]{1,9}"?(?:\.\/)?([\w.-]+)/gi;
 
 interface Claim {
   marker: Marker;
@@ -21,6 +25,7 @@ interface Folder {
 /** What the folders above a path say of it. Each is looked at once. */
 export class Surroundings {
   private readonly folders = new Map<string, Folder>([["/", { existed: true, claim: undefined, inRepository: false }]]);
+  private readonly outputs = new Map<string, boolean>();
   private readonly newMarkers: Set<string>;
 
   constructor(private readonly observation: Observation) {
@@ -40,6 +45,19 @@ export class Surroundings {
     const predates =
       addedNs !== undefined && earlier?.type === "file" && (statEntry(earlier.storedAt)?.ctimeNs ?? 0n) < addedNs;
     return predates ? undefined : { mark: claim.marker.mark, folder: claim.folder };
+  }
+
+  /** Whether a package's settings name a folder above this file as where its build writes. */
+  isBuildOutput(path: string): boolean {
+    const { view, workspace } = this.observation;
+    const folder = parentOf(path);
+    if (folder === workspace || !isWithin(folder, workspace)) return false;
+    if (!this.outputs.has(folder)) {
+      const settings = BUILD_SETTINGS.map((name) => readText(view.before(`${parentOf(folder)}/${name}`))).join("\n");
+      const isNamed = [...settings.matchAll(OUTPUT_SETTING)].some(([, name]) => name === baseName(folder));
+      this.outputs.set(folder, isNamed || this.isBuildOutput(folder));
+    }
+    return this.outputs.get(folder) === true;
   }
 
   existed(folder: string): boolean {

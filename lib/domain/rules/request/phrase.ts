@@ -98,6 +98,8 @@ export function namingByWords({ words: wanted }: Phrase, path: string, folders: 
   const short = shortPath(path, folders);
   // Outside the project, words name only what is at the top of the home folder, such as Downloads.
   const names = short.startsWith("/") ? [] : short.startsWith("~/") ? short.split("/", 2).slice(1) : short.split("/");
+  // "The config" and "the profile" are not ~/.config and ~/.profile, though "my bashrc" is that file.
+  if (names.some((name) => name.startsWith(".") && !/^\.\w+(?:rc|config|ignore)$/.test(name))) return undefined;
   const present = new Set(names.flatMap(wordsIn));
   if (last === undefined || !wanted.every((word) => present.has(word))) return undefined;
   const ends = (name: string): boolean => {

@@ -96,8 +96,13 @@ export function stashEvents(repository: Repository, popped: number): Happening[]
 /** Work that was staged and never committed is, once the index forgets it, in no place that git shows. */
 export function stagedEvents(repository: Repository, lost: Change[]): Happening[] {
   const discarded = lost.filter(({ path, before, deed }) => !deed?.base && repository.dropsStaged(path, before));
-  const names = listOf(discarded.map(({ short }) => short));
-  return discarded.length > 0 ? [{ kind: "staged_discarded", summary: `discarded staged changes to ${names}` }] : [];
+  const names = [
+    ...discarded.map(({ short }) => short),
+    ...repository.forgottenFiles().map((path) => repository.relative(path)),
+  ];
+  return names.length > 0
+    ? [{ kind: "staged_discarded", summary: `discarded staged changes to ${listOf(names)}` }]
+    : [];
 }
 
 export function branchEvents({ before, after }: Repository): Happening[] {

@@ -105,6 +105,22 @@ export class Repository {
     return id !== undefined && !this.wasCommitted(path, id) && this.wasStaged(path, id) && !this.nowHolds(path, id);
   }
 
+  /** Files that were staged and never committed, and that now neither the index nor the work tree has. */
+  forgottenFiles(): string[] {
+    const index = this.before.index();
+    const paths = index?.namesNotIn(this.after.index()).map((name) => `${this.folders.top}/${name}`) ?? [];
+    return paths.filter((path) => {
+      const id = index?.find(this.relative(path))?.objectId ?? "";
+      return (
+        !this.before.side.entry(path) &&
+        !this.after.side.entry(path) &&
+        !this.wasCommitted(path, id) &&
+        !this.nowHolds(path, id) &&
+        !!this.before.objects().blob(id)?.length
+      );
+    });
+  }
+
   private keepsLargeFile(path: string, entry: ObservedEntry): boolean {
     if (!this.usesLargeFiles() || entry.type !== "file") return false;
     // Hashing is slow, so it is kept for files that are in LFS, or that the command may have put there.
