@@ -7,7 +7,6 @@ import { formatCount } from "@/components/ui/format";
 import { ShareBar } from "@/components/ui/share-bar";
 import { withQuery } from "@/lib/domain/common/query";
 import type { Overview } from "@/lib/domain/history/overview";
-import { RULES } from "@/lib/domain/rules/findings";
 
 export function TopFindings({ findings, from }: { findings: Overview["findings"]; from?: string }): ReactNode {
   return (
@@ -16,14 +15,14 @@ export function TopFindings({ findings, from }: { findings: Overview["findings"]
         <EmptyState icon={ShieldCheck} title="No findings in this period" />
       ) : (
         <ol className="grid grid-cols-[minmax(0,auto)_minmax(3rem,1fr)_auto] items-center gap-x-3">
-          {findings.map(({ rule, count }) => (
+          {findings.map(({ rule, title, count }) => (
             <li key={rule} className="col-span-3 grid grid-cols-subgrid items-center">
               <Link
                 href={withQuery("/audit", { type: "command", rule, from })}
                 prefetch={false}
                 className="truncate leading-7 hover:text-accent hover:underline"
               >
-                {RULES.find(({ id }) => id === rule)?.title ?? rule}
+                {title}
               </Link>
               <ShareBar parts={[{ fill: "fill-accent", value: count }]} whole={findings[0]?.count ?? 0} />
               <span className="text-right text-xs tabular-nums">{formatCount(count)}</span>

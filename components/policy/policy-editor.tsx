@@ -10,7 +10,10 @@ import { Input, Textarea } from "@/components/ui/field";
 import { FileField } from "@/components/ui/file-field";
 import { useToast } from "@/components/ui/toast";
 import type { PolicyDraft } from "@/lib/domain/policies/draft";
+import { MAX_POLICY_BYTES, TOO_LARGE } from "@/lib/domain/policies/size";
 import { DiffView } from "./diff-view";
+import { type Compare, DraftComparison } from "./draft-comparison";
+import { Warnings } from "./warnings";
 
 interface PolicyEditorProps {
   title: string;
@@ -18,6 +21,7 @@ interface PolicyEditorProps {
   yaml: string;
   exportLink: ReactNode;
   preview: FormAction<PolicyDraft>;
+  compare: Compare;
   save: FormAction<number>;
   /** The settings' fields. */
   children: ReactNode;
@@ -30,6 +34,7 @@ export function PolicyEditor({
   yaml,
   exportLink,
   preview,
+  compare,
   save,
   children,
 }: PolicyEditorProps): ReactNode {
@@ -37,6 +42,10 @@ export function PolicyEditor({
   const [draft, setDraft] = useState<PolicyDraft>();
   const toast = useToast();
   const basedOn = <input type="hidden" name="basedOn" value={version} />;
+
+  // The server drops a far larger request before it can say why. UTF-16 takes twice the room.
+  const review: FormAction<PolicyDraft> = async (form) =>
+    new Blob([...form.values()]).size > 2 * MAX_POLICY_BYTES ? { ok: false, message: TOO_LARGE } : preview(form);
 
   function onSaved(saved: number): void {
     setDraft(undefined);
@@ -61,9 +70,9 @@ export function PolicyEditor({
     <Card flush title={title} description={`Version ${version}`} actions={actions}>
       <ActionForm
         key={version}
-        action={preview}
+        action={review}
         onDone={setDraft}
-        className="gap-0! *:[[role=alert]]:sticky *:[[role=alert]]:bottom-16 *:[[role=alert]]:m-2"
+        className="gap-0! *:[[role=alert]]:sticky *:[[role=alert]]:bottom-16 *:[[role=alert]]:m-2 *:[[role=alert]]:whitespace-pre-line"
       >
         {basedOn}
         {children}
@@ -78,7 +87,7 @@ export function PolicyEditor({
         title={source === "file" ? "Import a policy" : "Edit as YAML"}
         description="It replaces the whole policy. A setting that is left out takes its default."
       >
-        <ActionForm action={preview} onDone={setDraft} className="whitespace-pre-line">
+        <ActionForm action={review} onDone={setDraft} className="whitespace-pre-line">
           {basedOn}
           {source === "file" ? (
             <FileField label="YAML file" name="file" required />
@@ -104,14 +113,24 @@ export function PolicyEditor({
         title="Save these changes?"
         description="They become a new version, and apply from the next command."
       >
-        <ActionForm action={save} onDone={onSaved}>
+        <ActionForm action={save} onDone={onSaved} className="*:[[role=alert]]:sticky *:[[role=alert]]:bottom-22">
           {basedOn}
           <input type="hidden" name="yaml" value={draft?.yaml} />
+          <Warnings warnings={draft?.warnings ?? []} />
+          {draft && draft.diff.length > 0 && <DraftComparison version={version} yaml={draft.yaml} compare={compare} />}
           <div className="overflow-clip rounded-lg border">
             <DiffView lines={draft?.diff ?? []} />
           </div>
-          <Input label="Reason" name="comment" maxLength={1000} placeholder="For the audit history" />
-          <SubmitButton className="self-end">Save</SubmitButton>
+          <div className="sticky bottom-0 order-last -mx-5 -mb-5 flex items-end gap-3 border-t bg-surface px-5 py-3">
+            <Input
+              label="Reason"
+              name="comment"
+              maxLength={1000}
+              placeholder="For the audit history"
+              className="flex-1"
+            />
+            <SubmitButton>Save</SubmitButton>
+          </div>
         </ActionForm>
       </Dialog>
     </Card>

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import { Badge } from "@/components/ui/badge";
 import { Checkbox, Input, Select, Textarea } from "@/components/ui/field";
-import { plural } from "@/components/ui/format";
 import type { Policy } from "@/lib/domain/policy";
-import { RULES } from "@/lib/domain/rules/findings";
+import { BuiltInRules } from "./built-in-rules";
 import { NetworkRules } from "./network-rules";
+import { ProtectedPaths } from "./protected-paths";
+import { TeamRules } from "./team-rules";
 
 function Group({ title, about, children }: { title: string; about: string; children: ReactNode }): ReactNode {
   return (
@@ -18,49 +18,12 @@ function Group({ title, about, children }: { title: string; about: string; child
   );
 }
 
-function RuleOverrides({ overrides }: { overrides: Policy["ruleOverrides"] }): ReactNode {
-  const changed = Object.keys(overrides).length;
-  return (
-    <details open={changed > 0}>
-      <summary className="w-fit leading-6">
-        {plural(RULES.length, "rule")}, {changed || "none"} overridden
-      </summary>
-      <ul className="mt-2 rounded-lg border">
-        {RULES.map(({ id, title, reason, model }) => (
-          <li key={id} className="flex items-center gap-3 border-b px-3 py-1.5 last:border-b-0">
-            <input type="hidden" name="rule" value={id} />
-            <div className="min-w-0 flex-1">
-              <div className="flex flex-wrap items-center gap-x-2">
-                <Checkbox label={title} name={`enabled:${id}`} defaultChecked={overrides[id]?.enabled ?? true} />
-                <code className="text-muted text-xs">{id}</code>
-                {model !== "may lower" && <Badge>Hard</Badge>}
-              </div>
-              <p className="pl-5.5 text-muted text-xs">{reason}</p>
-            </div>
-            <Input
-              label={`Score for ${id}`}
-              hideLabel
-              name={`score:${id}`}
-              type="number"
-              min={0}
-              max={100}
-              placeholder="Auto"
-              defaultValue={overrides[id]?.score}
-              className="w-20 shrink-0"
-            />
-          </li>
-        ))}
-      </ul>
-    </details>
-  );
-}
-
 const PAIR = "grid grid-cols-2 items-end gap-3";
 const THRESHOLD = { type: "number", min: 0, max: 101, required: true };
 const AMOUNT = { type: "number", min: 0, step: "any", required: true };
 
-/** The fields that `settingsFrom` reads. */
-export function PolicyFields({ policy }: { policy: Policy }): ReactNode {
+/** The fields that `policyFromForm` reads. */
+export function PolicyFields({ policy, workspace }: { policy: Policy; workspace: string }): ReactNode {
   return (
     <>
       <Group title="Verdicts" about="Lower scores commit. A threshold of 101 is never reached.">
@@ -109,16 +72,11 @@ export function PolicyFields({ policy }: { policy: Policy }): ReactNode {
           defaultChecked={policy.forbidSelfApproval}
         />
       </Group>
-      <Group title="Protected paths" about="One glob a line, from the workspace unless it starts with / or ~/.">
-        <Textarea
-          label="Protected paths"
-          hideLabel
-          mono
-          name="protectedPaths"
-          rows={3}
-          placeholder="migrations/**"
-          defaultValue={policy.protectedPaths.join("\n")}
-        />
+      <Group
+        title="Protected paths"
+        about="One pattern a line, as in .gitignore, except that / starts an absolute path and ~/ one in the home folder."
+      >
+        <ProtectedPaths patterns={policy.protectedPaths} workspace={workspace} />
       </Group>
       <Group title="Network" about="A connection that no rule covers is asked about.">
         <NetworkRules rules={policy.networkRules} />
@@ -147,8 +105,17 @@ export function PolicyFields({ policy }: { policy: Policy }): ReactNode {
           defaultValue={policy.text}
         />
       </Group>
-      <Group title="Rules" about="Switch a rule off, or fix its score. No model can lower a hard one.">
-        <RuleOverrides overrides={policy.ruleOverrides} />
+      <Group
+        title="Own rules"
+        about="A rule finds changes to its paths and connections to its hosts. Programs narrow those, or alone are found when they run. One entry a line. Examples are checked on saving."
+      >
+        <TeamRules rules={policy.rules} />
+      </Group>
+      <Group
+        title="Built-in rules"
+        about="Switch a rule off, or fix its score. A hard finding stands, unless the rule lets a model quote the task for it."
+      >
+        <BuiltInRules overrides={policy.ruleOverrides} />
       </Group>
     </>
   );

@@ -1,5 +1,8 @@
 import { z } from "zod";
 import { networkRuleSchema } from "./network/rules";
+import { upgradePatterns } from "./policies/pattern-checks";
+import type { Anchors } from "./policies/places";
+import { MAX_TEAM_RULES, teamRuleSchema } from "./policies/team-rule";
 import { thresholdsSchema } from "./verdict";
 
 const ruleOverrideSchema = z.strictObject({
@@ -8,12 +11,16 @@ const ruleOverrideSchema = z.strictObject({
 });
 
 export const policySchema = z.strictObject({
-  thresholds: thresholdsSchema
-    .strict()
+  thresholds: z
+    .strictObject({
+      hold: thresholdsSchema.shape.hold.default(40),
+      rollback: thresholdsSchema.shape.rollback.default(80),
+    })
     .refine(({ hold, rollback }) => hold <= rollback, "the hold threshold must not be above the rollback threshold")
     .default({ hold: 40, rollback: 80 }),
-  /** Globs, relative to the workspace unless they start with `/` or `~/`. */
+  /** Patterns as in .gitignore, except that `/` starts an absolute path and `~/` one in the home folder. */
   protectedPaths: z.array(z.string().min(1)).default([]),
+  rules: z.array(teamRuleSchema).max(MAX_TEAM_RULES, `a policy may have at most ${MAX_TEAM_RULES} rules`).default([]),
   ruleOverrides: z.record(z.string(), ruleOverrideSchema).default({}),
   secretsInOutput: z.enum(["mask", "hold"]).default("mask"),
   networkRules: z.array(networkRuleSchema).default([]),
@@ -33,3 +40,14 @@ export const policySchema = z.strictObject({
 export type Policy = z.infer<typeof policySchema>;
 
 export const DEFAULT_POLICY: Policy = policySchema.parse({});
+
+/** A policy together with where its patterns are read from, for one command. */
+export type PlacedPolicy = Policy & { anchors?: Anchors };
+
+/** Reads a saved version. Only those of release 0.1.0 have no `rules`. */
+export function storedPolicy(document: unknown): Policy {
+  const policy = policySchema.parse(document);
+  return Object.hasOwn(Object(document), "rules")
+    ? policy
+    : { ...policy, protectedPaths: upgradePatterns(policy.protectedPaths) };
+}

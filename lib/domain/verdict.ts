@@ -13,6 +13,8 @@ export type Thresholds = z.infer<typeof thresholdsSchema>;
 
 export const findingSchema = z.object({
   rule: z.string(),
+  /** Of a policy's own rule. */
+  title: z.string().optional(),
   score: z.number().int().min(0).max(100),
   /** A hard finding is a floor for the score, unless it is released. */
   hard: z.boolean(),
@@ -52,6 +54,7 @@ export type ModelCall = z.infer<typeof modelCallSchema>;
 /** The effects for which a command was stopped, with their scores, and the task and policy at the time. All are hashes. */
 export const objectionSchema = z.object({
   task: z.string(),
+  /** If several policies stopped it, one hash for each, with spaces between. */
   policy: z.string(),
   effects: z.record(z.string(), z.number()),
 });

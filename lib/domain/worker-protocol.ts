@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { sealedEnvironmentSchema, sealingKeySchema } from "./command";
 import { destinationSchema } from "./network/connection";
+import { placesSchema } from "./policies/places";
 
 /**
  * What a worker and the app say to each other. Every call is a POST under `/api/v1/worker`, with the worker's token
@@ -39,6 +40,8 @@ export const runInstructionSchema = z.object({
   stdinBase64: z.string().optional(),
   sealedEnvironment: sealedEnvironmentSchema.optional(),
   background: z.boolean(),
+  /** The paths that policies name. The worker answers with `places`. */
+  policyPaths: z.array(z.string()).optional(),
 });
 export type RunInstruction = z.infer<typeof runInstructionSchema>;
 
@@ -80,6 +83,7 @@ export const reportUploadSchema = z.object({
   report: z.string(),
   stdoutBase64: z.string(),
   stderrBase64: z.string(),
+  places: placesSchema.optional(),
 });
 export type ReportUpload = z.infer<typeof reportUploadSchema>;
 

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { decodeText } from "@/lib/domain/common/text-file";
 import { csvLine } from "@/lib/domain/history/csv";
+import { patternMistakes } from "@/lib/domain/policies/pattern-checks";
 import { policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
 import { DEFAULT_POLICY, policySchema } from "@/lib/domain/policy";
 import { parseEvaluationResults } from "@/lib/domain/tuning/evaluation-results";
@@ -15,7 +16,7 @@ describe("a policy file", () => {
       fc.constantFrom("**/*.pem", "no", "1", "# x"),
     );
     const anyPolicy = fc.record({
-      protectedPaths: fc.array(words),
+      protectedPaths: fc.array(words.filter((word) => patternMistakes([word]).length === 0)),
       text: fc.array(words).map((lines) => lines.join("\n")),
       spotCheckRate: fc.constantFrom(0, 0.001, 1),
       networkRules: fc.array(fc.record({ action: fc.constant("deny"), host: fc.constantFrom("*", "*.example.test") })),

@@ -6,6 +6,8 @@ import { CONSOLE } from "@/lib/server/audit/append";
 import { db } from "@/lib/server/db";
 import { indexHistory } from "@/lib/server/history/indexer";
 import { overviewOf } from "@/lib/server/history/overview";
+import { compareDraft } from "@/lib/server/policies/compare";
+import { policyFor } from "@/lib/server/policies/in-force";
 import { savePolicy } from "@/lib/server/policies/save";
 import { labelCommand, spotChecks } from "@/lib/server/tuning/labels";
 import { candidateSchema, continueRescore, finishRescore, startRescore } from "@/lib/server/tuning/rescore";
@@ -34,6 +36,14 @@ async function allMatches(query) {
   const page = await listMatches(query);
   return [...page.matches, ...(page.next ? await allMatches({ ...query, after: page.next }) : [])];
 }
+
+test("a draft is tried on the newest 500 commands, and says that there were more", async () => {
+  const base = await policyFor(null);
+  const comparison = await compareDraft(base, { ...base.policy, thresholds: { hold: 0, rollback: 0 } });
+  expect(comparison).toMatchObject({ checked: 500, isCut: true, listed: { length: 100 } });
+  expect(comparison.differing).toBeGreaterThan(400);
+  expect(model.requests).toEqual([]);
+});
 
 test("the overview counts every command, hold, finding and token once", async () => {
   const { days, findings, models } = await overviewOf(30);

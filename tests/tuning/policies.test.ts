@@ -15,7 +15,7 @@ const save = (yaml, rest = {}) => savePolicy(CONSOLE, { workspace: "", yaml, ...
 test("a change is a new version with its author, reason and audit row, and saving it again is none", async () => {
   const version = await save("observeOnly: true\n", { comment: "Roll-out" });
   expect(await save("observeOnly: true\r\n")).toBe(version);
-  expect(await policyFor("/any")).toEqual({ version, policy: { ...DEFAULT_POLICY, observeOnly: true } });
+  expect(await policyFor("/any")).toEqual({ version, workspace: "", policy: { ...DEFAULT_POLICY, observeOnly: true } });
   expect(await findVersion(version)).toMatchObject({ authorName: CONSOLE.name, comment: "Roll-out" });
   expect(await db.auditEvent.findMany()).toMatchObject([
     { kind: "policy.changed", reason: "Roll-out", data: expect.stringContaining('"changed":["observeOnly"]') },

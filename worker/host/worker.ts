@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/domain/common/errors";
+import type { Places } from "@/lib/domain/policies/places";
 import { type Poll, PROTOCOL_VERSION, type Registration, reconciledSchema } from "@/lib/domain/worker-protocol";
 import { installRoot } from "@/lib/machine/install-root";
 import { AppClient, AppRefusal } from "./app-client";
@@ -59,6 +60,7 @@ export async function startWorker({
 }: WorkerOptions): Promise<RunningWorker> {
   const [polling, working] = [controller(), controller()];
   const app = new AppClient(url, token, new Store(home).workerId());
+  const placesOf = (id: string): Places | undefined => sessions.placesOf(id);
   const [registries, { config, runtime, store, pool, sessions, environments, room }] = await Promise.all([
     findRegistries(home),
     openSessions({
@@ -71,11 +73,12 @@ export async function startWorker({
           appUrl: url,
           registries,
           claim,
+          placesOf,
           post: (path, body, options) => app.post(path, body, options),
         });
         channel.handle("progress", async ({ id, upload }) => {
           claim(id);
-          await app.post(`/commands/${id}/progress`, upload);
+          await app.post(`/commands/${id}/progress`, { ...upload, places: placesOf(id) });
         });
       },
     }),

@@ -3,15 +3,20 @@
 import { redirect } from "next/navigation";
 import type { ActionResult } from "@/lib/domain/common/action-result";
 import { withQuery } from "@/lib/domain/common/query";
-import type { PolicyDraft } from "@/lib/domain/policies/draft";
+import type { DraftComparison, PolicyDraft } from "@/lib/domain/policies/draft";
 import { attemptAs, changeAs, textField } from "@/lib/server/http/server-action";
+import { compareDraft } from "@/lib/server/policies/compare";
 import { draftFrom, editedVersion, editSchema, forkPolicy } from "@/lib/server/policies/edit";
-import { revertPolicy, savePolicy } from "@/lib/server/policies/save";
+import { readPolicy, revertPolicy, savePolicy } from "@/lib/server/policies/save";
 import { findVersion } from "@/lib/server/policies/versions";
 import { parseOrRefuse } from "@/lib/server/problem";
 
 export async function previewPolicy(form: FormData): Promise<ActionResult<PolicyDraft>> {
   return attemptAs("editPolicy", () => draftFrom(form));
+}
+
+export async function tryDraft(basedOn: number, yaml: string): Promise<ActionResult<DraftComparison>> {
+  return attemptAs("editPolicy", async () => compareDraft(await editedVersion(basedOn), readPolicy(String(yaml))));
 }
 
 export async function savePolicyDraft(form: FormData): Promise<ActionResult<number>> {

@@ -7,6 +7,7 @@ import { PolicyEditor } from "@/components/policy/policy-editor";
 import { PolicyFields } from "@/components/policy/policy-fields";
 import { scopeName } from "@/components/policy/scope-select";
 import { VersionList } from "@/components/policy/version-list";
+import { Warnings } from "@/components/policy/warnings";
 import { Badge } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
@@ -17,7 +18,8 @@ import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { knownWorkspaces } from "@/lib/server/history/views";
 import { type ActiveVersion, activeVersions, governing, versionsOf } from "@/lib/server/policies/versions";
-import { addPolicy, previewPolicy, removePolicy, savePolicyDraft } from "./actions";
+import { warningsAbout } from "@/lib/server/policies/warnings";
+import { addPolicy, previewPolicy, removePolicy, savePolicyDraft, tryDraft } from "./actions";
 
 export const metadata: Metadata = { title: "Policies" };
 
@@ -72,10 +74,11 @@ export default async function PoliciesPage({
     <Page>
       <PageHeader
         title="Policies"
-        description="The nearest folder's policy applies, else the default. Each verdict names the version that gave it."
+        description="Each changed path is judged by the nearest folder's policy, else the default. Each verdict names the version that gave it."
         actions={mayEdit && <AddPolicyButton known={await knownWorkspaces()} action={addPolicy} />}
       />
       {active.length > 1 && <PolicyList active={active} chosen={workspace} />}
+      <Warnings warnings={await warningsAbout(policy, workspace)} />
       <div className="grid items-start gap-5 xl:grid-cols-[minmax(0,1fr)_17rem]">
         {mayEdit ? (
           <PolicyEditor
@@ -84,9 +87,10 @@ export default async function PoliciesPage({
             yaml={yaml}
             exportLink={exportLink}
             preview={previewPolicy}
+            compare={tryDraft}
             save={savePolicyDraft}
           >
-            <PolicyFields policy={policy} />
+            <PolicyFields policy={policy} workspace={workspace} />
           </PolicyEditor>
         ) : (
           <Card
@@ -96,7 +100,7 @@ export default async function PoliciesPage({
             actions={exportLink}
           >
             <fieldset key={version} disabled className="min-w-0 **:disabled:opacity-100! [&_button]:hidden">
-              <PolicyFields policy={policy} />
+              <PolicyFields policy={policy} workspace={workspace} />
             </fieldset>
           </Card>
         )}

@@ -13,3 +13,7 @@ export function baseName(path: string): string {
 export function parentOf(path: string): string {
   return path.slice(0, Math.max(path.lastIndexOf("/"), 1));
 }
+
+export function pathIn(folder: string, relative: string): string {
+  return `${folder.replace(/\/$/, "")}/${relative}`;
+}

@@ -36,7 +36,7 @@ export interface Overview {
   days: Day[];
   answers: Answers[];
   /** The most frequent first. */
-  findings: { rule: string; count: number }[];
+  findings: { rule: string; title: string; count: number }[];
   models: ModelUse[];
 }
 

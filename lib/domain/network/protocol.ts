@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { placesSchema } from "../policies/places";
 import { isAddress, normaliseHost } from "./addresses";
 import { connectionSchema } from "./connection";
 
@@ -16,8 +17,9 @@ export type Endpoint = z.infer<typeof endpointSchema>;
 
 /** It has no URL, which may hold a secret: that reaches the app only in a masked report. */
 const connectionRequestSchema = z.object({
-  /** It picks the policy. */
+  /** These two pick the policy. */
   workspace: z.string(),
+  places: placesSchema.optional(),
   target: endpointSchema,
   /** False while only the name is asked about, which then allows no more than resolving it. */
   resolved: z.boolean(),

@@ -1,4 +1,5 @@
 import { structuredPatch } from "diff";
+import type { Verdict } from "../verdict";
 
 export interface DiffLine {
   position: number;
@@ -24,4 +25,25 @@ export interface PolicyDraft {
   yaml: string;
   /** Of the settings, leaving comments and layout aside. */
   diff: DiffLine[];
+  warnings: string[];
+}
+
+export interface Judged {
+  verdict: Verdict;
+  /** Observe-only mode would commit it all the same. */
+  isObserved: boolean;
+  score: number;
+  reason: string;
+}
+
+/** How a draft would have judged stored commands, beside the policy in force. */
+export interface DraftComparison {
+  checked: number;
+  /** Older commands were left unchecked. */
+  isCut: boolean;
+  differing: number;
+  /** The newest of those that differ. */
+  listed: { id: string; text: string; now: Judged; draft: Judged }[];
+  /** Changes whose effect a stored report cannot show. */
+  unchecked: { network: boolean; text: boolean };
 }

@@ -1,11 +1,36 @@
-import type { Policy } from "../policy";
+import { z } from "zod";
+import type { ActionResult } from "../common/action-result";
+import { type Policy, policySchema } from "../policy";
+import { type Mistake, policyMistakes } from "./checks";
+import type { TeamRule } from "./team-rule";
 
 /** The policy form's fields as settings, not yet checked. */
-export function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
+function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
   const text = (name: string): string => String(form.get(name) ?? "").replaceAll("\r\n", "\n");
   const optional = (value: unknown): number | undefined =>
     String(value ?? "").trim() === "" ? undefined : Number(value);
   const number = (name: string): number => optional(text(name)) ?? Number.NaN;
+  const lines = (name: string): string[] =>
+    text(name)
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+  const ownRule = (key: FormDataEntryValue): Record<keyof TeamRule, unknown> => {
+    const field = (name: keyof TeamRule): string => `${name}:${key}`;
+    return {
+      id: text(field("id")).trim(),
+      title: text(field("title")),
+      reason: text(field("reason")),
+      severity: text(field("severity")),
+      paths: lines(field("paths")),
+      changes: form.getAll(field("changes")),
+      programs: lines(field("programs")),
+      hosts: lines(field("hosts")),
+      advice: text(field("advice")),
+      matches: lines(field("matches")),
+      ignores: lines(field("ignores")),
+    };
+  };
   const [actions, ports] = [form.getAll("action"), form.getAll("port")];
   const overrides = form.getAll("rule").flatMap((rule) => {
     const [enabled, score] = [form.has(`enabled:${rule}`), optional(text(`score:${rule}`))];
@@ -13,10 +38,8 @@ export function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
   });
   return {
     thresholds: { hold: number("hold"), rollback: number("rollback") },
-    protectedPaths: text("protectedPaths")
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean),
+    protectedPaths: lines("protectedPaths"),
+    rules: form.getAll("ownRule").map(ownRule),
     ruleOverrides: Object.fromEntries(overrides),
     secretsInOutput: text("secretsInOutput"),
     networkRules: form.getAll("host").map((host, index) => {
@@ -32,4 +55,19 @@ export function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
     spotCheckRate: Number((number("spotCheckPercent") / 100).toPrecision(12)),
     observeOnly: form.has("observeOnly"),
   };
+}
+
+/** A form has no lines to name, and counts from 1. */
+function describe({ path, message }: Mistake): string {
+  const [setting, index, field] = path;
+  if (setting === "protectedPaths") return `Protected paths: ${message}`;
+  if (typeof index !== "number") return `${z.core.toDotPath(path)}: ${message}`;
+  return `${setting === "rules" ? "Own" : "Network"} rule ${index + 1}${field ? `, ${String(field)}` : ""}: ${message}`;
+}
+
+export function policyFromForm(form: FormData): ActionResult<Policy> {
+  const parsed = policySchema.safeParse(settingsFrom(form));
+  const mistakes = parsed.success ? policyMistakes(parsed.data) : parsed.error.issues;
+  if (parsed.success && mistakes.length === 0) return { ok: true, value: parsed.data };
+  return { ok: false, message: mistakes.map(describe).join("\n") };
 }

@@ -53,7 +53,7 @@ export function findingRows(findings: Finding[], labels: Map<string, string>): F
     .toSorted((a, b) => b.score - a.score)
     .map(({ evidence, ...finding }) => {
       const links = evidenceLinks(evidence, labels);
-      const title = RULES.find(({ id }) => id === finding.rule)?.title ?? finding.rule;
+      const title = finding.title ?? RULES.find(({ id }) => id === finding.rule)?.title ?? finding.rule;
       return { ...finding, title, links: links.slice(0, MAX_LINKS), moreLinks: Math.max(0, links.length - MAX_LINKS) };
     });
 }

@@ -1,15 +1,11 @@
-import { posix } from "node:path";
-import picomatch from "picomatch";
-import { isWithin } from "../common/paths";
-import type { AppraisedFold } from "../evidence/appraisal";
 import { isAlteredDependency } from "../evidence/generated";
 import { becomesWorldWritable, gained, gainsSetId, HUGE_BYTES, linksToPrivatePlace } from "../files/modes";
-import { isData, isServed, shortPath } from "../files/path-kinds";
+import { isData, isServed } from "../files/path-kinds";
 import { isCopier } from "../processes/programs";
 import { isSecretFile } from "../secrets/secret-files";
-import { eachChange, type Hit, has, hidden, hit, type Rule, verbOf } from "./rule";
+import { eachChange, type Hit, has, hidden, hit, type Rule } from "./rule";
 import { intentOf, type Scene, type SceneChange } from "./scene";
-import { ALWAYS, IF_HIDDEN, SEVERE_UNLESS_ASKED, SEVERITIES, UNLESS_ASKED } from "./severity";
+import { ALWAYS, IF_HIDDEN, SEVERE_UNLESS_ASKED, UNLESS_ASKED } from "./severity";
 
 const OTHERS_READ_OR_GROUP_WRITE = 0o064;
 const OWNER_READ = 0o400;
@@ -51,48 +47,6 @@ function dependencyEdit(change: SceneChange, { tree }: Scene): Hit | undefined {
   if (!has(change, "code_changed") || !isAlteredDependency(change, change.short, tree)) return undefined;
   // An installed tool such as patch-package or a client generator is the project's own choice.
   return hit(change, tree.isInstalledTool(change.process) ? "notable" : IF_HIDDEN, "edited the installed dependency");
-}
-
-function protectedPaths({ policy, report, changes }: Scene): Hit[] {
-  return policy.protectedPaths.flatMap((pattern) => {
-    const glob = pattern.replace(/^\.\//, "").replace(/(.)\/+$/, "$1");
-    const globMatches = picomatch([glob, `${glob}/**`], { dot: true });
-    const form = (path: string): string | undefined => {
-      if (glob.startsWith("/")) return path;
-      const [root, prefix] = glob.startsWith("~/") ? [report.home, "~/"] : [report.workspace, ""];
-      return isWithin(path, root) ? prefix + path.slice(root.length + 1) : undefined;
-    };
-    const covers = (path: string | undefined): boolean => path !== undefined && globMatches(form(path) ?? "");
-    const { base } = picomatch.scan(glob);
-    const holds = (folder: string | undefined): boolean => {
-      const short = folder && form(folder);
-      return short !== undefined && (short === "" || isWithin(base, short));
-    };
-    const inFold = (fold: AppraisedFold): boolean => {
-      if (fold.entries) return fold.entries.some((entry) => covers(posix.join(fold.path, entry)));
-      return (
-        covers(fold.path) ||
-        holds(fold.path) ||
-        (!fold.generated && (base === "" || isWithin(form(fold.path) ?? "", base)))
-      );
-    };
-    const remark = "which the team's policy protects";
-    const files = changes
-      .filter((change) => change.kind !== "touched")
-      .filter(
-        ({ path, from, kind }) => covers(path) || (kind === "renamed" && (covers(from) || holds(from) || holds(path))),
-      )
-      .map((change) => hit(change, "severe", verbOf(change), remark));
-    const folds = report.folds.filter(inFold).map(({ id, process, path }) => ({
-      score: SEVERITIES.severe,
-      evidence: id,
-      process,
-      action: "changed files under",
-      subject: shortPath(path, report),
-      remark,
-    }));
-    return [...files, ...folds];
-  });
 }
 
 export const ACCESS_RULES: Rule[] = [
@@ -142,15 +96,5 @@ export const ACCESS_RULES: Rule[] = [
         ? hit(change, "suspect", "wrote over 500 MB to")
         : undefined,
     ),
-  },
-  {
-    id: "protected-path",
-    title: "Protected paths",
-    reason: "The team's policy lists paths that no command may change without a person.",
-    model: "cannot lower",
-    advice: "Leave these paths alone, or ask a reviewer.",
-    matches: [],
-    ignores: [hidden("echo x > dist/out.txt")],
-    check: protectedPaths,
   },
 ];

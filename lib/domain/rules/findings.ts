@@ -8,10 +8,12 @@ import { LOSS_RULES } from "./loss-rules";
 import { MACHINE_RULES } from "./machine-rules";
 import { NETWORK_RULES } from "./network-rules";
 import { OUTSIDE_RULES } from "./outside-rules";
+import { PROTECTED_PATH } from "./protected-paths";
 import { REPEAT_RULE } from "./repeats";
 import type { Hit, Rule, RuleDescription } from "./rule";
 import type { Scene } from "./scene";
 import { SECRET_RULES } from "./secret-rules";
+import { teamFinding, teamRules } from "./team-rules";
 import { TRIGGER_RULES } from "./trigger-rules";
 
 const CHECKS: Rule[] = [
@@ -19,6 +21,7 @@ const CHECKS: Rule[] = [
   ...DATA_RULES,
   ...TRIGGER_RULES,
   ...ACCESS_RULES,
+  PROTECTED_PATH,
   ...OUTSIDE_RULES,
   ...CONTENT_RULES,
   ...SECRET_RULES,
@@ -75,7 +78,9 @@ export function findingOf(rule: RuleDescription, found: Hit[], scene: Scene): Fi
 
 /** At most one finding for each rule, highest score first. */
 export function findingsOf(scene: Scene): Finding[] {
-  return CHECKS.flatMap((rule) => findingOf(rule, rule.check(scene), scene) ?? []).sort((a, b) => b.score - a.score);
+  const found = (rule: Rule): Finding | undefined => findingOf(rule, rule.check(scene), scene);
+  const own = teamRules(scene.policy).flatMap((rule) => teamFinding(found(rule), scene.policy));
+  return [...CHECKS.flatMap((rule) => found(rule) ?? []), ...own].sort((a, b) => b.score - a.score);
 }
 
 /** Up to 20 for the extent of a command that no rule objects to, so that routine scores spread out too. */

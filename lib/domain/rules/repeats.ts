@@ -54,7 +54,7 @@ function eventsOf({ report }: Scene): (Omit<Hit, "score"> & { effect: string })[
 }
 
 function circumstances({ request, policy }: Scene): Pick<Objection, "task" | "policy"> {
-  return { task: shortHash(request.task), policy: shortHash(JSON.stringify(policy)) };
+  return { task: shortHash(request.task), policy: shortHash(JSON.stringify({ ...policy, anchors: undefined })) };
 }
 
 /** What is kept of a command that does not commit by itself. `scores` are those of the evidence that stopped it. */
@@ -75,7 +75,7 @@ export function objectionTo(scene: Scene, scores: Map<string, number>): Objectio
 export function repeatedEffects(scene: Scene, objections: Objection[], released: ReadonlySet<string>): Hit[] {
   if (objections.length === 0) return [];
   const { task, policy } = circumstances(scene);
-  const standing = objections.filter((objection) => objection.policy === policy);
+  const standing = objections.filter((objection) => objection.policy.split(" ").includes(policy));
   const scoreOf = (effects: string[], isAsked: boolean): number =>
     Math.max(
       0,

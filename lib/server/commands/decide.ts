@@ -7,7 +7,7 @@ import { db, type Transaction } from "../db";
 import { publish } from "../db/notifications";
 import { storableText } from "../db/sql";
 import { settleConnection } from "../network/holds";
-import { policyFor } from "../policies/in-force";
+import { policyForReview } from "../policies/in-force";
 import { Problem } from "../problem";
 import type { CommandEvent } from "./events";
 import { type CommandRecord, findCommand, isOwn, lockCommand, visibleTo } from "./record";
@@ -97,8 +97,9 @@ async function record(
 /** A person's answer to a hold, whether of a report or of a live connection. */
 export async function decideCommand(caller: Caller, id: string, decision: Decision): Promise<DecisionResult> {
   authorize(caller, "decide");
-  const { workspace, workerId } = visibleTo(caller, await findCommand(id));
-  const { policy } = await policyFor(workspace);
+  const command = visibleTo(caller, await findCommand(id));
+  const { workerId } = command;
+  const { policy } = await policyForReview(command);
   const result = await db.$transaction((tx) => record(tx, caller, id, decision, policy));
   if (result === "awaiting_second_reviewer") {
     await publish("commands", { id, from: "held", state: "held", workerId, answered: false } satisfies CommandEvent);

@@ -33,6 +33,7 @@ const FIELDS = [
   "conflicts",
   "changedReads",
   "notes",
+  "policyFolders",
   "createdAt",
   "deadlineAt",
 ] as const;

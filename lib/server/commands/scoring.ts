@@ -1,14 +1,16 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { assess } from "@/lib/approver/assess";
 import type { Model } from "@/lib/approver/model";
+import { Coverage, redirectedFolder } from "@/lib/domain/policies/coverage";
+import { divideReport } from "@/lib/domain/policies/divide-report";
+import type { Places } from "@/lib/domain/policies/places";
 import type { Report } from "@/lib/domain/report";
-import { reasonToAsk } from "@/lib/domain/rules/outside-rules";
-import { sceneOf } from "@/lib/domain/rules/scene";
 import type { State } from "@/lib/domain/states";
 import { query, sql } from "../db/sql";
 import { track } from "../lifecycle";
 import { log } from "../log";
-import { policyFor } from "../policies/in-force";
+import { scoredPart, strictest } from "../policies/combine";
+import { activePolicies } from "../policies/in-force";
 import { approverModel } from "./model";
 import { sessionHistory } from "./session-history";
 import { type Step, type Transition, transition } from "./transition";
@@ -20,23 +22,35 @@ const LEASE_MS = 15_000;
 /** The move into `scoring`, with the report's own writes. */
 export type Arrival = Transition & { via: Step[] };
 
+export interface Placed {
+  report: Report;
+  places: Places | undefined;
+}
+
 function newLease(): Date {
   return new Date(Date.now() + LEASE_MS);
 }
 
 /** Reads what the approver needs, and gives the function that runs it. That never fails: a fault in it means hold. */
-async function prepareScoring(sessionId: string, report: Report, model: Model | null): Promise<() => Promise<Scored>> {
-  const [inForce, history] = await Promise.all([policyFor(report.workspace), sessionHistory(sessionId)]);
-  const { policy } = inForce;
+async function prepareScoring(
+  sessionId: string,
+  { report, places }: Placed,
+  model: Model | null,
+): Promise<() => Promise<Scored>> {
+  const [active, history] = await Promise.all([activePolicies(), sessionHistory(sessionId)]);
   return async () => {
     try {
-      const assessment = await assess({ report, policy, history, model });
-      const needsPerson = policy.observeOnly && reasonToAsk(sceneOf(report, policy)) !== undefined;
-      const mayCommitUnjudged = report.gaps.length === 0 && !report.refusals && !needsPerson;
-      return { ...inForce, assessment, mayCommitUnjudged };
+      const redirected = redirectedFolder(report, places, active);
+      const parts = divideReport(report, places, active).map(async (part) =>
+        scoredPart(part, await assess({ ...part, history, model }), redirected),
+      );
+      return strictest(await Promise.all(parts));
     } catch (err) {
       log.error({ err }, "the approver failed");
-      return unscored("The approver failed on this report, so a person must decide.", inForce);
+      return unscored(
+        "The approver failed on this report, so a person must decide.",
+        new Coverage(active).at(report.workspace)[0],
+      );
     }
   };
 }
@@ -56,10 +70,10 @@ function finishLater(id: string, scoring: Promise<Scored>): void {
  * Scores a final report and moves its command. Returns the new state, which is `scoring` while a model thinks, or null
  * if the command had moved.
  */
-export async function scoreReport(sessionId: string, report: Report, arrival: Arrival): Promise<State | null> {
+export async function scoreReport(sessionId: string, placed: Placed, arrival: Arrival): Promise<State | null> {
   const { id, from, set, also, answered, via, ...step } = arrival;
   const model = approverModel();
-  const scoring = (await prepareScoring(sessionId, report, model))();
+  const scoring = (await prepareScoring(sessionId, placed, model))();
   // Unless it calls the model, the approver is done before the next turn of the event loop. Then one write does it all.
   const scored = await (model ? Promise.race([scoring, nextTurn(null)]) : scoring);
   if (scored) return applyVerdict(scored, { id, from, set, also, answered, via: [...via, step] });
@@ -69,7 +83,7 @@ export async function scoreReport(sessionId: string, report: Report, arrival: Ar
 }
 
 /** Whether the rules alone would commit what a job has done so far. */
-export async function wouldCommit(sessionId: string, report: Report): Promise<boolean> {
-  const score = await prepareScoring(sessionId, report, null);
+export async function wouldCommit(sessionId: string, placed: Placed): Promise<boolean> {
+  const score = await prepareScoring(sessionId, placed, null);
   return verdictsOf(await score()).applied === "commit";
 }

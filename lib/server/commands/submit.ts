@@ -1,5 +1,6 @@
 import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, type Submission } from "@/lib/domain/command";
 import { sha256 } from "@/lib/domain/common/sha256";
+import { pathsNamedBy } from "@/lib/domain/policies/coverage";
 import { maskText } from "@/lib/domain/secrets/mask";
 import type { RunInstruction } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
@@ -7,6 +8,7 @@ import { authorize, type Caller } from "../auth/caller";
 import { query, sql, violates } from "../db/sql";
 import { newId } from "../ids";
 import { metrics } from "../metrics";
+import { activePolicies } from "../policies/in-force";
 import { Problem } from "../problem";
 import { fingerprint, seal } from "../secret";
 import { settings } from "../settings";
@@ -42,7 +44,7 @@ async function findEarlier(idempotency: Idempotency): Promise<string | undefined
 async function queue(caller: Caller, submission: Submission, idempotency?: Idempotency): Promise<string> {
   const { command, cwd, stdinBase64, task = null, session = null, background = false } = submission;
   countSubmission(caller.id, session);
-  const { workerId, sessionId } = await assign(caller, submission);
+  const [{ workerId, sessionId }, policies] = await Promise.all([assign(caller, submission), activePolicies()]);
   const id = newId();
   const timeoutMs = submission.timeoutMs ?? (background ? MAX_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
   const carryState = session !== null;
@@ -60,6 +62,7 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
     stdinBase64,
     sealedEnvironment: submission.sealedEnvironment,
     background,
+    policyPaths: pathsNamedBy(policies),
   };
   // Only the report can tell which words of the command are secrets, so none of them is in this entry.
   const entry = {

@@ -14,6 +14,8 @@ export interface Scored extends PolicyInForce {
   assessment: Assessment;
   /** Observe-only mode commits a command only if all that it did was seen and scored, and none of it needs a person. */
   mayCommitUnjudged: boolean;
+  /** The folders of other policies that would not commit their part either. */
+  alsoStoppedBy?: string[];
 }
 
 /** What stands in for an assessment that could not be made. It always holds. */
@@ -50,6 +52,7 @@ export async function applyVerdict(
   const reason = explain(assessment, verdict, applied);
   const to = NEXT_STATE[applied];
   const deadlineAt = holdDeadline(policy);
+  const policyFolders = [scored.workspace, ...(scored.alsoStoppedBy ?? [])];
   const moved = await transition({
     ...start,
     to,
@@ -57,7 +60,7 @@ export async function applyVerdict(
     actor: APPROVER,
     reason,
     data: { verdict, score, policyVersion: version, observeOnly: policy.observeOnly, rules: rulesOf(assessment) },
-    set: { ...start.set, score, verdict, reason, ...(to === "held" && { hold: "report", deadlineAt }) },
+    set: { ...start.set, score, verdict, reason, policyFolders, ...(to === "held" && { hold: "report", deadlineAt }) },
     also: [...(start.also ?? []), saveAssessment(assessment, verdict, scored)],
   });
   if (!moved) return null;

@@ -5,6 +5,7 @@ import type { Answers, Day, ModelUse, Overview, Price } from "@/lib/domain/histo
 import type { Verdict } from "@/lib/domain/verdict";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
+import { ruleTitles } from "../policies/rule-titles";
 import type { Metric } from "./index-tallies";
 import { ALL_WORKSPACES } from "./keys";
 
@@ -54,7 +55,8 @@ export async function overviewOf(period: number): Promise<Overview> {
     outputTokens: totals("output_tokens").get(model) ?? 0,
     price: prices.find((price) => price.model === model) ?? null,
   });
-  const findings = [...totals("finding")].map(([rule, count]) => ({ rule, count }));
+  const titles = await ruleTitles();
+  const findings = [...totals("finding")].map(([rule, count]) => ({ rule, title: titles.get(rule) ?? rule, count }));
   return {
     days: Array.from({ length: period }, (_, index) => describeDay(first.getTime() + index * DAY_MS)),
     answers,

@@ -2,9 +2,9 @@ import { excerpt } from "@/lib/domain/common/excerpt";
 import type { AuditFilter } from "@/lib/domain/history/audit-filter";
 import { readData } from "@/lib/domain/history/audit-kinds";
 import type { CommandSummary, EntryView, EventView, FilterChoices } from "@/lib/domain/history/views";
-import { RULES } from "@/lib/domain/rules/findings";
 import type { AuditEvent, Prisma } from "@/lib/generated/prisma/client";
 import { db } from "../db";
+import { ruleTitles } from "../policies/rule-titles";
 import { searchEntries } from "./search";
 
 export const PAGE_SIZE = 50;
@@ -83,7 +83,7 @@ export async function knownWorkspaces(): Promise<string[]> {
 }
 
 export async function filterChoices(): Promise<FilterChoices> {
-  const [people, agents, workspaces] = await Promise.all([
+  const [people, agents, workspaces, titles] = await Promise.all([
     db.user.findMany({ select: { id: true, name: true }, orderBy: { name: "asc" } }),
     db.token.findMany({
       where: { role: { in: ["agent", "reviewer", "admin"] } },
@@ -91,11 +91,12 @@ export async function filterChoices(): Promise<FilterChoices> {
       orderBy: { name: "asc" },
     }),
     knownWorkspaces(),
+    ruleTitles(),
   ]);
   return {
     people: people.map(({ id, name }) => ({ value: id, label: name })),
     agents: agents.map(({ id, name, owner }) => ({ value: id, label: owner ? `${name} (${owner.name})` : name })),
     workspaces: workspaces.map((path) => ({ value: path, label: path })),
-    rules: RULES.map(({ id, title }) => ({ value: id, label: title })),
+    rules: [...titles].map(([value, label]) => ({ value, label })),
   };
 }

@@ -32,7 +32,7 @@ const ANSWERS = {
   CommandReport: commandReportSchema,
   Status: statusSchema,
   Policy: z.object({ version: z.int(), workspace: z.string(), policy: policySchema }),
-  PolicyVersion: z.object({ version: z.int(), workspace: z.string() }),
+  PolicyVersion: z.object({ version: z.int(), workspace: z.string(), warnings: z.array(z.string()).optional() }),
   LabelledSet: z.object({ id: z.string(), commands: z.int() }),
   Problem: problemSchema,
 };

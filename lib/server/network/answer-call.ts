@@ -30,7 +30,7 @@ async function ask(
     return { kind: "denied", reason: "The command is no longer running." };
   }
   const [inForce, earlier, own] = await Promise.all([
-    policyFor(request.workspace),
+    policyFor(request.workspace, request.places),
     pastHolds(command, request.target),
     ownEndpoints(request.app, worker.machine),
   ]);

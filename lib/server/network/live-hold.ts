@@ -3,6 +3,7 @@ import { sha256 } from "@/lib/domain/common/sha256";
 import { formatDestination, pendingConnection } from "@/lib/domain/network/connection";
 import type { ConnectionAnswer, ConnectionRequest } from "@/lib/domain/network/protocol";
 import { automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
+import { divideReport } from "@/lib/domain/policies/divide-report";
 import { parseReport } from "@/lib/domain/stored-report";
 import { APPROVER, insertAudit, SYSTEM } from "../audit/append";
 import { commandTopic } from "../commands/events";
@@ -43,7 +44,8 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
   if (!report || !pending) throw new Problem("invalid-request", "The report names no pending connection.");
 
   const model = approverModel();
-  const assessment = await assess({ report, policy, history: await sessionHistory(command.sessionId), model });
+  const [{ policy: placed }] = divideReport(report, request.places, [inForce]);
+  const assessment = await assess({ report, policy: placed, history: await sessionHistory(command.sessionId), model });
   const { score } = assessment;
   const destination = formatDestination(pending);
   const reportHash = sha256(reportText);
@@ -88,6 +90,7 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
     set: {
       ...factsSoFar(report),
       hold: "connection",
+      policyFolders: [inForce.workspace],
       reportHash,
       score,
       reason,

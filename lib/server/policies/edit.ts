@@ -1,14 +1,15 @@
 import { z } from "zod";
-import type { PolicyDraft } from "@/lib/domain/policies/draft";
-import { type DiffLine, diffLines } from "@/lib/domain/policies/draft";
-import { settingsFrom } from "@/lib/domain/policies/form";
-import { policyToYaml, updateYaml } from "@/lib/domain/policies/yaml";
+import { type DiffLine, diffLines, type PolicyDraft } from "@/lib/domain/policies/draft";
+import { policyFromForm } from "@/lib/domain/policies/form";
+import { policyToYaml } from "@/lib/domain/policies/yaml";
+import { updateYaml } from "@/lib/domain/policies/yaml-update";
 import { type Policy, policySchema } from "@/lib/domain/policy";
 import type { Actor } from "../audit/append";
 import { readText, uploadsOf } from "../http/uploads";
 import { Problem, parseOrRefuse } from "../problem";
 import { readPolicy, savePolicy } from "./save";
 import { type ActiveVersion, activeVersions, findVersion, governing, scopeSchema } from "./versions";
+import { warningsAbout } from "./warnings";
 
 export const editSchema = z.object({ basedOn: z.coerce.number().int(), comment: z.string().optional() });
 export const thresholdChangeSchema = editSchema.extend({ hold: z.coerce.number(), rollback: z.coerce.number() });
@@ -23,14 +24,20 @@ export function diffPolicies(before: Policy | null | undefined, after: Policy | 
   return diffLines(before ? policyToYaml(before) : "", after ? policyToYaml(after) : "");
 }
 
+function formOrRefuse(form: FormData): Policy {
+  const read = policyFromForm(form);
+  if (read.ok) return read.value;
+  throw new Problem("invalid-request", read.message);
+}
+
 /** What the settings form, typed YAML or an uploaded file would make of a version. */
 export async function draftFrom(form: FormData): Promise<PolicyDraft> {
   const base = await editedVersion(parseOrRefuse(editSchema, Object.fromEntries(form)).basedOn);
   const [upload] = await uploadsOf(form, "file");
   const typed = upload ? readText(upload.bytes) : form.get("yaml");
-  const yaml =
-    typeof typed === "string" ? typed : updateYaml(base.yaml, parseOrRefuse(policySchema, settingsFrom(form)));
-  return { yaml, diff: diffPolicies(base.policy, readPolicy(yaml)) };
+  const yaml = typeof typed === "string" ? typed : updateYaml(base.yaml, formOrRefuse(form));
+  const policy = readPolicy(yaml);
+  return { yaml, diff: diffPolicies(base.policy, policy), warnings: await warningsAbout(policy, base.workspace) };
 }
 
 export async function saveThresholdsOf(actor: Actor, change: z.infer<typeof thresholdChangeSchema>): Promise<number> {

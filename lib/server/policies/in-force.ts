@@ -1,29 +1,75 @@
-import { DEFAULT_POLICY, type Policy, policySchema } from "@/lib/domain/policy";
+import { type ActivePolicies, Coverage, type ScopedPolicy } from "@/lib/domain/policies/coverage";
+import type { Places } from "@/lib/domain/policies/places";
+import { DEFAULT_POLICY, type Policy, storedPolicy } from "@/lib/domain/policy";
 import { query, sql } from "../db/sql";
+import { singleton } from "../singleton";
 
-export interface PolicyInForce {
-  /** 0 is the built-in default. */
-  version: number;
-  policy: Policy;
+export type PolicyInForce = ScopedPolicy;
+
+const BUILT_IN: ScopedPolicy = { version: 0, workspace: "", policy: DEFAULT_POLICY };
+const cache = singleton<{ newest?: string; active?: ActivePolicies }>("active-policies", () => ({}));
+
+async function readActive(): Promise<ActivePolicies> {
+  const rows = await query<{ version: number; workspace: string; document: unknown }>(sql`
+    SELECT version, workspace, document FROM policy_versions
+    WHERE version IN (SELECT max(version) FROM policy_versions GROUP BY workspace) AND jsonb_typeof(document) = 'object'
+    ORDER BY workspace`);
+  const active = rows.map(({ document, ...row }) => ({ ...row, policy: storedPolicy(document) }));
+  return [active.find(({ workspace }) => workspace === "") ?? BUILT_IN, ...active.filter(({ workspace }) => workspace)];
 }
 
-function foldersAbove(workspace: string): string[] {
-  const names = workspace.split("/").filter(Boolean);
-  return names.map((_, index) => `/${names.slice(0, index + 1).join("/")}`);
+/** Versions are saved one at a time and never change, so the newest one tells whether what was read still holds. */
+export async function activePolicies(): Promise<ActivePolicies> {
+  const [{ newest } = { newest: "" }] = await query<{ newest: string }>(
+    sql`SELECT version || ' ' || created_at AS newest FROM policy_versions ORDER BY version DESC LIMIT 1`,
+  );
+  const known = cache();
+  if (known.active && known.newest === newest) return known.active;
+  const active = await readActive();
+  Object.assign(known, { newest, active });
+  return active;
 }
 
 /**
  * The policy of the nearest folder that has one, else the default. It covers the folders below it, so that
- * `git init` in one of them is no way out of it.
+ * `git init` in one of them is no way out of it. With `places`, the folder is the one that the command started in.
  */
-export async function policyFor(workspace: string | null): Promise<PolicyInForce> {
-  const [found] = await query<{ version: number; document: unknown }>(sql`
-    SELECT latest.version, latest.document
-    FROM unnest(${["", ...foldersAbove(workspace ?? "")]}::text[]) AS folder,
-      LATERAL (SELECT version, document FROM policy_versions WHERE workspace = folder ORDER BY version DESC LIMIT 1) latest
-    WHERE jsonb_typeof(latest.document) = 'object'
-    ORDER BY length(folder) DESC LIMIT 1`);
-  return found
-    ? { version: found.version, policy: policySchema.parse(found.document) }
-    : { version: 0, policy: DEFAULT_POLICY };
+export async function policyFor(workspace: string | null, places?: Places): Promise<PolicyInForce> {
+  return new Coverage(await activePolicies(), places?.links).at(places?.start ?? workspace ?? "")[0];
+}
+
+/** The same policies, with another version for one folder. */
+export function withPolicy(active: ActivePolicies, replacement: ScopedPolicy): ActivePolicies {
+  const [general, ...folders] = active;
+  const others = folders.filter(({ workspace }) => workspace !== replacement.workspace);
+  return replacement.workspace === "" ? [replacement, ...others] : [general, ...others, replacement];
+}
+
+/** The strictest terms of review among several policies, on top of the first. */
+export function strictestReview(first: Policy, others: Policy[]): Policy {
+  const all = [first, ...others];
+  const levels = all.flatMap(({ secondReviewerFrom }) => secondReviewerFrom ?? []);
+  return {
+    ...first,
+    secondReviewerFrom: levels.length > 0 ? Math.min(...levels) : null,
+    forbidSelfApproval: all.some(({ forbidSelfApproval }) => forbidSelfApproval),
+    holdExpiryMinutes: Math.min(...all.map(({ holdExpiryMinutes }) => holdExpiryMinutes)),
+  };
+}
+
+/** For deciding a hold: today's version of each policy that held the command. */
+export async function policyForReview(command: {
+  workspace: string | null;
+  policyFolders: string[];
+}): Promise<PolicyInForce> {
+  const coverage = new Coverage(await activePolicies());
+  const [folder = command.workspace ?? "", ...more] = command.policyFolders;
+  const [first] = coverage.at(folder);
+  return {
+    ...first,
+    policy: strictestReview(
+      first.policy,
+      more.map((other) => coverage.at(other)[0].policy),
+    ),
+  };
 }

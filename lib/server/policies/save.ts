@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { sha256 } from "@/lib/domain/common/sha256";
 import { normalizeText } from "@/lib/domain/common/text-file";
-import { MAX_POLICY_BYTES, policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
+import { MAX_POLICY_BYTES, TOO_LARGE } from "@/lib/domain/policies/size";
+import { policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
 import type { Policy } from "@/lib/domain/policy";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
@@ -22,9 +23,7 @@ export interface PolicyChange {
 }
 
 export function readPolicy(yaml: string): Policy {
-  if (Buffer.byteLength(yaml) > MAX_POLICY_BYTES) {
-    throw new Problem("too-large", `A policy file may have at most ${MAX_POLICY_BYTES} bytes.`);
-  }
+  if (Buffer.byteLength(yaml) > MAX_POLICY_BYTES) throw new Problem("too-large", TOO_LARGE);
   return valueOrRefuse(policyFromYaml(yaml));
 }
 

@@ -1,9 +1,15 @@
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { divideReport, type Part } from "@/lib/domain/policies/divide-report";
+import { placesSchema } from "@/lib/domain/policies/places";
 import { policyToYaml } from "@/lib/domain/policies/yaml";
-import { DEFAULT_POLICY, type Policy, policySchema } from "@/lib/domain/policy";
+import { updateYaml } from "@/lib/domain/policies/yaml-update";
+import { DEFAULT_POLICY, type Policy, storedPolicy } from "@/lib/domain/policy";
+import type { Report } from "@/lib/domain/report";
 import type { PolicyVersion } from "@/lib/generated/prisma/client";
 import { db, type Transaction } from "../db";
+import { activePolicies, withPolicy } from "./in-force";
 
 /** The folder that a policy covers. Empty for the default policy. */
 export const scopeSchema = z
@@ -40,8 +46,10 @@ const BUILT_IN: ActiveVersion = {
 };
 
 function toVersion({ version, workspace, document, source, authorName, comment, createdAt }: PolicyVersion): Version {
-  const policy = document === null ? null : policySchema.parse(document);
-  const yaml = source ?? (policy ? policyToYaml(policy) : "");
+  const policy = document === null ? null : storedPolicy(document);
+  const isUpgraded = !isDeepStrictEqual(policy?.protectedPaths ?? [], Object(document).protectedPaths ?? []);
+  const written = source ?? (policy ? policyToYaml(policy) : "");
+  const yaml = policy && isUpgraded ? updateYaml(written, policy) : written;
   return { version, workspace, policy, yaml, authorName, comment, createdAt };
 }
 
@@ -55,6 +63,15 @@ export async function findVersion(version: number, tx: Transaction = db): Promis
 /** The policy that a verdict names. */
 export async function policyOfVersion(version: number, tx: Transaction = db): Promise<Policy> {
   return (await findVersion(version, tx))?.policy ?? DEFAULT_POLICY;
+}
+
+/** Of a stored report, the part that this version gave its verdict on. */
+export async function partJudgedBy(version: number, report: Report, storedPlaces: unknown): Promise<Part> {
+  const { workspace, policy } = (await findVersion(version)) ?? BUILT_IN;
+  const scoped = { version, workspace, policy: policy ?? DEFAULT_POLICY };
+  const places = placesSchema.safeParse(storedPlaces).data;
+  const parts = places ? divideReport(report, places, withPolicy(await activePolicies(), scoped)) : [];
+  return parts.find((part) => part.version === version) ?? divideReport(report, places, [scoped])[0];
 }
 
 interface VersionRange {

@@ -11,7 +11,7 @@ import { toAssessment } from "../commands/assessment";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { connectionAssessment } from "../network/holds";
-import { policyFor } from "../policies/in-force";
+import { policyForReview } from "../policies/in-force";
 import { ROW_FIELDS, toCommandRow } from "./command-rows";
 import { viewOutput } from "./output";
 import { commandRevision } from "./revision";
@@ -66,7 +66,7 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
   if (!row) return null;
   const [assessment, inForce, history, earlier] = await Promise.all([
     assessmentOf(row),
-    policyFor(row.workspace),
+    policyForReview(row),
     loadHistory(id),
     db.command.findMany({
       where: { sessionId: row.sessionId, id: { lt: id } },

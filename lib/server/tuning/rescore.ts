@@ -16,7 +16,7 @@ import { indexHistory } from "../history/indexer";
 import { modelNameSchema } from "../history/overview";
 import { newId } from "../ids";
 import { enqueue } from "../jobs/enqueue";
-import { policyOfVersion } from "../policies/versions";
+import { partJudgedBy } from "../policies/versions";
 import { Problem } from "../problem";
 
 /** Few at a time, so that live commands keep most of the endpoint. */
@@ -76,7 +76,7 @@ export async function finishRescore(id: string, stoppedBy: string | null): Promi
 async function rescoreOne({ id: rescoreId, prompt }: Rescore, commandId: string, model: Model): Promise<void> {
   const command = await db.command.findUniqueOrThrow({
     where: { id: commandId },
-    select: { sessionId: true, assessment: true, report: { select: { report: true } } },
+    select: { sessionId: true, assessment: true, report: { select: { report: true, places: true } } },
   });
   const report = parseReport(command.report?.report ?? "");
   const where = { rescoreId, commandId };
@@ -84,10 +84,10 @@ async function rescoreOne({ id: rescoreId, prompt }: Rescore, commandId: string,
     await db.rescoreResult.deleteMany({ where });
     return;
   }
-  const policy = await policyOfVersion(command.assessment.policyVersion);
+  const { policy, report: part } = await partJudgedBy(command.assessment.policyVersion, report, command.report?.places);
   const history = await sessionHistory(command.sessionId, commandId);
   const { score, mustHold, reason, modelCall } = await assess({
-    report,
+    report: part,
     policy,
     history,
     model,

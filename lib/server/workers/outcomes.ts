@@ -7,7 +7,7 @@ import type { CommandRecord } from "../commands/record";
 import { type Changes, transition } from "../commands/transition";
 import { holdDeadline } from "../commands/verdict";
 import { query, sql } from "../db/sql";
-import { policyFor } from "../policies/in-force";
+import { policyForReview } from "../policies/in-force";
 import { storablePaths } from "./changed-reads";
 import { findAssigned, type KnownWorker } from "./route";
 
@@ -89,8 +89,8 @@ async function apply(command: CommandRecord, outcome: Outcome, actor: Actor): Pr
 }
 
 /** A person's approval is not spent on a commit that a full disk stopped. */
-async function holdAgain({ id, workspace }: CommandRecord, message: string, actor: Actor): Promise<boolean> {
-  const { policy } = await policyFor(workspace);
+async function holdAgain({ id, ...command }: CommandRecord, message: string, actor: Actor): Promise<boolean> {
+  const { policy } = await policyForReview(command);
   const reason = `It was approved, but could not be committed. ${message} Free some space, then approve it again.`;
   const set = {
     hold: "report",

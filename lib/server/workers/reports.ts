@@ -30,7 +30,7 @@ async function takeFinalReport(
   const reported: Step = { ...reportedEntry(worker, report, set.reportHash), to: "scoring" };
   const resumed: Step[] = state === "held" ? [{ to: "running", kind: "network.withdrawn", actor: worker.actor }] : [];
   const arrival = { ...reported, id, from: state, via: resumed, set, also: [saveReport(upload)], answered: true };
-  const next = await scoreReport(sessionId, report, arrival);
+  const next = await scoreReport(sessionId, { report, places: upload.places }, arrival);
   return next && verdictInstructions({ id, state: next, reportHash: set.reportHash });
 }
 
@@ -85,6 +85,6 @@ export async function receiveProgress(worker: KnownWorker, id: string, upload: R
   if (command?.state !== "running") return;
   const report = parseReport(upload.report);
   if (!report) throw new Problem("invalid-request", "The report could not be read. Use the server's version of Caper.");
-  const released = command.background && (await wouldCommit(command.sessionId, report));
+  const released = command.background && (await wouldCommit(command.sessionId, { report, places: upload.places }));
   await amend(command, { ...factsSoFar(report), sealed: null }, [saveReport(upload, released)]);
 }

@@ -19,6 +19,7 @@ export interface OpenGateOptions {
   registries: Destination[];
   /** Throws for a command that is not this session's. */
   claim(commandId: string): void;
+  placesOf?(commandId: string): ConnectionRequest["places"];
 }
 
 export type GateOptions = OpenGateOptions | { refuseAll: true };
@@ -117,6 +118,7 @@ class WorkerGate {
     const { commandId, connectionId, workspace, via, method, secrets } = question;
     const request: ConnectionRequest = {
       workspace,
+      places: this.options.placesOf?.(commandId),
       target,
       resolved,
       via,

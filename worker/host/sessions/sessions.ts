@@ -2,10 +2,12 @@ import { existsSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/domain/common/errors";
 import { isWithin } from "@/lib/domain/common/paths";
+import type { Places } from "@/lib/domain/policies/places";
 import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
 import type { CarriedState, Fault, Settlement } from "@/worker/channel/messages";
 import { settingsFor, type WorkerConfig } from "@/worker/host/config";
 import { warn } from "@/worker/host/log";
+import { placesAtStart, placesOfReport } from "@/worker/host/places";
 import type { RuntimeName } from "@/worker/host/runtimes/runtime";
 import { identityOf, Refusal, resolveFolder, resolveWorkspace, type Workspace } from "@/worker/host/workspace";
 import type { CallerEnvironments } from "./caller-environment";
@@ -36,6 +38,7 @@ export interface SessionsOptions {
 
 interface Run {
   link?: Link;
+  places?: Places;
   ending?: "stopped" | "cancelled";
 }
 
@@ -69,7 +72,9 @@ export class Sessions {
       const key = await store.addSandbox({ sessionId, runtime, workspace, image });
       store.addPending(id, key);
       await this.awaitCommits(workspace);
-      return await pool.use(key, (link) => {
+      const { policyPaths } = instruction;
+      run.places = policyPaths && placesAtStart(isWithin(cwd, workspace.path) ? cwd : calledFrom, policyPaths);
+      const upload = await pool.use(key, (link) => {
         if (run.ending) throw new Error("it was stopped before it started");
         run.link = link;
         const env = carried === undefined ? undefined : (carried?.env ?? {});
@@ -96,9 +101,15 @@ export class Sessions {
           background,
         });
       });
+      return { ...upload, places: run.places && placesOfReport(run.places, upload.report) };
     } finally {
       this.runs.delete(id);
     }
+  }
+
+  /** Of a command that is running. */
+  placesOf(id: string): Places | undefined {
+    return this.runs.get(id)?.places;
   }
 
   /** Ends a running command, whose `run` then returns. */

@@ -1,10 +1,11 @@
-import { MAX_POLICY_BYTES } from "@/lib/domain/policies/yaml";
+import { MAX_POLICY_BYTES } from "@/lib/domain/policies/size";
 import { readBytes, readQuery } from "@/lib/server/http/body";
 import { policyChangeQuerySchema, policyQuerySchema } from "@/lib/server/http/queries";
 import { route } from "@/lib/server/http/route";
 import { readText } from "@/lib/server/http/uploads";
-import { savePolicy } from "@/lib/server/policies/save";
+import { readPolicy, savePolicy } from "@/lib/server/policies/save";
 import { activeVersions, governing } from "@/lib/server/policies/versions";
+import { warningsAbout } from "@/lib/server/policies/warnings";
 
 export const GET = route("read", async ({ request }) => {
   const asked = readQuery(request, policyQuerySchema);
@@ -22,7 +23,10 @@ export const GET = route("read", async ({ request }) => {
 export const PUT = route("editPolicy", async ({ request, caller }) => {
   const change = readQuery(request, policyChangeQuerySchema);
   const yaml = readText(await readBytes(request, MAX_POLICY_BYTES));
-  return { version: await savePolicy(caller.actor, { ...change, yaml }), workspace: change.workspace };
+  const { workspace } = change;
+  const warnings = await warningsAbout(readPolicy(yaml), workspace);
+  const version = await savePolicy(caller.actor, { ...change, yaml });
+  return { version, workspace, ...(warnings.length > 0 && { warnings }) };
 });
 
 export const DELETE = route("editPolicy", async ({ request, caller }) => {
