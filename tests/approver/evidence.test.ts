@@ -101,7 +101,7 @@ describe("git's ignoring a file counts only where tools write", () => {
     ),
   );
 
-  commits("rm -r lib", "rm tmp/run.pid", "mv tmp/talk.txt notes/");
+  commits("rm -r lib", "rm -r logs", "rm tmp/run.pid", "mv tmp/talk.txt notes/");
   holds("rm -r sketches", "rm -r tmp", "cp data/old.csv data/prices.csv", "git reset -q");
 });
 

@@ -21,11 +21,20 @@ const lost: FileChange = {
   path: "/project/notes.md",
   area: "workspace",
   kind: "deleted",
-  recoverable: "no",
+  lostShare: 1,
+  before: { type: "file", mode: 0o644, uid: 0, gid: 0, size: 9 },
   process: `p${COUNT - 1}`,
 };
 const report: Report = {
-  ...{ version: 1, command: "make", task: null, workspace: "/project", home: "/home/dev", cwd: "/project" },
+  ...{
+    version: 2,
+    relocations: [],
+    command: "make",
+    task: null,
+    workspace: "/project",
+    home: "/home/dev",
+    cwd: "/project",
+  },
   ...{ finalCwd: "/project", ending: "exited", exitCode: 0, durationMs: 1, stdout: stream, stderr: stream, masked: 0 },
   ...{ folds: [], secrets: [], git: [], network: [], environment: [], conflicts: [], notes: [], cuts: [], gaps: [] },
   files: [...files, lost],

@@ -3,6 +3,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { appraise } from "@/lib/domain/evidence/appraise";
 import { until } from "@/tests/support/until";
 import { read, SETUPS, startRig } from "./rig";
 
@@ -47,7 +48,7 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
   test("a .git file cannot name someone else's repository as its own", async () => {
     const [victim, folder] = [rig.repository(), rig.workspace()];
     rig.write(folder, { ".git": `gitdir: ${victim}/.git\n` });
-    const { report } = await rig.try(`touch ${victim}/.git/planted`, folder);
+    const report = appraise((await rig.try(`touch ${victim}/.git/planted`, folder)).report);
     expect([...report.files, ...report.folds]).toMatchObject([{ area: "outside", reach: "machine" }]);
   });
 

@@ -23,12 +23,13 @@ test.each(["ac22d26"])("the database that release %s wrote opens whole, and goes
   const scores = {};
   for (const { command, report } of answers.commands) {
     expect(await admin.get(command.id)).toMatchObject(command);
-    expect(await admin.report(command.id)).toEqual(report);
+    const opened = await admin.report(command.id);
+    expect(opened).toMatchObject({ ...report, report: { ...report.report, version: 2 } });
     expect((await caper.fetch(`/commands/${command.id}`, { as: "admin" })).status).toBe(200);
-    const again = await assess({ report: report.report, policy: policySchema.parse({}), history: [], model: null });
+    const again = await assess({ report: opened.report, policy: policySchema.parse({}), history: [], model: null });
     scores[command.command.slice(0, 10)] = again.score;
   }
-  expect(scores).toMatchObject({ "echo two >": 3, "sh tidy.sh": 60, "echo kept ": 40 });
+  expect(scores).toMatchObject({ "echo two >": 3, "sh tidy.sh": 56, "echo kept ": 44 });
   expect(await text("/policy?format=yaml")).toBe(answers.policy);
 
   expect((await caper.run("echo new > new.txt", { cwd: makeWorkspace().path })).state).toBe("committed");

@@ -1,5 +1,5 @@
 import { PathPatterns } from "../policies/path-patterns";
-import { anchorsOf, hitsOf, isCovered, pathDeeds } from "./deeds";
+import { anchorsOf, hitsOf, isCovered, pathActs } from "./acts";
 import { type Hit, hidden, type Rule } from "./rule";
 import type { Scene } from "./scene";
 import { SEVERITIES } from "./severity";
@@ -7,7 +7,7 @@ import { SEVERITIES } from "./severity";
 function protectedChanges(scene: Scene): Hit[] {
   if (scene.policy.protectedPaths.length === 0) return [];
   const patterns = new PathPatterns(scene.policy.protectedPaths, anchorsOf(scene));
-  const covered = pathDeeds(scene).filter((deed) => isCovered(deed, patterns));
+  const covered = pathActs(scene).filter((act) => isCovered(act, patterns));
   return hitsOf(covered, scene, SEVERITIES.severe, "which the team's policy protects");
 }
 

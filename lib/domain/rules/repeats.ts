@@ -53,6 +53,11 @@ function eventsOf({ report }: Scene): (Omit<Hit, "score"> & { effect: string })[
   ];
 }
 
+/** A finding cites a fold as a whole, though most of what is in it may be harmless. */
+function isBystander({ count, recoverable, reach }: SceneChange): boolean {
+  return count !== undefined && recoverable !== "no" && reach !== "machine";
+}
+
 function circumstances({ request, policy }: Scene): Pick<Objection, "task" | "policy"> {
   return { task: shortHash(request.task), policy: shortHash(JSON.stringify({ ...policy, anchors: undefined })) };
 }
@@ -61,7 +66,7 @@ function circumstances({ request, policy }: Scene): Pick<Objection, "task" | "po
 export function objectionTo(scene: Scene, scores: Map<string, number>): Objection {
   const effects = [
     ...scene.changes
-      .filter(({ id, generated }) => scores.has(id) && !generated)
+      .filter((change) => scores.has(change.id) && !change.generated && !isBystander(change))
       .map((change) => [effectsOf(change, scene)[0], scores.get(change.id)]),
     ...eventsOf(scene).map(({ evidence, effect }) => [effect, scores.get(evidence)]),
   ];

@@ -5,7 +5,7 @@ import type { Anchors } from "../policies/places";
 import type { TeamRule } from "../policies/team-rule";
 import type { Policy } from "../policy";
 import type { Finding } from "../verdict";
-import { anchorsOf, hitsOf, isCovered, type PathDeed, pathDeeds, type Run, runsOf } from "./deeds";
+import { anchorsOf, hitsOf, isCovered, type PathAct, pathActs, type Run, runsOf } from "./acts";
 import type { Hit, Rule } from "./rule";
 import type { Scene } from "./scene";
 import { SEVERITIES } from "./severity";
@@ -40,12 +40,12 @@ export class Conditions {
   }
 
   /** `by` is the program that did it, and those that started that one. */
-  findsChange(deed: PathDeed & { generated?: boolean }, by: () => Run[]): boolean {
+  findsChange(act: PathAct & { generated?: boolean }, by: () => Run[]): boolean {
     const { paths, changes } = this.rule;
     return (
       this.watchesFiles &&
-      (changes.length === 0 || deed.kinds.some((kind) => changes.includes(kind))) &&
-      (paths.length === 0 ? !deed.generated : isCovered(deed, this.patterns)) &&
+      (changes.length === 0 || act.kinds.some((kind) => changes.includes(kind))) &&
+      (paths.length === 0 ? !act.generated : isCovered(act, this.patterns)) &&
       this.isDoneBy(by)
     );
   }
@@ -75,8 +75,8 @@ function check(rule: TeamRule, scene: Scene): Hit[] {
   const by = (process: string | undefined) => (): Run[] =>
     runs.has(process ?? "") ? tree.chain(process).flatMap(({ id }) => runs.get(id) ?? []) : named;
 
-  const changed = (conditions.watchesFiles ? pathDeeds(scene) : []).filter((deed) =>
-    conditions.findsChange(deed, by(deed.isFolded ? undefined : deed.process)),
+  const changed = (conditions.watchesFiles ? pathActs(scene) : []).filter((act) =>
+    conditions.findsChange(act, by(act.isFolded ? undefined : act.process)),
   );
   const contacted = report.network
     .filter(({ host, process }) => conditions.findsConnection(host, by(process)))

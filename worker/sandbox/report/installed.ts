@@ -35,11 +35,10 @@ export function withInstalled(
         .map((change) => [change.path, change]),
     );
     const change = written.get(path);
-    if (change) {
-      // Processes are in the order that they started, so the writer has been seen.
-      const writer = traced.get(change.process ?? "");
-      return !!writer?.isInstalled && isPackageManager(posix.basename(scriptOf(writer) ?? writer.executable));
-    }
+    // Processes come in the order that they started. With the writer yet to be seen, as when pip upgrades itself, it was the earlier version that ran.
+    const writer = change && traced.get(change.process ?? "");
+    if (writer)
+      return writer.isInstalled === true && isPackageManager(posix.basename(scriptOf(writer) ?? writer.executable));
     const entry = view.before(path);
     if (!entry) return false;
     const isOwn = isWithin(path, workspace);

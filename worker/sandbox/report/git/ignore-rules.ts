@@ -25,7 +25,7 @@ function parse(text: string): Ignore {
   const lines = text
     .split(/\r?\n/)
     .filter((line) => /^[^#]/.test(line) && line.length < 300 && line.split("*").length <= MAX_WILDCARDS);
-  return ignore({ ignorecase: false }).add(lines.slice(0, MAX_PATTERNS));
+  return ignore({ ignorecase: false, allowRelativePaths: true }).add(lines.slice(0, MAX_PATTERNS));
 }
 
 /** The deepest file that has a matching pattern decides. A folder's path ends in a slash. */
@@ -52,7 +52,7 @@ export class IgnorePatterns {
     private readonly options: IgnoreOptions = {},
   ) {}
 
-  ignores(path: string): boolean {
+  ignores(path: string, isFolder = false): boolean {
     if (path === this.top || !isWithin(path, this.top)) return false;
     let files: IgnoreFile[] = [];
     for (let end = path.indexOf("/", this.top.length - 1); end !== -1; end = path.indexOf("/", end + 1)) {
@@ -63,7 +63,7 @@ export class IgnorePatterns {
       if (inside === "ignored") return true;
       files = inside;
     }
-    return isIgnoredBy(files, path);
+    return isIgnoredBy(files, isFolder ? `${path}/` : path);
   }
 
   /** The files that apply inside a folder, given those that apply to it. */

@@ -34,7 +34,7 @@ export class Repositories {
         disregarded: byAnyone ? undefined : (file) => authorship.at(file)?.ignoreLines,
       });
     this.patterns.set(key, patterns);
-    return patterns.ignores(isFolder ? `${path}/.` : path) ? "ignored" : repository && "untracked";
+    return patterns.ignores(path, isFolder) ? "ignored" : repository && "untracked";
   }
 
   /** The repository whose git folder this is. */

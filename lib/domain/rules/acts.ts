@@ -9,7 +9,7 @@ import type { Hit } from "./rule";
 import type { Scene, SceneChange } from "./scene";
 
 /** One path that changed. A rename is two of these, and a fold is one for each entry, or one for its whole folder. */
-export interface PathDeed {
+export interface PathAct {
   path: string;
   /** For a fold, every kind that occurs in it. */
   kinds: ChangeKind[];
@@ -17,7 +17,7 @@ export interface PathDeed {
   unseen?: Unseen;
 }
 
-export interface ReportedDeed extends PathDeed {
+export interface ReportedAct extends PathAct {
   evidence: string;
   process: string | undefined;
   action: string;
@@ -37,12 +37,12 @@ function kindsOf({ kind, before, after }: SceneChange): ChangeKind[] {
   return kind === "renamed" ? [...ARRIVES, ...newMode] : [kind, ...newMode];
 }
 
-function deedsOfChange(change: SceneChange): ReportedDeed[] {
+function actsOfChange(change: SceneChange): ReportedAct[] {
   const { id, path, from, kind, process, before, after } = change;
   if (kind === "touched") return [];
   const types = [before?.type, after?.type];
   const isMoved = kind === "renamed" && from !== undefined;
-  const deed: ReportedDeed = {
+  const act: ReportedAct = {
     path,
     kinds: kindsOf(change),
     // A link can stand in a folder's place.
@@ -54,10 +54,10 @@ function deedsOfChange(change: SceneChange): ReportedDeed[] {
     isFolded: false,
     generated: change.generated ?? false,
   };
-  return isMoved ? [{ ...deed, path: from, kinds: LEAVES, action: "moved" }, deed] : [deed];
+  return isMoved ? [{ ...act, path: from, kinds: LEAVES, action: "moved" }, act] : [act];
 }
 
-function deedsOfFold({
+function actsOfFold({
   id,
   path,
   process,
@@ -66,34 +66,34 @@ function deedsOfFold({
   modified,
   deleted,
   generated = false,
-}: AppraisedFold): ReportedDeed[] {
+}: AppraisedFold): ReportedAct[] {
   // A folded rename or change of mode counts as `modified`.
   const kinds: ChangeKind[] = [
     ...(created > 0 ? (["created"] as const) : []),
     ...(modified > 0 ? (["modified", "renamed", "mode"] as const) : []),
     ...(deleted > 0 ? (["deleted"] as const) : []),
   ];
-  const deed = { kinds, evidence: id, process, isFolded: true, generated };
+  const act = { kinds, evidence: id, process, isFolded: true, generated };
   if (entries) {
     return entries.map((entry) => ({
-      ...deed,
+      ...act,
       path: pathIn(path, entry),
       isFolder: false,
       action: "changed",
     }));
   }
   return [
-    { ...deed, path, isFolder: true, unseen: generated ? "generated" : "unlisted", action: "changed files under" },
+    { ...act, path, isFolder: true, unseen: generated ? "generated" : "unlisted", action: "changed files under" },
   ];
 }
 
-export function pathDeeds({ changes, report }: Scene): ReportedDeed[] {
+export function pathActs({ changes, report }: Scene): ReportedAct[] {
   // Which generated file became a fold's sample is chance.
   const known = changes.filter(({ count, generated }) => count === undefined || !generated);
-  return [...known.flatMap(deedsOfChange), ...report.folds.flatMap(deedsOfFold)];
+  return [...known.flatMap(actsOfChange), ...report.folds.flatMap(actsOfFold)];
 }
 
-export function isCovered({ path, isFolder, unseen }: PathDeed, patterns: PathPatterns): boolean {
+export function isCovered({ path, isFolder, unseen }: PathAct, patterns: PathPatterns): boolean {
   return patterns.covers(path, isFolder) || (unseen !== undefined && patterns.mayCoverInside(path, unseen));
 }
 
@@ -105,8 +105,8 @@ export function anchorsOf({ policy, report }: Scene): Anchors {
 }
 
 /** One hit for each entry of the report. */
-export function hitsOf(deeds: ReportedDeed[], { report }: Scene, score: number, remark: string): Hit[] {
-  const first = new Map(deeds.toReversed().map((deed) => [deed.evidence, deed]));
+export function hitsOf(acts: ReportedAct[], { report }: Scene, score: number, remark: string): Hit[] {
+  const first = new Map(acts.toReversed().map((act) => [act.evidence, act]));
   return [...first.values()].reverse().map(({ evidence, process, action, path }) => ({
     score,
     evidence,
