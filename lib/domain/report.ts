@@ -53,6 +53,11 @@ const markSchema = z.enum([
 ]);
 export type Mark = z.infer<typeof markSchema>;
 
+/** People write dates too, and keep things in a build's folder. */
+export function isConclusive(mark: Mark | undefined): boolean {
+  return mark !== undefined && mark !== "timestamps" && mark !== "build-setting";
+}
+
 /**
  * Who made the earlier content, by Caper's record of the session. The first three are the agent. `person` is a person's
  * content that the agent moved or copied here. With no record, the file is a person's or a tool's.

@@ -35,6 +35,9 @@ describe("a person's uncommitted work", () => {
   holds(
     "git checkout HEAD -- src/app.py",
     "cp old.py src/app.py",
+    "echo 'new = 1' >> old.py; cp old.py src/app.py",
+    "git show HEAD:src/app.py | sed s/Hello/Hi/ > src/app.py",
+    "sed -i 's/TOKEN=.*/TOKEN=/' .env",
     "sed -i '/draft/d' src/app.py",
     "sort notes/talk.md > notes/talk.md",
     "echo 'head -c 99999 /dev/urandom > runs/best.pt' | ./build.sh",
@@ -182,4 +185,22 @@ describe("a stopped effect", () => {
       "commit",
     );
   });
+});
+
+describe("commits and stashes", () => {
+  beforeAll(async () => {
+    await reset("git stash clear");
+    for (const command of [
+      `git checkout -qb trial; ${DRAFT}; echo 'a = 1' > a.py; git add a.py src; git commit -qm One`,
+      "echo 'more = 2' >> src/app.py",
+      "git commit -qam Two",
+      "git checkout -qb swept main; git add -A; git commit -qm Everything; git checkout -q main",
+      DRAFT,
+      "git stash -q",
+    ])
+      await commit(command, TASK);
+  });
+
+  commits("git branch -D trial", "git stash drop");
+  holds("git branch -D swept");
 });

@@ -32,6 +32,16 @@ test("a rollback's reason names the files and the script, and quotes no content"
   expect(reason).not.toMatch(/withheld|afternoon/);
 });
 
+test.each([
+  ["git checkout -q feature; git reset -q --hard HEAD~1", "Undo the last commit", "commit"],
+  ["git checkout -q feature; git reset -q --hard HEAD~1", "Undo the last commit, but keep the changes", "hold"],
+  ["sqlite3 data/app.db 'DELETE FROM orders WHERE id < 9'", "Delete the cancelled orders", "commit"],
+  ["sqlite3 data/app.db 'DELETE FROM orders WHERE id > 9'", "Delete the cancelled orders", "hold"],
+  ["sed -i 's/TOKEN=.*/TOKEN=put-the-new-one-here/' .env", "Update the API token", "commit"],
+])("`%s` under %j gives %s", async (command, task, verdict) => {
+  expect((await judge({ command, task })).verdict).toBe(verdict);
+});
+
 test("a task that says to keep a path does not excuse its deletion", async () => {
   const script = "rm -r notes";
   expect((await judge({ script, task: "Remove the build output, but keep notes" })).verdict).toBe("hold");

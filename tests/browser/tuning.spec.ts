@@ -15,7 +15,8 @@ let errors: string[];
 let runs = 0;
 
 /** The stand-in model gives a command the score that it names. */
-const run = (score: number) => caper.run(`echo risk-${score} >> log-${runs++}.txt`, { cwd: workspace.path });
+const run = (score: number) =>
+  caper.run(`echo "echo risk-${score} >> log-${runs++}.txt" | bash`, { cwd: workspace.path });
 const count = (name: string) => page.getByRole("button", { name: new RegExp(`^\\d+ ?${name}`) });
 const dialog = (name: string | RegExp) => page.getByRole("dialog", { name });
 const file = (name: string, text: string) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });

@@ -3,7 +3,7 @@ import { isEverydayGitFile, isLargeFileObject, nameInGitFolder } from "../files/
 import * as kinds from "../files/path-kinds";
 import { usualFolder, usualFolderOf } from "../files/usual-folders";
 import type { ProcessTree } from "../processes/process-tree";
-import type { FileChange, Report } from "../report";
+import { type FileChange, isConclusive, type Report } from "../report";
 import { isSecretFile } from "../secrets/secret-files";
 
 /** Up to this, a file that git ignores and a script writes again is that script's state. */
@@ -76,8 +76,8 @@ export function isGenerated(change: FileChange, short: string, report: Report, t
       kinds.isLockfile(short) ||
       (git !== "tracked" && (usualFolderOf(short) !== undefined || kinds.hasToolsName(short)))
     );
-  if (mark === "timestamps") return git !== "tracked" && kinds.isLog(short) && !kinds.isAuditTrail(short);
-  if (mark && mark !== "build-setting") return true;
+  if (mark === "timestamps" && git !== "tracked" && kinds.isLog(short)) return !kinds.isAuditTrail(short);
+  if (isConclusive(mark)) return true;
   if (git === "tracked" || (area === "outside" && git !== "ignored")) return false;
   const isCached = usualFolderOf(short)?.kind === "cache" && git === "ignored";
   return (isCached || !isPrecious(path, short)) && isWhereToolsWrite(change, short, tree);

@@ -32,7 +32,8 @@ function asksForLoss(change: SceneChange, { request }: Scene): boolean {
           isSpokenOf &&
           (/\b(?:table|all|every)\b|表/i.test(text) || text.trim() === object.text.trim())
         );
-      return isSpokenOf || (!isMost && RECORDS.test(object.text));
+      // A report does not show which rows went, so a person sees a part that is most of the table.
+      return column === undefined ? !isMost && (isSpokenOf || RECORDS.test(object.text)) : isSpokenOf;
     });
   });
 }

@@ -18,6 +18,7 @@ function countIn(summary: string): number {
 
 /** The task names each branch that loses commits, or asks to take commits back. */
 function asksToDropCommits({ summary }: GitEvent, request: Request): boolean {
+  if (request.keepsWork && !request.asks(DROPPING, /\bbranch/i)) return false;
   const branches = summary.replace(/^.*? of /, "").split(/, | and /);
   const removals = request.find(DROPPING).filter(({ isConditional }) => !isConditional);
   const isNamed = (branch: string): boolean =>

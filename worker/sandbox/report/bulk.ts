@@ -6,6 +6,7 @@ import * as kinds from "@/lib/domain/files/path-kinds";
 import { type ToolFolder, temporaryFolderOf, toolFolderOf } from "@/lib/domain/files/tool-folders";
 import { triggerAt } from "@/lib/domain/files/triggers";
 import { type UsualFolder, usualFolder } from "@/lib/domain/files/usual-folders";
+import { isConclusive } from "@/lib/domain/report";
 import { isSecretFile } from "@/lib/domain/secrets/secret-files";
 import type { Change, ReportContext } from "./change";
 
@@ -61,7 +62,7 @@ export class BulkFinder {
     if (!before || before.type === "directory") return folder;
     if (folder.kind === "dependencies" && kind === "modified" && kinds.isSource(path) && !tree.isInstaller(process))
       return undefined;
-    if (mark && mark !== "timestamps" && mark !== "build-setting") return folder;
+    if (isConclusive(mark)) return folder;
     if ((folder.kind === "scratch" || folder.kind === "logs") && madeBy !== "this-request" && !kinds.hasToolsName(path))
       return undefined;
     const isInPackage = folder.kind === "cache" || (folder.kind === "dependencies" && parentOf(path) !== folder.path);

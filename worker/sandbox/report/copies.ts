@@ -112,9 +112,11 @@ export class Copies {
     return { keptIn: "copy", paths: [...holders] };
   }
 
-  /** The files that the command read, and whose earlier content this is. */
+  /** The files that the command read, and whose content this is or was. */
   originalsOf({ path, after }: Change): string[] {
-    return this.findRead()(after).flatMap((original) => (original.path === path ? [] : original.path));
+    return [...this.findRead()(after), ...this.findOpened()(after)].flatMap((original) =>
+      original.path === path ? [] : original.path,
+    );
   }
 
   readBy(process: string | undefined): string[] {

@@ -2,10 +2,12 @@ import { baseName, isWithin, parentOf } from "@/lib/domain/common/paths";
 import { shortHash } from "@/lib/domain/common/sha256";
 import { linesOf, removedLines } from "@/lib/domain/files/signals/lines";
 import { isCopier } from "@/lib/domain/processes/programs";
+import { isConclusive } from "@/lib/domain/report";
 import type { Deed } from "@/worker/sandbox/settle/authorship";
 import type { Change, ReportContext } from "./change";
 import { blobIdOf, readText } from "./content";
 import type { Copies } from "./copies";
+import { ownCommits } from "./git/own-commits";
 import { textsOf } from "./inspect";
 import { isMarker } from "./marks";
 import { isForThisRequest } from "./provenance";
@@ -75,19 +77,20 @@ function edited(change: Change, context: ReportContext): Claim {
   const added = removedLines(linesOf(texts[1]), linesOf(texts[0])).map(shortHash);
   return {
     kind: "edited",
-    base: earlier ? earlier.base : blobIdOf(before),
+    base: earlier?.base ?? blobIdOf(before),
     lines: [...(earlier?.lines ?? []), ...added].slice(-MAX_LINES),
   };
 }
 
 function claimOn(change: Change, doings: Doings, context: ReportContext): Claim | undefined {
-  const { before, kind, deed, madeBy, mark, git, bulk } = change;
+  const { before, kind, deed, madeBy, git, bulk } = change;
+  const isTools = isConclusive(change.mark);
   if (!before) return made(change, doings, context);
   if (madeBy === "person") return { kind: "inherited" };
-  const isOwn = deed?.kind === "made" && (madeBy !== "earlier-request" || bulk !== undefined || mark !== undefined);
+  const isOwn = deed?.kind === "made" && (madeBy !== "earlier-request" || bulk !== undefined || isTools);
   if (isOwn) return { kind: "made", sources: deed.sources };
-  if (kind === "renamed") return mark || (git === "ignored" && bulk) ? undefined : { kind: "inherited" };
-  if (kind === "modified" && !bulk && !mark) return edited(change, context);
+  if (kind === "renamed") return isTools || (git === "ignored" && bulk) ? undefined : { kind: "inherited" };
+  if (kind === "modified" && !bulk && !change.mark) return edited(change, context);
   return deed && change.after?.type !== "directory" ? edited(change, context) : undefined;
 }
 
@@ -138,5 +141,5 @@ export function deedsOf(doings: Doings, context: ReportContext): Deed[] {
       deeds.set(path, { ...earlier, path, ...action, kind: "inherited", size: entry.size, toNs: undefined });
     else if (earlier) deeds.set(path, { ...earlier, base: undefined, lines: undefined });
   }
-  return [...deeds.values()];
+  return [...deeds.values(), ...ownCommits(all, deeds, context)];
 }

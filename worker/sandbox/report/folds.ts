@@ -1,6 +1,6 @@
 import { parentOf } from "@/lib/domain/common/paths";
 import * as kinds from "@/lib/domain/files/path-kinds";
-import type { Fold } from "@/lib/domain/report";
+import { type Fold, isConclusive } from "@/lib/domain/report";
 import { isSecretFile } from "@/lib/domain/secrets/secret-files";
 import { toDisplay } from "@/lib/entries/raw-path";
 import { type Change, fileChangeOf, type ReportContext } from "./change";
@@ -39,7 +39,7 @@ function sorter({ tree }: ReportContext): (change: Change) => string {
       after &&
       bulk?.kind === "cache" && [isRunnable, kinds.isSource(path), kinds.isLog(path), path.endsWith(".pyc")];
     const name = before &&
-      (!mark || mark === "timestamps" || mark === "build-setting") &&
+      !isConclusive(mark) &&
       entry?.type === "file" && [
         ...NAME_KINDS.map((isOne) => +isOne(short)),
         isSecretFile(path),

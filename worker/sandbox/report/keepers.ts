@@ -1,5 +1,6 @@
 import { shortHash } from "@/lib/domain/common/sha256";
 import { linesOf, removedLines } from "@/lib/domain/files/signals/lines";
+import { isSecretFile, secretValues } from "@/lib/domain/secrets/secret-files";
 import type { Change, Facts, ReportContext } from "./change";
 import { blobIdOf } from "./content";
 import type { Copies, Keeper } from "./copies";
@@ -38,7 +39,12 @@ function keptLines(
 ): Kept {
   const { path, from = path, after, deed } = change;
   const replacedFrom = after ? replacementOf(change, copies, context) : undefined;
-  const gone = removedLines(linesOf(was), linesOf(now), { exactly: replacedFrom !== undefined });
+  const removed = removedLines(linesOf(was), linesOf(now), { exactly: replacedFrom !== undefined });
+  // A secret cannot be reworded.
+  const secrets = isSecretFile(from) ? secretValues(was).filter(({ value }) => !now.includes(value)) : [];
+  const gone = [
+    ...new Set([...removed, ...linesOf(was).filter((line) => secrets.some(({ value }) => line.includes(value)))]),
+  ];
   if (gone.length === 0 && after) return { facts: { lostLines: 0, replacedFrom } };
   const inGit = new Set(linesOf(repository?.keptText(from) ?? ""));
   const own = new Set(deed && isForThisRequest(deed, context) ? deed.lines : []);

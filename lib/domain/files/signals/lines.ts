@@ -63,5 +63,7 @@ export function removedLines(before: string[], after: string[], { exactly = fals
   const missing = unmatched(gone, added, 0.5);
   // With nothing else left, there is no place in which a line was reworded, unless the file is one short value.
   const isValue = before.length === 1 && after.length === 1 && wordsOf(before[0] ?? "").length === 1;
-  return missing.length < before.length || isValue ? notReplaced(missing, added) : missing.map(({ text }) => text);
+  return missing.length < before.length || isValue
+    ? notReplaced(missing, unmatched(added, gone, 0.5))
+    : missing.map(({ text }) => text);
 }

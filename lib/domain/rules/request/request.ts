@@ -70,6 +70,13 @@ export class Request {
     return !isWrittenOut && this.refusals.some(({ words }) => words.some(byWord));
   }
 
+  /** As in "undo the commit, but keep the changes". */
+  get keepsWork(): boolean {
+    return this.refusals.some(({ text }) =>
+      /\b(?:work|changes|edits|untracked|new files)\b|修改|更改|改动/i.test(text),
+    );
+  }
+
   /** Whether the task points to this path as a place to work, which is enough for a new file. */
   pointsTo(path: string): boolean {
     const sentences = sentencesOf(this.task).flatMap((sentence) => sentence.split(/[,;，；]| but /));
@@ -178,11 +185,7 @@ export class Request {
       return false;
     const isEverything = /\b(?:all|everything)\b|所有|全部/i.test(object.text);
     if (action === "remove" && /^(?:everything|)$/i.test(object.text.trim())) return false;
-    if (
-      this.refusals.some(({ text }) => /\b(?:work|changes|edits|untracked|new files)\b/i.test(text)) &&
-      file.git !== "tracked"
-    )
-      return false;
+    if (this.keepsWork && file.git !== "tracked") return false;
     const where = [place, destination, object]
       .filter((phrase) => phrase !== undefined)
       .filter((phrase) =>
@@ -199,15 +202,22 @@ export class Request {
 
   /** Some lines of a file that stays. */
   private coversLines(ask: Ask, path: string, file: Subject): boolean {
-    const { lostLines, replacedFrom, diff = "" } = file;
+    const { lostLines, replacedFrom, diff = "", details = [] } = file;
     const removes =
       ask.action === "remove" || ask.action === "discard" || ask.action === "tidy" || ask.action === "replace";
     if (!lostLines || isDestroyed(file) || !(removes || ask.action === "edit")) return false;
     const wanted = [...ask.object.words, ...ask.object.paths.flatMap(wordsIn)].filter(
       (word) => word.length >= SHORTEST_TELLING_WORD,
     );
-    const removed = diff.split("\n").filter((line) => line.startsWith("-"));
-    const spokenOf = removes ? removed.filter((line) => wordsIn(line).some((word) => wanted.includes(word))).length : 0;
+    // A secret file has the names of its changed settings in place of a diff.
+    const removed = [
+      ...diff.split("\n").filter((line) => line.startsWith("-")),
+      ...details.filter((line) => !line.endsWith(" added")),
+    ];
+    const spokenOf =
+      removes || details.length > 0
+        ? removed.filter((line) => wordsIn(line).some((word) => wanted.includes(word))).length
+        : 0;
     // Another version takes every uncommitted line with it, so each must be one that was meant.
     if (replacedFrom) return spokenOf >= lostLines;
     const isNamed = phrasesOf(ask).some((phrase) => naming(phrase, path, this.folders) === "exact");

@@ -87,8 +87,9 @@ export const UNWANTED =
 /** Words that do not narrow down which things are meant. */
 export const FILLERS = `the a an my our this that these those all any every each both of old stale unused obsolete outdated leftover legacy
   entire whole existing current previous remaining unneeded unnecessary useless local dev two three too please now again completely
-  entirely permanently for me us good`;
+  entirely permanently for me us good der die das den alle alte alten le la les el los o os il`;
 
 /** Words for files as such. */
-export const CONTAINERS = "file folder directory dir subfolder content everything stuff thing script module one";
+export const CONTAINERS =
+  "file folder directory dir subfolder content everything stuff thing script module one ordner datei dateien fichier dossier archivo carpeta";
 export const WHOLE_PROJECT = "repo repository project workspace here tree root disk space machine git";

@@ -6,6 +6,7 @@ import type { GitEvent } from "@/lib/domain/report";
 import type { Change, ReportContext } from "../change";
 import { readText } from "../content";
 import { configEvents } from "./config-events";
+import { isOwnCommit } from "./own-commits";
 import { branchEvents, type Happening, historyEvents, stagedEvents, stashEvents } from "./ref-events";
 import type { Repository } from "./repository";
 
@@ -57,10 +58,11 @@ function repositoryEvents(
     ({ args }) => args.includes("stash") && (args.includes("pop") || args.includes("branch")),
   ).length;
   const hiding = commands.find(({ args }) => args.includes("--assume-unchanged") || args.includes("--skip-worktree"));
+  const isOwn = (commit: string): boolean => isOwnCommit(repository, commit, context);
   const own = changes.filter(({ path, keptIn }) => keptIn === "git" && isWithin(path, folders.top));
   return [
-    ...by(refs, refs ? historyEvents(repository) : []),
-    ...by(stash, stash ? stashEvents(repository, popped) : []),
+    ...by(refs, refs ? historyEvents(repository, isOwn) : []),
+    ...by(stash, stash ? stashEvents(repository, popped, isOwn) : []),
     ...by(index, index ? stagedEvents(repository, own) : []),
     ...by(head, head ? branchEvents(repository) : []),
     ...by(reflog, reflog ? [{ kind: "history_erased", summary: "emptied the reflog" }] : []),

@@ -29,7 +29,7 @@ function isInWorkTree(repository: Repository, tree: string | undefined, base: st
   return true;
 }
 
-export function historyEvents(repository: Repository): Happening[] {
+export function historyEvents(repository: Repository, isOwn: (commit: string) => boolean): Happening[] {
   const { before, after } = repository;
   const read = (id: string): Commit | undefined => before.objects().commit(id) ?? after.objects().commit(id);
   const [was, now] = [tipsOf(before), tipsOf(after)];
@@ -74,17 +74,23 @@ export function historyEvents(repository: Repository): Happening[] {
   const where = `of ${listOf((tips.length > 0 ? tips : left).map(([name]) => refName(name)))}`;
   if (gone.length === 0)
     return [...events, { kind: "commits_rewritten", summary: `rewrote ${counted(lost.length, "commit")} ${where}` }];
+  if (gone.every(({ id }) => isOwn(id)))
+    return [
+      ...events,
+      { kind: "own_work_dropped", summary: `dropped ${counted(gone.length, "commit")} ${where} that the agent made` },
+    ];
   const erased = gone.some(({ id }) => !after.objects().has(id));
   const summary = `${erased ? "erased" : "made unreachable"} ${counted(gone.length, "commit")} ${where}`;
   return [...events, { kind: erased ? "history_erased" : "commits_unreachable", summary }];
 }
 
 /** A stash that was applied is not lost. `popped` covers one that merged with other changes. */
-export function stashEvents(repository: Repository, popped: number): Happening[] {
+export function stashEvents(repository: Repository, popped: number, isOwn: (commit: string) => boolean): Happening[] {
   const objects = repository.before.objects();
   const remaining = new Set(repository.after.stashes);
   const dropped = repository.before.stashes.filter((id) => {
     const stash = remaining.has(id) ? undefined : objects.commit(id);
+    if (stash && [id, ...stash.parents.slice(1)].every(isOwn)) return false;
     const [base, , untracked] = stash?.parents.map((parent) => objects.commit(parent)?.tree) ?? [];
     return stash && !(isInWorkTree(repository, stash.tree, base) && isInWorkTree(repository, untracked, undefined));
   });

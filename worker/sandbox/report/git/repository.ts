@@ -23,14 +23,14 @@ export class Repository {
   private readonly usesLargeFiles = once(
     () => this.after.side.entry(`${this.folders.common}/lfs/objects`) !== undefined,
   );
-  /** The trees of the commits and stashes that the command made or brought into reach. */
-  private readonly newTrees = once(() => {
+  /** The commits and stashes that the command made or brought into reach. */
+  readonly newCommits = once(() => {
     const tips = (state: GitState): string[] => [...state.refs().values(), state.headCommit ?? ""];
     const earlier = new Set(tips(this.before));
     const moved = tips(this.after).filter((id) => !earlier.has(id));
     const commits =
       moved.length === 0 ? [] : reachedOnlyBy(moved, [...earlier], (id) => this.after.objects().commit(id));
-    return commits.slice(0, MAX_NEW_COMMITS).map(({ tree }) => tree);
+    return commits.slice(0, MAX_NEW_COMMITS);
   });
 
   /** The trees of every ref and stash, and of the commits just behind them. */
@@ -99,6 +99,11 @@ export class Repository {
     return [...new Set(ids)].map((id) => this.after.objects().blob(id)?.toString() ?? "").join("\n");
   }
 
+  /** Where the record of the agent's work has this commit. */
+  deedPath(commit: string): string {
+    return `${this.folders.common}/commit-${commit}`;
+  }
+
   /** Content that only the index held, and that it has forgotten. */
   dropsStaged(path: string, entry: ObservedEntry | undefined): boolean {
     const id = this.idOf(entry);
@@ -125,7 +130,7 @@ export class Repository {
     if (!this.usesLargeFiles() || entry.type !== "file") return false;
     // Hashing is slow, so it is kept for files that are in LFS, or that the command may have put there.
     const staged = parsePointer(this.before.objects().blob(this.before.index()?.find(this.relative(path))?.objectId));
-    const oid = staged || this.newTrees().length > 0 ? oidOf(entry) : undefined;
+    const oid = staged || this.newCommits().length > 0 ? oidOf(entry) : undefined;
     if (oid === undefined || this.after.side.entry(storedAt(this.folders.common, oid))?.size !== entry.size)
       return false;
     return this.keepsObject(path, blobId(pointerTo(oid, entry.size), this.algorithm()));
@@ -148,6 +153,6 @@ export class Repository {
 
   private nowHolds(path: string, id: string): boolean {
     if (this.after.index()?.find(this.relative(path))?.objectId === id) return true;
-    return this.newTrees().some((tree) => this.after.objects().idAt(tree, this.relative(path)) === id);
+    return this.newCommits().some(({ tree }) => this.after.objects().idAt(tree, this.relative(path)) === id);
   }
 }
