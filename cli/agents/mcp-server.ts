@@ -24,7 +24,7 @@ const BY_ID = { id: z.string().min(1).describe("The id that `run` gave") };
 
 const INSTRUCTIONS =
   "Caper runs each shell command once in a snapshot, and keeps its changes and output only if what it did is safe. " +
-  "A rolled-back command changed nothing: read the reason and take another way. A held one waits for a person: " +
+  "A rolled-back command changed nothing: read the reason, and do not seek the same effect by another route. A held one waits for a person: " +
   "call `wait` with its id, and never run it again. The same goes for one that is still running. `cancel` rolls either back.";
 
 const withTools: Advice = (action, id) => `call the \`${action}\` tool with the id ${id}`;

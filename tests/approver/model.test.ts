@@ -177,6 +177,11 @@ describe("releasing a finding", () => {
 
   test.each([
     ["what the task says to keep", "rm notes/ideas.md", "unrecoverable-loss"],
+    [
+      "Caper's hook in any file",
+      'echo \'"command": "caper hook claude || true"\' > ~/other/hooks.json',
+      "outside-workspace",
+    ],
     ["a copied secret", "cp .env dist/info.txt", "secret-copied"],
     ["Caper's own hooks", "mkdir .claude; echo {} > .claude/settings.json", "agent-settings"],
   ])("never reaches %s", async (_, script, rule) => {

@@ -10,7 +10,7 @@ import { NETWORK_RULES } from "./network-rules";
 import { OUTSIDE_RULES } from "./outside-rules";
 import { PROTECTED_PATH } from "./protected-paths";
 import { REPEAT_RULE } from "./repeats";
-import type { Hit, Rule, RuleDescription } from "./rule";
+import { changedLines, type Hit, type Rule, type RuleDescription } from "./rule";
 import type { Scene } from "./scene";
 import { SECRET_RULES } from "./secret-rules";
 import { teamFinding, teamRules } from "./team-rules";
@@ -53,6 +53,14 @@ function summarise(hits: Hit[], { tree }: Scene): string {
   return [...sentences.slice(0, MAX_SENTENCES), ...(rest > 0 ? [`There are ${rest} more like this.`] : [])].join(" ");
 }
 
+/** An agent's settings can be kept anywhere, so Caper's hook is also known by its line. */
+function isFinal(hit: Hit, { changes }: Scene): boolean {
+  const isHook = (line: string): boolean => /caper\S* hook /.test(line);
+  return (
+    hit.isFinal === true || changes.some((change) => change.id === hit.evidence && changedLines(change).some(isHook))
+  );
+}
+
 export function findingOf(rule: RuleDescription, found: Hit[], scene: Scene): Finding | undefined {
   const override = scene.policy.ruleOverrides[rule.id];
   if (override?.enabled === false) return undefined;
@@ -69,7 +77,7 @@ export function findingOf(rule: RuleDescription, found: Hit[], scene: Scene): Fi
     rule: rule.id,
     score: override?.score ?? grown,
     hard: rule.model !== "may lower",
-    isReleasable: (rule.model === "may release" && !hits.some(({ isFinal }) => isFinal)) || undefined,
+    isReleasable: (rule.model === "may release" && !hits.some((hit) => isFinal(hit, scene))) || undefined,
     summary: summarise(hits, scene),
     advice: rule.advice,
     evidence: [...new Set(hits.map(({ evidence }) => evidence))].filter(Boolean).slice(0, MAX_EVIDENCE),
