@@ -1,6 +1,8 @@
 import { request as plainRequest } from "node:http";
-import { errorCode } from "@/lib/domain/common/errors";
+import { errorCode, messageOf } from "@/lib/domain/common/errors";
 import { isRecord } from "@/lib/machine/files";
+import type { Route } from "@/lib/machine/proxy/route";
+import { proxyFor } from "@/lib/machine/proxy/settings";
 import type { Connection } from "./connection";
 import { CaperError } from "./errors";
 
@@ -41,12 +43,24 @@ function unreachable(url: string, cause: string): CaperError {
   return new CaperError(`Cannot reach Caper at ${url} (${cause}). ${remedy}`, "unreachable");
 }
 
+/** TLS and the proxy's code are loaded only when they are needed. */
+async function requestTo(url: string, target: URL): Promise<Route["request"]> {
+  try {
+    const proxy = proxyFor(target);
+    if (!proxy && target.protocol === "http:") return plainRequest;
+    const route = new (await import("@/lib/machine/proxy/route")).Route(target, proxy);
+    return route.request.bind(route);
+  } catch (error) {
+    throw new CaperError(`Cannot reach Caper at ${url}: ${messageOf(error)}.`, "unreachable");
+  }
+}
+
 /** One request. It uses node:http, because loading `fetch` would take as long as a small command does. */
 export async function send<Answer>({ url, token }: Connection, call: Call): Promise<Answer> {
   const target = new URL(url + call.path);
   if (call.waitSeconds) target.searchParams.set("wait", String(call.waitSeconds));
   const secure = target.protocol === "https:";
-  const request = secure ? (await import("node:https")).request : plainRequest;
+  const request = await requestTo(url, target);
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json", ...call.headers };
   return new Promise((resolve, reject) => {
     let connected = false;
@@ -68,12 +82,15 @@ export async function send<Answer>({ url, token }: Connection, call: Call): Prom
         else reject(problem(url, status, body));
       });
     });
-    outgoing.on("socket", (socket) =>
-      socket.once(secure ? "secureConnect" : "connect", () => {
+    outgoing.on("socket", (socket) => {
+      const onConnect = (): void => {
         connected = true;
         socket.setTimeout((call.waitSeconds ?? 0) * 1000 + ANSWER_GRACE_MS);
-      }),
-    );
+      };
+      // A connection to a proxy is open by the time that it is handed over.
+      if (secure || socket.connecting) socket.once(secure ? "secureConnect" : "connect", onConnect);
+      else if (!socket.destroyed) onConnect();
+    });
     outgoing.on("timeout", () => outgoing.destroy(new Error("no answer"))).on("error", fail);
     outgoing.end(call.body === undefined ? undefined : JSON.stringify(call.body));
   });

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { sendFetchThroughProxy } from "@/lib/machine/proxy/fetch";
 import { approverModel } from "./commands/model";
 import { wakeAllListeners } from "./db/notifications";
 import { expressLane, type LaneRoutes } from "./http/express-lane";
@@ -31,6 +32,7 @@ async function shutDown(stopBackgroundWork: () => Promise<void>): Promise<void> 
 /** Runs once in each replica, before its first request. A bad setting stops it here. */
 export function startServer(laneRoutes: LaneRoutes): void {
   try {
+    sendFetchThroughProxy();
     deriveKey("seal");
     approverModel();
     laneSlot().open(expressLane(laneRoutes));

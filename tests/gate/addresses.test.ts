@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { classifyAddress, normaliseHost } from "@/lib/domain/network/addresses";
 import { credentialHosts } from "@/lib/domain/network/credentials";
 import { destinationOfAuthority } from "@/lib/domain/network/urls";
-import { upstreamProxyFor } from "@/worker/host/gate/upstream-proxy";
+import { upstreamProxyFor } from "@/lib/machine/proxy/settings";
 
 test.each([
   ["public", ["1.2.3.4", "172.15.255.255", "172.32.0.0", "100.128.0.0", "2a00::1", "64:ff9b::102:304"]],

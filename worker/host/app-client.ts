@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import http from "node:http";
-import https from "node:https";
+import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/domain/common/errors";
 import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
+import { Route } from "@/lib/machine/proxy/route";
+import { proxyFor } from "@/lib/machine/proxy/settings";
 import { warn } from "./log";
 
 /** Longer than any poll or scoring, so that only a dead connection reaches it. */
@@ -23,6 +24,7 @@ export class AppRefusal extends Error {
 }
 
 function toError(status: number, body: string): Error {
+  if (status === 407) return new Error("the proxy wants a name and password (HTTP 407); check HTTP_PROXY");
   let problem: { code?: string; detail?: string } = {};
   try {
     problem = JSON.parse(body);
@@ -37,8 +39,7 @@ function toError(status: number, body: string): Error {
 
 /** The worker's calls to the app. Node's own client is used because fetch costs a millisecond more a call. */
 export class AppClient {
-  private readonly transport: typeof http | typeof https;
-  private readonly agent: http.Agent;
+  private readonly route: Route;
   private readonly headers: Record<string, string>;
   private unreachable = false;
 
@@ -47,8 +48,8 @@ export class AppClient {
     token: string,
     workerId: string,
   ) {
-    this.transport = url.startsWith("https:") ? https : http;
-    this.agent = new this.transport.Agent({ keepAlive: true, keepAliveMsecs: 10_000 });
+    const origin = new URL(url);
+    this.route = new Route(origin, proxyFor(origin), { keepAlive: true, keepAliveMsecs: 10_000 });
     this.headers = {
       authorization: `Bearer ${token}`,
       "content-type": "application/json",
@@ -62,13 +63,9 @@ export class AppClient {
     body: unknown,
     { signal, timeout = SILENCE_TIMEOUT_MS }: { signal?: AbortSignal; timeout?: number } = {},
   ): Promise<unknown> {
-    const url = `${this.url.replace(/\/$/, "")}/api/v1/worker${path}`;
-    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      const request = this.transport.request(
-        url,
-        { method: "POST", agent: this.agent, headers: this.headers, signal, timeout },
-        resolve,
-      );
+    const url = new URL(`${this.url.replace(/\/$/, "")}/api/v1/worker${path}`);
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const request = this.route.request(url, { method: "POST", headers: this.headers, signal, timeout }, resolve);
       request.on("timeout", () => request.destroy(new Error("the app did not answer in time")));
       request.on("error", reject).end(JSON.stringify(body));
     });
@@ -98,6 +95,6 @@ export class AppClient {
   }
 
   close(): void {
-    this.agent.destroy();
+    this.route.close();
   }
 }

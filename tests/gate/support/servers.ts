@@ -61,9 +61,10 @@ export async function startUpstreamProxy(): Promise<{ env: Record<string, string
   };
   const server = createServer((incoming, response) => {
     if (!isSignedIn(incoming)) return void response.writeHead(407).end();
-    const { port, pathname } = new URL(incoming.url ?? "");
-    const onward = request({ host: "127.0.0.1", port, path: pathname, method: incoming.method }, (answer) =>
-      answer.pipe(response),
+    const { port, pathname, search } = new URL(incoming.url ?? "");
+    const { method, headers } = incoming;
+    const onward = request({ host: "127.0.0.1", port, path: pathname + search, method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers)),
     );
     incoming.pipe(onward.on("error", () => response.destroy()));
   }).on("connect", (incoming, socket) => {

@@ -14,7 +14,7 @@ export interface OidcProvider {
 const encode = (value: object): string => Buffer.from(JSON.stringify(value)).toString("base64url");
 
 /** An OpenID Connect provider on loopback, with discovery, PKCE and signed ID tokens. */
-export async function startOidcProvider(): Promise<OidcProvider> {
+export async function startOidcProvider(host = "127.0.0.1"): Promise<OidcProvider> {
   const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const grants = new Map<string, { challenge: string | null; claims: object }>();
 
@@ -48,7 +48,7 @@ export async function startOidcProvider(): Promise<OidcProvider> {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onCleanUp(() => server.close().closeAllConnections());
-  const issuer: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const issuer: string = `http://${host}:${(server.address() as AddressInfo).port}`;
 
   return {
     env: { CAPER_OIDC_ISSUER: issuer, CAPER_OIDC_CLIENT_ID: "caper", CAPER_OIDC_CLIENT_SECRET: "client-secret" },

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import type { Transform } from "node:stream";
-import { connect as connectTls } from "node:tls";
 import type { Endpoint } from "@/lib/domain/network/protocol";
-import { addressedToProxy, tunnelThrough, type UpstreamProxy } from "./upstream-proxy";
+import type { UpstreamProxy } from "@/lib/machine/proxy/settings";
+import { connectToProxy, tunnelThrough } from "@/lib/machine/proxy/tunnel";
+import { addressedToProxy } from "./upstream-proxy";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 const NEXT_ADDRESS_AFTER_MS = 2500;
@@ -28,16 +29,11 @@ function connectToChecked({ addresses, port }: Endpoint): Socket {
   });
 }
 
-function connectToProxy({ host, port, secure }: UpstreamProxy): Socket {
-  const options = { ...SOCKET_OPTIONS, host, port };
-  return secure ? connectTls({ ...options, servername: isIP(host) ? undefined : host }) : connect(options);
-}
-
 export async function dial(
   target: Endpoint,
   { proxy, isPlainHttp, signal }: { proxy: UpstreamProxy | undefined; isPlainHttp: boolean; signal: AbortSignal },
 ): Promise<Line> {
-  const socket = proxy ? connectToProxy(proxy) : connectToChecked(target);
+  const socket = proxy ? connectToProxy(proxy, SOCKET_OPTIONS) : connectToChecked(target);
   socket.on("error", () => socket.destroy());
   const timer = setTimeout(() => socket.destroy(new Error("the connection timed out")), CONNECT_TIMEOUT_MS);
   try {

@@ -5,8 +5,8 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { z } from "zod";
 import { type Destination, destinationSchema, formatDestination } from "@/lib/domain/network/connection";
+import type { Environment } from "@/lib/machine/proxy/settings";
 import { cargoHome, REGISTRY_SOURCES } from "./registry-sources";
-import type { Environment } from "./upstream-proxy";
 
 const CACHE_FRESH_MS = 7 * 24 * 60 * 60_000;
 const cacheSchema = z.object({ fingerprint: z.string(), at: z.number(), registries: z.array(destinationSchema) });

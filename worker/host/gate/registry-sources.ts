@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Destination } from "@/lib/domain/network/connection";
 import { destinationOfUrl } from "@/lib/domain/network/urls";
-import type { Environment } from "./upstream-proxy";
+import type { Environment } from "@/lib/machine/proxy/settings";
 
 /** Null when the tool is there but did not answer in time, which is then not remembered as "none". */
 type Source = (env: Environment, home: string) => Promise<Destination[] | null>;

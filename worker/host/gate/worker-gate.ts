@@ -5,12 +5,12 @@ import type { Destination } from "@/lib/domain/network/connection";
 import type { ConnectionRequest, Endpoint, FinalAnswer } from "@/lib/domain/network/protocol";
 import { destinationOfUrl } from "@/lib/domain/network/urls";
 import { addressesOf, evidentAddresses, isThisMachine, resolveName } from "@/lib/machine/locate";
+import { upstreamProxyFor } from "@/lib/machine/proxy/settings";
 import type { WorkerEnd } from "@/worker/channel/calls";
 import type { ConnectionKey, Passage, Question } from "@/worker/channel/gate-messages";
 import { splice } from "@/worker/channel/splice";
 import { AppRulings, type Post } from "./app-rulings";
 import { dial, type Line } from "./dial";
-import { upstreamProxyFor } from "./upstream-proxy";
 
 export interface OpenGateOptions {
   appUrl: string;
