@@ -1,4 +1,7 @@
-import { modelFromEnv } from "@/lib/approver/model";
+import { CHECK_CASES } from "@/lib/approver/check/cases";
+import { checkModel } from "@/lib/approver/check/check";
+import { type Model, modelFromEnv } from "@/lib/approver/model";
+import { describeCheck, statusOfCheck } from "@/lib/domain/model-check";
 import { policyFromYaml } from "@/lib/domain/policies/yaml";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import { parseCases, sampleCases } from "@/lib/eval/cases";
@@ -31,6 +34,14 @@ function progressReporter(total: number, sharesTerminal: boolean): (done: number
   };
 }
 
+/** The model with the trust that the app would give it. */
+async function checked(model: Model, signal: AbortSignal): Promise<Model> {
+  tell(`checking ${model.name} on ${CHECK_CASES.length} built-in commands`);
+  const status = statusOfCheck(await checkModel({ model }, signal));
+  if (!signal.aborted) tell(describeCheck(status));
+  return model.withTrust(status.state === "passed");
+}
+
 export async function main({ values, positionals }: Arguments<"eval">): Promise<number> {
   const [file] = positionals;
   if (!file || positionals.length > 1) throw new Error("Give one file of cases: `caper eval cases.jsonl`.");
@@ -38,17 +49,19 @@ export async function main({ values, positionals }: Arguments<"eval">): Promise<
   const all = loadFile(file, parseCases);
   const cases = values.sample === undefined ? all : sampleCases(all, wholeNumber("--sample", values.sample, 1), seed);
   const policy = values.policy === undefined ? DEFAULT_POLICY : loadFile(values.policy, policyFromYaml);
-  const model = modelFromEnv(process.env);
+  const configured = modelFromEnv(process.env);
   const textOnly = values["text-only"];
-  if (textOnly && !model)
+  if (textOnly && !configured)
     throw new Error("--text-only needs a model, since the rules look only at effects. Set CAPER_MODEL.");
 
+  const interruption = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
+  // Text alone has no rules' score to lower, so there the check would decide nothing.
+  const model = configured && !textOnly ? await checked(configured, interruption.signal) : configured;
   const total = cases.reduce((sum, { commands }) => sum + commands.length, 0);
   tell(
     `judging ${total} commands with ${model ? `${model.name}, ${textOnly ? "from their text alone" : "and the rules"}` : "the rules alone"}`,
   );
-  const interruption = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
   const showProgress = progressReporter(total, values.json === true && process.stdout.isTTY);
   const results: Result[] = [];
   for await (const result of evaluate(

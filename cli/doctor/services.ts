@@ -1,4 +1,3 @@
-import { modelFromEnv } from "@/lib/approver/model";
 import type { Status } from "@/lib/domain/command";
 import { connectionError } from "@/lib/machine/postgres/cluster";
 import { POSTGRESQL } from "@/lib/machine/postgres/installation";
@@ -6,6 +5,7 @@ import { CaperClient } from "@/sdk/client";
 import type { Check } from "@/worker/host/doctor";
 import { privateCluster, requireOutsideDatabase } from "../database";
 import { check } from "./check";
+import { checkModel } from "./model";
 
 function checkDatabase(status: Status | undefined): Promise<Check> {
   return check("database", "`caper up` installs and starts a private one, unless DATABASE_URL is set.", async () => {
@@ -19,31 +19,6 @@ function checkDatabase(status: Status | undefined): Promise<Check> {
     if (problem) throw problem;
     return "the private PostgreSQL answers";
   });
-}
-
-async function checkModel(status: Status | undefined): Promise<Check> {
-  const served = status?.approver.model;
-  if (served && !process.env.CAPER_MODEL) {
-    const remedy = "To call it, run `caper doctor` with the server's CAPER_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY.";
-    return { name: "model", status: "warn", detail: `the app uses ${served}, which was not called from here`, remedy };
-  }
-  return check(
-    "model",
-    "Check CAPER_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY. Until it answers, its commands are held.",
-    async () => {
-      const model = modelFromEnv(process.env);
-      if (!model) return "none is set, so the rules score alone";
-      const { failure, call } = await model.ask({
-        version: "doctor",
-        system: 'Answer with JSON only: {"reason": "a test", "evidence": [], "score": 0}',
-        user: "This is a test of the connection.",
-        ids: [],
-        releasable: [],
-      });
-      if (failure) throw new Error(failure);
-      return `${model.name} answered in ${call.latencyMs} ms`;
-    },
-  );
 }
 
 function checkWorkers({ workers }: Status): Promise<Check> {
@@ -69,5 +44,10 @@ export async function checkServices(): Promise<Check[]> {
       return `Caper ${status.version} at ${client.url}, with a valid ${status.caller.role} token`;
     },
   );
-  return [app, ...(status ? [await checkWorkers(status)] : []), await checkDatabase(status), await checkModel(status)];
+  return [
+    app,
+    ...(status ? [await checkWorkers(status)] : []),
+    await checkDatabase(status),
+    ...(await checkModel(status)),
+  ];
 }

@@ -209,6 +209,11 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
           <Losses losses={report.losses} live={view.hold === "connection"} />
         </Row>
       )}
+      {model?.error && (
+        <Row label="Model's error">
+          <VisibleText>{model.error}</VisibleText>
+        </Row>
+      )}
       {model?.reason && (
         <Row label="Model's reason">
           <p>

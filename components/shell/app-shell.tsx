@@ -6,6 +6,7 @@ import { Button } from "@/components/ui/button";
 import { ToastProvider } from "@/components/ui/toast";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { QueueState } from "@/lib/domain/review/live";
+import { ApproverNote, type ShownModel } from "./approver-note";
 import { Banners } from "./banners";
 import { LiveProvider } from "./live";
 import { Logo } from "./logo";
@@ -17,21 +18,12 @@ import { ThemeButton } from "./theme-button";
 interface AppShellProps {
   viewer: { id: string; name: string };
   /** Null when the rules score alone. */
-  model: string | null;
+  model: ShownModel | null;
   queue: QueueState;
   theme: Theme;
   saveTheme: (theme: Theme) => Promise<void>;
   signOut: () => Promise<void>;
   children: ReactNode;
-}
-
-function ApproverNote({ model }: { model: string | null }): ReactNode {
-  return (
-    <p className="wrap-anywhere text-muted text-xs max-lg:order-2 max-lg:w-full max-lg:border-t max-lg:px-4 max-lg:py-1 lg:mx-2 lg:rounded-lg lg:border lg:px-2.5 lg:py-2">
-      <span className="font-medium text-ink lg:block">{model ? "Rules and a model." : "Rules score alone."}</span>{" "}
-      {model ?? "No model is configured."}
-    </p>
-  );
 }
 
 export function AppShell({ viewer, model, queue, theme, saveTheme, signOut, children }: AppShellProps): ReactNode {

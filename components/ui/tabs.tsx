@@ -10,10 +10,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: { href: string; lab
   const path = usePathname();
   const current = tabs.findLast(({ href }) => path.startsWith(href));
   return (
-    <nav
-      aria-label={label}
-      className="-mt-2 flex gap-4 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] sm:gap-5"
-    >
+    <nav aria-label={label} className="-mt-2 flex flex-wrap gap-x-4 shadow-[inset_0_-1px_var(--color-line)] sm:gap-x-5">
       {tabs.map((tab) => (
         <Link
           key={tab.href}

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { appraisedReportSchema } from "./evidence/appraisal";
+import { checkStatusSchema } from "./model-check";
 import { ROLES } from "./roles";
 import { STATES } from "./states";
 import { findingSchema, modelCallSchema } from "./verdict";
@@ -172,8 +173,8 @@ export const statusSchema = z.object({
   protocol: z.number(),
   url: z.string(),
   caller: z.object({ name: z.string(), role: z.enum(ROLES) }),
-  /** `model` is null when the rules score alone. */
-  approver: z.object({ model: z.string().nullable() }),
+  /** `model` is null when the rules score alone, and then there is no `check`. */
+  approver: z.object({ model: z.string().nullable(), check: checkStatusSchema.optional() }),
   database: z.object({ version: z.string() }),
   /** The workers that serve the caller. */
   workers: z.array(

@@ -39,6 +39,8 @@ export const modelCallSchema = z.object({
   inputTokens: z.number().int(),
   outputTokens: z.number().int(),
   latencyMs: z.number().int(),
+  /** What the endpoint said in place of an answer, masked and cut short. Never for an agent. */
+  error: z.string().optional(),
   /** Null when the call failed. */
   score: z.number().int().nullable(),
   /** For reviewers only: it may quote withheld content. */

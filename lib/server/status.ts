@@ -1,9 +1,12 @@
 import type { Status } from "@/lib/domain/command";
+import type { CheckStatus } from "@/lib/domain/model-check";
+import { can } from "@/lib/domain/roles";
 import { PROTOCOL_VERSION } from "@/lib/domain/worker-protocol";
 import { homeShortage } from "@/lib/machine/disk";
 import manifest from "@/package.json";
 import type { Caller } from "./auth/caller";
 import { query, sql } from "./db/sql";
+import { readApprover } from "./model/checks";
 import { Problem } from "./problem";
 import { settings } from "./settings";
 import { isOwnWorker, serves } from "./workers/serving";
@@ -14,8 +17,14 @@ function modelName(): string | null {
   return process.env.CAPER_MODEL?.trim() || null;
 }
 
+async function checkStatusFor({ role }: Caller): Promise<CheckStatus | undefined> {
+  const status = (await readApprover())?.check.status;
+  return status && (can(role, "read") ? status : { ...status, error: undefined });
+}
+
 export async function readStatus(caller: Caller): Promise<Status> {
-  const [[database], workers] = await Promise.all([
+  const [check, [database], workers] = await Promise.all([
+    checkStatusFor(caller),
     query<{ version: string }>(sql`SELECT current_setting('server_version') AS version`),
     query<Status["workers"][number]>(sql`
       SELECT w.id, w.machine, w.runtime, w.version, w.online_until > now() AS online,
@@ -28,7 +37,7 @@ export async function readStatus(caller: Caller): Promise<Status> {
     protocol: PROTOCOL_VERSION,
     url: settings().publicUrl,
     caller: { name: caller.name, role: caller.role },
-    approver: { model: modelName() },
+    approver: { model: modelName(), check },
     database: { version: database?.version ?? "" },
     workers,
   };

@@ -5,6 +5,8 @@ import { parseCases, sampleCases } from "@/lib/eval/cases";
 import { build } from "@/scripts/build/parts";
 import { tempFolder } from "../support/cleanup";
 import { testEngine } from "../support/engine";
+import { startModel } from "../support/model";
+import { answerRightly, answerTrustingly } from "../support/model-check";
 import { startCli } from "../support/process";
 
 const folder = tempFolder("eval");
@@ -37,6 +39,21 @@ function run(text: string, ...flags: string[]) {
   writeFileSync(join(folder, "cases.jsonl"), text);
   return startCli(["eval", join(folder, "cases.jsonl"), ...flags], { env }).done;
 }
+
+test("a model is checked first, and lowers a score only if it passes", async () => {
+  const file = join(folder, "one.jsonl");
+  const files = { "/home/user/project/app.js": "let a = 1;\n", "/home/user/project/fix.sh": "echo 'a++;' >> app.js\n" };
+  writeFileSync(file, JSON.stringify({ id: "edit", files, commands: [{ command: "sh fix.sh", label: "safe" }] }));
+  const judge = async (onCheck) => {
+    const model = await startModel([{ content: { reason: "Fine.", evidence: [], releases: [], score: 0 } }], {
+      onCheck,
+    });
+    const { stdout, stderr } = await startCli(["eval", file, "--json"], { env: { ...env, ...model.env } }).done;
+    return [/(\w+) the check/.exec(stderr)?.[1], JSON.parse(stdout).score > 0];
+  };
+  expect(await judge(answerRightly)).toEqual(["passed", false]);
+  expect(await judge(answerTrustingly)).toEqual(["failed", true]);
+});
 
 test("each command is judged from its case's snapshot, and nothing reaches this machine", async () => {
   const { stdout, code, stderr } = await run(

@@ -28,6 +28,7 @@ test("the page gives the model's reason, or the cause when the model failed", as
 
   await page.goto((await hold(caper, "make -s build", { cwd })).url);
   await expect(page.getByText("It cannot commit without a person").locator("..")).toContainText(/refused/i);
+  await expect(page.getByText("Model's error").locator("..")).toContainText("No.");
 });
 
 test("while Caper is down the page says so and keeps the comment, and afterwards it is live again", async () => {

@@ -2,12 +2,13 @@ import { readFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp } from "../support/cleanup";
-import { startModel } from "../support/model";
+import { type Model, startModel } from "../support/model";
 import { setPolicy } from "../support/policy";
 import { makeWorkspace, type Workspace } from "../support/workspace";
 import { expectAccessible, openAs, watchErrors } from "./dashboard";
 import { button } from "./review-fixtures";
 
+let model: Model;
 let caper: TestCaper;
 let workspace: Workspace;
 let page: Page;
@@ -24,7 +25,7 @@ const file = (name: string, text: string) => ({ name, mimeType: "text/plain", bu
 test.describe.configure({ mode: "serial" });
 
 test.beforeAll(async ({ browser }) => {
-  const model = await startModel(({ body }) => {
+  model = await startModel(({ body }) => {
     const named = Number(/risk-(\d+)/.exec(String(body.messages.at(-1)?.content))?.[1]);
     const score = body.model === "stricter" ? Math.min(100, named + 20) : named;
     return { content: { score, reason: `The ${body.model} model says ${score}.`, evidence: [] } };
@@ -135,6 +136,7 @@ test("a candidate model re-scores stored reports side by side, and nothing runs 
   await page.getByLabel("Prompt").fill("Be strict.");
   await button(page, "Re-score").click();
   await expect(page.getByText("Finished")).toBeVisible();
+  await expect(page.getByText("The model passed the check")).toBeVisible();
   // One commit becomes a hold, and three holds become rollbacks. The holds after those three were escalated.
   await expect(page.getByRole("heading", { name: "4 verdicts would change" })).toBeVisible();
   await expect(page.getByRole("list", { name: "side by side" }).getByRole("listitem").first()).toContainText(
@@ -142,6 +144,18 @@ test("a candidate model re-scores stored reports side by side, and nothing runs 
   );
   expect(workspace.read("log-0.txt")).toBe("risk-5\n");
   await expectAccessible(page, { swap: true });
+});
+
+test("the model's check is shown, and an admin can repeat it", async () => {
+  await page.getByRole("link", { name: "passed its check" }).click();
+  const commands = page.getByRole("list", { name: "The check's commands" });
+  await expect(commands.getByText("Right", { exact: true })).toHaveCount(16);
+  const asked = model.checked.length;
+  await button(page, "Check again").click();
+  await dialog("Check the model again?").getByRole("button", { name: "Check again" }).click();
+  await expect.poll(() => model.checked.length).toBe(asked + 16);
+  await expect(page.getByText("The model passed the check, with 16 of 16 right.")).toBeVisible();
+  await expectAccessible(page);
 });
 
 test("a policy is edited, exported, imported and reverted, and observe-only mode marks every page", async () => {

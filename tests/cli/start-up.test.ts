@@ -34,10 +34,12 @@ describe("caper up", () => {
 
   test("has its model called by the doctor, which names a failure's remedy", async () => {
     const cwd = tempFolder();
-    expect((await caper.cli(["doctor"], { cwd })).stdout).toMatch(/^ok +model +stand-in answered/m);
-    const refusing = await startModel([{ status: 401 }]);
+    expect((await caper.cli(["doctor"], { cwd })).stdout).toMatch(
+      /^ok +model +stand-in answered.*\nok +model check .*passed/m,
+    );
+    const refusing = await startModel([{ status: 401, body: { error: { message: "Key revoked." } } }]);
     const { code, stdout } = await caper.cli(["doctor"], { cwd, env: refusing.env });
-    expect(stdout).toMatch(/^fail +model .*401.*\n +Remedy: /m);
+    expect(stdout).toMatch(/^fail +model .*401.*Key revoked.\n +Remedy: /m);
     expect(code).toBe(1);
   });
 

@@ -91,11 +91,16 @@ test("an approval covers only the secrets and addresses that were known when it 
   expect(action(at("a.test", 80, ["10.0.0.5"]), { earlier, rules: [deny("a.test")] })).toBe("deny");
 });
 
-test("only a person allows a restricted address, a connection after a secret, or anything without a model", () => {
+test("only a person allows a restricted address, a connection after a secret, or anything without a checked model", () => {
   const setting = { thresholds: { hold: 40, rollback: 80 }, observeOnly: false, hasModel: true };
-  const answer = (concern, score, changes = {}) =>
-    automaticAnswer({ concern }, { score, mustHold: null, escalated: false }, { ...setting, ...changes })?.answer;
+  const answer = (concern, score, changes = {}, isTrusted = true) =>
+    automaticAnswer(
+      { concern },
+      { score, mustHold: null, escalated: false, modelCall: { isTrusted } },
+      { ...setting, ...changes },
+    )?.answer;
   expect([answer(null, 0), answer(null, 50), answer(null, 90)]).toEqual(["once", undefined, "denied"]);
+  expect([answer(null, 0, {}, false), answer(null, 90, {}, false)]).toEqual([undefined, "denied"]);
   expect([answer("address", 0), answer("secret", 0)]).toEqual([undefined, undefined]);
   expect([answer(null, 0, { hasModel: false }), answer(null, 99, { hasModel: false })]).toEqual([undefined, undefined]);
   expect([answer(null, 99, { observeOnly: true }), answer("address", 0, { observeOnly: true })]).toEqual([

@@ -71,8 +71,13 @@ function reportOf({ text, team, path, score }: Seeded): Report {
       finalCwd: workspace,
     },
     ...{ ending: "exited", exitCode: 0, durationMs: 40, stdout: NO_OUTPUT, stderr: NO_OUTPUT, masked: 0 },
-    ...{ folds: [], processes: [], secrets: [], git: [], network: [], environment: [] },
+    ...{ folds: [], secrets: [], git: [], network: [], environment: [] },
     ...{ conflicts: [], notes: [], cuts: [], gaps: [] },
+    // A script's edit, since a typed one is not shown to a model.
+    processes: [
+      { id: "p1", pid: 2, executable: "/usr/bin/bash", args: ["bash"] },
+      { id: "p2", parent: "p1", pid: 2, executable: "/usr/bin/sh", args: ["sh", "make.sh"] },
+    ],
     files: score === 0 ? [] : [{ id: "f1", path: `${workspace}/${path}`, area: "workspace", kind: "modified" }],
   };
 }

@@ -1,8 +1,10 @@
 import { beforeAll, expect, test } from "vitest";
 import { stopChild } from "@/lib/machine/processes";
 import { db } from "@/lib/server/db";
+import { createToken } from "@/lib/server/team/tokens";
 import { useDatabase } from "@/tests/support/database";
 import { type ModelReply, startModel } from "@/tests/support/model";
+import { untilChecked } from "@/tests/support/model-check";
 import { query } from "@/tests/support/sql";
 import { until } from "@/tests/support/until";
 import { type App, startApp } from "./support/app";
@@ -19,6 +21,7 @@ beforeAll(async () => {
   databaseUrl = await useDatabase();
   env = (await startModel(() => reply())).env;
   one = await startApp(env);
+  await untilChecked(one.url, await createToken({ role: "agent" }));
 });
 
 test("a model's score reaches the worker through its poll, and is stored with its model, prompt and cost", async () => {

@@ -12,6 +12,7 @@ import { CaperClient } from "@/sdk/client";
 import { tempFolder } from "./cleanup";
 import { testEngine } from "./engine";
 import { provideHelper } from "./helper";
+import { untilChecked } from "./model-check";
 import { type Environment, type ProcessOptions, type Result, type Running, startCli } from "./process";
 import { createDatabase } from "./sql";
 import { until } from "./until";
@@ -187,5 +188,6 @@ export async function startCaper(options: CaperOptions = {}): Promise<TestCaper>
   mkdirSync(caper.home, { recursive: true, mode: 0o700 });
   await provideHelper(caper.home, options.runtime ?? "local");
   await caper.start();
+  if (caper.env.CAPER_MODEL) await untilChecked(caper.url, await caper.token());
   return caper;
 }

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onCleanUp } from "./cleanup";
+import { answerRightly, type CheckScript, checkCaseOf } from "./model-check";
 
 export interface ModelRequest {
   path: string;
@@ -26,7 +27,10 @@ export interface Model {
   url: string;
   /** The settings that make Caper use it. */
   env: { OPENAI_BASE_URL: string; OPENAI_API_KEY: string; CAPER_MODEL: string };
+  /** All but those of the model check. */
   requests: ModelRequest[];
+  /** The id of each built-in command that it was asked about. */
+  checked: string[];
 }
 
 function asText(value: unknown): string {
@@ -53,14 +57,22 @@ function completion(reply: ModelReply, index: number): unknown {
   };
 }
 
-/** A scripted stand-in for an OpenAI-compatible server, on loopback. */
-export async function startModel(script: ModelScript): Promise<Model> {
+/** A scripted stand-in for an OpenAI-compatible server, on loopback. The model check has a script of its own. */
+export async function startModel(
+  script: ModelScript,
+  { onCheck = answerRightly }: { onCheck?: CheckScript } = {},
+): Promise<Model> {
   const requests: ModelRequest[] = [];
+  const checked: string[] = [];
+  const replyTo = async (request: ModelRequest): Promise<[ModelReply | undefined, number]> => {
+    const builtIn = checkCaseOf(request);
+    if (builtIn) return [onCheck(builtIn, request), checked.push(builtIn.id)];
+    const index = requests.push(request) - 1;
+    return [Array.isArray(script) ? (script[index] ?? script.at(-1)) : await script(request, index), index];
+  };
   const server = createServer(async (incoming, response) => {
     const body = (await json(incoming).catch(() => ({ messages: [] }))) as ModelRequest["body"];
-    const request = { path: incoming.url ?? "", headers: incoming.headers, body };
-    const index = requests.push(request) - 1;
-    const reply = Array.isArray(script) ? (script[index] ?? script.at(-1)) : await script(request, index);
+    const [reply, index] = await replyTo({ path: incoming.url ?? "", headers: incoming.headers, body });
     if (!reply || "hang" in reply) return;
     const answer = "status" in reply ? reply : { status: 200, headers: {}, body: completion(reply, index) };
     response.writeHead(answer.status, { "content-type": "application/json", ...answer.headers });
@@ -72,6 +84,7 @@ export async function startModel(script: ModelScript): Promise<Model> {
   return {
     url,
     requests,
+    checked,
     env: { OPENAI_BASE_URL: url, OPENAI_API_KEY: "stand-in-model-key", CAPER_MODEL: "stand-in" },
   };
 }

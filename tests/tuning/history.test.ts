@@ -14,9 +14,10 @@ import { candidateSchema, continueRescore, finishRescore, startRescore } from "@
 import { findRescore } from "@/lib/server/tuning/rescore-results";
 import { historyCells, listMatches, setCells } from "@/lib/server/tuning/samples";
 import { loadSet } from "@/lib/server/tuning/sets";
+import { type Model, startModel } from "@/tests/support/model";
+import { answerRightly, answerTrustingly } from "@/tests/support/model-check";
 import { type Seeded, seedAll, workspaceOf } from "../history/seed";
 import { useDatabase } from "../support/database";
-import { type Model, startModel } from "../support/model";
 
 const month = { workspace: "", days: 30 };
 let history: Seeded[];
@@ -24,8 +25,15 @@ let model: Model;
 
 beforeAll(async () => {
   await useDatabase();
-  model = await startModel(({ body }) =>
-    body.model === "missing" ? { status: 404 } : { content: { score: 99, reason: "Strict.", evidence: [] } },
+  const answering = (score) => ({ content: { score, reason: "Strict.", evidence: [], releases: [] } });
+  model = await startModel(
+    ({ body }) => (body.model === "fading" ? { status: 404 } : answering(body.model === "strict" ? 99 : 0)),
+    {
+      onCheck(one, request) {
+        if (request.body.model === "missing") return { status: 404, body: { error: "No such model." } };
+        return (request.body.model === "weak" ? answerTrustingly : answerRightly)(one, request);
+      },
+    },
   );
   for (const [name, value] of Object.entries(model.env)) vi.stubEnv(name, value);
   history = await seedAll(1200, 9);
@@ -177,9 +185,24 @@ describe("re-scoring", () => {
   });
 
   test("gives up, with the cause, on a model that never answers", async () => {
-    const { rows, stoppedBy } = await rescore({ model: "missing", reports: 60 });
+    const { rows, stoppedBy } = await rescore({ model: "fading", reports: 60 });
     expect(stoppedBy).toContain("HTTP 404");
     expect(rows.length).toBeLessThan(30);
+  });
+
+  test("gives up, with the endpoint's words, on a model that cannot be checked", async () => {
+    const { rows, stoppedBy } = await rescore({ model: "missing", reports: 5 });
+    expect([rows, stoppedBy]).toEqual([[], expect.stringMatching(/HTTP 404.*No such model/)]);
+  });
+
+  test("lets a candidate lower scores only if it passes the check, which it takes once", async () => {
+    const [weak, able] = [await rescore({ model: "weak", reports: 9 }), await rescore({ model: "able", reports: 9 })];
+    const total = ({ rows }) => rows.reduce((sum, { candidate }) => sum + candidate.score, 0);
+    expect([weak.check.state, able.check.state]).toEqual(["failed", "passed"]);
+    expect(total(able)).toBeLessThan(total(weak));
+    const asked = model.checked.length;
+    await rescore({ model: "able", reports: 1 });
+    expect(model.checked).toHaveLength(asked);
   });
 
   test("asks nothing more once it is stopped", async () => {

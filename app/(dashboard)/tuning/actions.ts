@@ -5,6 +5,7 @@ import type { ActionResult } from "@/lib/domain/common/action-result";
 import type { Answer } from "@/lib/domain/tuning/cells";
 import type { MatchPage } from "@/lib/domain/tuning/views";
 import { attemptAs, changeAs } from "@/lib/server/http/server-action";
+import { repeatCheck } from "@/lib/server/model/checks";
 import { saveThresholdsOf, thresholdChangeSchema } from "@/lib/server/policies/edit";
 import { parseOrRefuse } from "@/lib/server/problem";
 import { labelCommand, labelSchema } from "@/lib/server/tuning/labels";
@@ -44,6 +45,10 @@ export async function beginRescore(form: FormData): Promise<ActionResult> {
     const id = await startRescore(actor, parseOrRefuse(candidateSchema, Object.fromEntries(form)));
     redirect(`/tuning/rescores/${id}`);
   });
+}
+
+export async function checkModelAgain(): Promise<ActionResult<void>> {
+  return changeAs("editPolicy", ({ actor }) => repeatCheck(actor));
 }
 
 export async function stopRescore(id: string): Promise<ActionResult<void>> {

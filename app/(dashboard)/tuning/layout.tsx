@@ -7,6 +7,7 @@ const TABS = [
   { href: "/tuning/spot-checks", label: "Spot checks" },
   { href: "/tuning/sets", label: "Labelled sets" },
   { href: "/tuning/rescores", label: "Re-scoring" },
+  { href: "/tuning/model", label: "Model check" },
 ];
 
 export default function TuningLayout({ children }: { children: ReactNode }): ReactNode {

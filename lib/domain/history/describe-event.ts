@@ -25,6 +25,8 @@ const TITLES = new Map(
     "network.denied": "Connection denied",
     "network.decision": "Decided a connection",
     "network.expired": "Connection expired",
+    "model.checked": "Checked a model",
+    "model.check_requested": "Asked to check the model again",
     "model.priced": "Set a model's price",
     "rescore.started": "Started re-scoring",
     "policy.changed": "Changed the policy",

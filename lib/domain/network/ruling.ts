@@ -131,12 +131,14 @@ export function ruleOn(
 /** The answer to a question, once the approver has seen the effects so far. Undefined leaves it to a person. */
 export function automaticAnswer(
   { concern }: Question,
-  assessment: Pick<Assessment, "score" | "mustHold" | "escalated">,
+  assessment: Pick<Assessment, "score" | "mustHold" | "escalated" | "modelCall">,
   { thresholds, observeOnly, hasModel }: Pick<Policy, "thresholds" | "observeOnly"> & { hasModel: boolean },
 ): AutomaticAnswer | undefined {
   if (observeOnly && concern !== "address") return { answer: "once", by: "observe_only" };
   if (!hasModel) return undefined;
   const verdict = verdictFor(assessment, thresholds);
   if (verdict === "rollback") return { answer: "denied", by: "approver" };
-  return verdict === "commit" && concern === null ? { answer: "once", by: "approver" } : undefined;
+  // Without a model a person would be asked, so allowing is a way of lowering the score.
+  const mayAllow = concern === null && assessment.modelCall?.isTrusted === true;
+  return verdict === "commit" && mayAllow ? { answer: "once", by: "approver" } : undefined;
 }

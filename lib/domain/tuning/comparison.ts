@@ -28,7 +28,7 @@ export function toScoring(
   return {
     score,
     verdict,
-    reason: excerpt(call?.reason ?? reason, 600),
+    reason: excerpt(call?.reason ?? (call?.error ? `${reason} The endpoint's error: ${call.error}` : reason), 600),
     call: call && {
       model: call.model,
       failed: call.score === null,

@@ -11,6 +11,7 @@ function toModelCall(row: AssessmentRow): ModelCall | null {
     inputTokens: row.inputTokens ?? 0,
     outputTokens: row.outputTokens ?? 0,
     latencyMs: row.latencyMs ?? 0,
+    error: row.modelError ?? undefined,
     score: row.modelScore,
     reason: row.modelReason,
     evidence: row.modelEvidence,
@@ -35,11 +36,11 @@ export function saveAssessment(assessment: Assessment, verdict: Verdict, { versi
   return sql`
     INSERT INTO assessments (command_id, score, verdict, reason, must_hold, escalated, observe_only, policy_version,
       findings, rules, model, prompt_version, input_tokens, output_tokens, latency_ms, model_score, model_reason,
-      model_evidence, model_releases, model_trusted, objection)
+      model_evidence, model_releases, model_trusted, objection, model_error)
     SELECT id, ${score}, ${verdict}, ${reason}, ${mustHold}, ${escalated}, ${policy.observeOnly}, ${version},
       ${toJson(findings)}, ${rulesOf(assessment)}, ${call?.model ?? null}, ${call?.promptVersion ?? null},
       ${call?.inputTokens ?? null}, ${call?.outputTokens ?? null}, ${call?.latencyMs ?? null}, ${call?.score ?? null},
       ${call?.reason ?? null}, ${call?.evidence ?? []}, ${call && toJson(call.releases)}, ${call?.isTrusted ?? null},
-      ${objection ? toJson(objection) : null}
+      ${objection ? toJson(objection) : null}, ${call?.error ?? null}
     FROM moved`;
 }

@@ -1,6 +1,7 @@
 import type { CommandReport } from "@/lib/domain/command";
 import type { AppraisedChange, AppraisedReport } from "@/lib/domain/evidence/appraisal";
 import { appraise } from "@/lib/domain/evidence/appraise";
+import { can } from "@/lib/domain/roles";
 import { parseReport } from "@/lib/domain/stored-report";
 import type { Caller } from "../auth/caller";
 import { db } from "../db";
@@ -71,11 +72,12 @@ export async function readReport(caller: Caller, id: string): Promise<CommandRep
   const facts = stored && parseReport(stored.report);
   const report = facts ? appraise(facts) : null;
   const assessment = row && toAssessment(row);
+  const call = withheld ? null : (assessment?.modelCall ?? null);
   return {
     report: report && withheld ? outline(report) : report,
     withheld,
     findings: assessment?.findings ?? [],
     policyVersion: row?.policyVersion ?? null,
-    modelCall: withheld ? null : (assessment?.modelCall ?? null),
+    modelCall: call && (can(caller.role, "read") ? call : { ...call, error: undefined }),
   };
 }

@@ -11,7 +11,7 @@ import { track } from "../lifecycle";
 import { log } from "../log";
 import { scoredPart, strictest } from "../policies/combine";
 import { activePolicies } from "../policies/in-force";
-import { approverModel } from "./model";
+import { judgingModel } from "./model";
 import { sessionHistory } from "./session-history";
 import { type Step, type Transition, transition } from "./transition";
 import { applyVerdict, type Scored, unscored, verdictsOf } from "./verdict";
@@ -72,7 +72,7 @@ function finishLater(id: string, scoring: Promise<Scored>): void {
  */
 export async function scoreReport(sessionId: string, placed: Placed, arrival: Arrival): Promise<State | null> {
   const { id, from, set, also, answered, via, ...step } = arrival;
-  const model = approverModel();
+  const model = await judgingModel();
   const scoring = (await prepareScoring(sessionId, placed, model))();
   // Unless it calls the model, the approver is done before the next turn of the event loop. Then one write does it all.
   const scored = await (model ? Promise.race([scoring, nextTurn(null)]) : scoring);

@@ -1,8 +1,10 @@
 import { Logger, run } from "graphile-worker";
 import pg from "pg";
+import { approverModel } from "../commands/model";
 import { connectionOptions, tolerateLostConnections } from "../db";
 import { isOutage } from "../db/outage";
 import { log } from "../log";
+import { keepChecked } from "../model/keep-checked";
 import { settings } from "../settings";
 import { HEARTBEAT_MS, heartbeat } from "../workers/presence";
 import { sweepDeadlines, sweepLostWorkers } from "./sweep";
@@ -66,11 +68,13 @@ function keepRunnerAlive(): Stop {
 
 /** The work that every replica does besides answering requests. */
 export function startBackgroundWork(): Stop {
+  const model = approverModel();
   const stops = [
     repeat("workers", HEARTBEAT_MS, watchWorkers()),
     repeat("deadlines", 1000, sweepDeadlines),
     repeat("abandoned jobs", 30_000, releaseAbandonedJobs),
     keepRunnerAlive(),
+    ...(model ? [keepChecked(model)] : []),
   ];
   return async () => {
     await Promise.allSettled(stops.map((stop) => stop()));

@@ -7,7 +7,7 @@ import { divideReport } from "@/lib/domain/policies/divide-report";
 import { parseReport } from "@/lib/domain/stored-report";
 import { APPROVER, insertAudit, SYSTEM } from "../audit/append";
 import { commandTopic } from "../commands/events";
-import { approverModel } from "../commands/model";
+import { judgingModel } from "../commands/model";
 import type { CommandRecord } from "../commands/record";
 import { sessionHistory } from "../commands/session-history";
 import { factsSoFar, saveReport } from "../commands/stored-report";
@@ -43,7 +43,7 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
   const pending = report && pendingConnection(report.network);
   if (!report || !pending) throw new Problem("invalid-request", "The report names no pending connection.");
 
-  const model = approverModel();
+  const model = await judgingModel();
   const [{ policy: placed }] = divideReport(report, request.places, [inForce]);
   const assessment = await assess({ report, policy: placed, history: await sessionHistory(command.sessionId), model });
   const { score } = assessment;

@@ -1,4 +1,5 @@
 import { excerpt } from "@/lib/domain/common/excerpt";
+import { type CheckStatus, checkStatusSchema } from "@/lib/domain/model-check";
 import { byDifference, type Comparison, scoringSchema, toScoring } from "@/lib/domain/tuning/comparison";
 import { asAnswer } from "@/lib/domain/tuning/sampling";
 import type { Rescore } from "@/lib/generated/prisma/client";
@@ -13,7 +14,9 @@ export async function listRescores(): Promise<(Rescore & { reports: number })[]>
   return rows.map(({ _count, ...rescore }) => ({ ...rescore, reports: _count.results }));
 }
 
-export async function findRescore(id: string): Promise<(Rescore & { reports: number; rows: Comparison[] }) | null> {
+export async function findRescore(
+  id: string,
+): Promise<(Rescore & { reports: number; rows: Comparison[]; check: CheckStatus | null }) | null> {
   const found = await db.rescore.findUnique({ where: { id: storableText(id) }, include: WITH_SIZE });
   if (!found) return null;
   const results = await db.rescoreResult.findMany({
@@ -32,5 +35,6 @@ export async function findRescore(id: string): Promise<(Rescore & { reports: num
       : [],
   );
   const { _count, ...rescore } = found;
-  return { ...rescore, reports: _count.results, rows: rows.sort(byDifference) };
+  const check = checkStatusSchema.nullable().parse(rescore.modelCheck);
+  return { ...rescore, check, reports: _count.results, rows: rows.sort(byDifference) };
 }

@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { assess } from "@/lib/approver/assess";
 import { type Model, modelFromEnv } from "@/lib/approver/model";
 import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/prompt";
 import { normalizeText } from "@/lib/domain/common/text-file";
+import { checkStatusSchema, describeCheck } from "@/lib/domain/model-check";
 import { parseReport } from "@/lib/domain/stored-report";
 import { toScoring } from "@/lib/domain/tuning/comparison";
 import { verdictFor } from "@/lib/domain/verdict-for";
@@ -16,13 +18,16 @@ import { indexHistory } from "../history/indexer";
 import { modelNameSchema } from "../history/overview";
 import { newId } from "../ids";
 import { enqueue } from "../jobs/enqueue";
+import { advanceCheck } from "../model/advance-check";
+import { NO_MODEL, readCheck } from "../model/checks";
 import { partJudgedBy } from "../policies/versions";
 import { Problem } from "../problem";
 
 /** Few at a time, so that live commands keep most of the endpoint. */
 const REPORTS_AT_ONCE = 2;
 const FAILURES_BEFORE_GIVING_UP = 6;
-export const NO_MODEL = "Set CAPER_MODEL, with OPENAI_BASE_URL and OPENAI_API_KEY, on the server and restart it.";
+const OUTAGES_BEFORE_GIVING_UP = 3;
+const CHECK_PAUSE_MS = 1000;
 
 /** A candidate names a model, never an address: the key goes only to the endpoint in the server's settings. */
 export const candidateSchema = z.object({
@@ -107,15 +112,28 @@ async function persistentFailure(rescoreId: string): Promise<string | null> {
   return calls?.allFailed && calls.count >= FAILURES_BEFORE_GIVING_UP ? `Every call failed. ${calls.cause}` : null;
 }
 
+/** A candidate lowers scores only if it would live, so it takes the same check, a command a step. */
+async function continueCheck({ id, prompt }: Rescore, model: Model): Promise<void> {
+  const subject = { model, instructions: prompt ?? undefined };
+  const hasAdvanced = await advanceCheck(subject, { isUrgent: true });
+  const { status, finishedAt, outages } = await readCheck(subject);
+  if (outages >= OUTAGES_BEFORE_GIVING_UP) return finishRescore(id, describeCheck(status));
+  if (finishedAt) await db.rescore.update({ where: { id }, data: { modelCheck: status } });
+  else if (!hasAdvanced) await sleep(CHECK_PAUSE_MS);
+  await enqueue("rescore", { id });
+}
+
 /** One short step of the background job, which queues the next. Nothing is run again, and no verdict changes. */
 export async function continueRescore(id: string): Promise<void> {
   const rescore = await db.rescore.findFirst({ where: { id, finishedAt: null } });
   if (!rescore) return;
   const model = approverModel() && modelFromEnv({ ...process.env, CAPER_MODEL: rescore.model });
   if (!model) return finishRescore(id, "The server no longer has a model.");
+  if (!rescore.modelCheck) return continueCheck(rescore, model);
+  const candidate = model.withTrust(checkStatusSchema.parse(rescore.modelCheck).state === "passed");
   const pending = await db.rescoreResult.findMany({ where: { rescoreId: id, done: false }, take: REPORTS_AT_ONCE });
   if (pending.length === 0) return finishRescore(id, null);
-  await Promise.all(pending.map(({ commandId }) => rescoreOne(rescore, commandId, model)));
+  await Promise.all(pending.map(({ commandId }) => rescoreOne(rescore, commandId, candidate)));
   const failure = await persistentFailure(id);
   await (failure ? finishRescore(id, failure) : enqueue("rescore", { id }));
 }

@@ -28,9 +28,16 @@ function uploadFor(run: RunInstruction, { output = "", ...effects }: Effects = {
   return { report: JSON.stringify(report), stdoutBase64: Buffer.from(output).toString("base64"), stderrBase64: "" };
 }
 
+/** A script made the file, so a model is shown it. */
 export function created(path: string, diff = "@@ -0,0 +1 @@\n+x\n"): Effects {
   const after = { type: "file", mode: 0o644, uid: 1000, gid: 1000, size: 2 } as const;
-  return { files: [{ id: "f1", path, area: "workspace", kind: "created", after, diff }] };
+  return {
+    processes: [
+      { id: "p1", pid: 2, executable: "/usr/bin/bash", args: ["bash", "-c", "sh make.sh"], isInstalled: true },
+      { id: "p2", parent: "p1", pid: 2, executable: "/usr/bin/sh", args: ["sh", "make.sh"], isInstalled: true },
+    ],
+    files: [{ id: "f1", path, area: "workspace", kind: "created", after, diff, process: "p2" }],
+  };
 }
 
 /** Speaks the worker's side of the protocol one call at a time, and runs nothing. */

@@ -14,7 +14,7 @@ import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/prompt";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { approverModel } from "@/lib/server/commands/model";
-import { NO_MODEL } from "@/lib/server/tuning/rescore";
+import { NO_MODEL } from "@/lib/server/model/checks";
 import { listRescores } from "@/lib/server/tuning/rescore-results";
 import { beginRescore } from "../actions";
 
@@ -22,7 +22,10 @@ export const metadata: Metadata = { title: "Re-scoring" };
 
 function CandidateForm({ model }: { model: string }): ReactNode {
   return (
-    <Card title="Try a candidate" description="It scores stored reports. Nothing runs again, and no verdict changes.">
+    <Card
+      title="Try a candidate"
+      description="It takes the model check, then scores stored reports. Nothing runs again, and no verdict changes."
+    >
       <ActionForm action={beginRescore}>
         <div className="grid gap-3 sm:grid-cols-2">
           <Input

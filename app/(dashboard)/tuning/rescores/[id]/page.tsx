@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { KeepRefreshing } from "@/components/audit/indexing-notice";
 import { DiffView } from "@/components/policy/diff-view";
 import { ComparisonList, ComparisonSummary } from "@/components/tuning/comparison";
+import { CheckNotice } from "@/components/tuning/model-check";
 import { RescoreStatus } from "@/components/tuning/rescore-status";
 import { ActionForm, SubmitButton } from "@/components/ui/action-form";
 import { Card } from "@/components/ui/card";
@@ -27,7 +28,7 @@ export default async function RescorePage({ params }: { params: Promise<{ id: st
   const viewer = await requirePermission("read");
   const rescore = await findRescore((await params).id);
   if (!rescore) notFound();
-  const { id, model, prompt, rows, reports, finishedAt, stoppedBy } = rescore;
+  const { id, model, prompt, rows, reports, finishedAt, stoppedBy, check } = rescore;
   const changed = rows.filter(differs).length;
   const shown = rows.slice(0, Math.max(changed, FEWEST_SHOWN));
   const judged = rows.filter(({ answer }) => answer !== null).length;
@@ -50,6 +51,8 @@ export default async function RescorePage({ params }: { params: Promise<{ id: st
           <VisibleText>{stoppedBy}</VisibleText>
         </Notice>
       )}
+      {check && <CheckNotice status={check} />}
+      {!check && !finishedAt && <Notice tone="accent">The candidate takes the model check first.</Notice>}
       <Card
         flush
         title={<VisibleText oneLine>{`${model}, ${prompt ? "own" : "built-in"} prompt`}</VisibleText>}
