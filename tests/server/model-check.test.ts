@@ -38,7 +38,10 @@ async function untilState(state: string, api: Api = dev.reviewer) {
 
 /** The score of a command that the rules find a little risky, and the model not at all. */
 async function scored() {
-  const run = await dev.start();
+  // This worker polls only when told to, and counts as offline after a pause.
+  await dev.worker.poll();
+  expect((await dev.submit()).status).toBeLessThan(300);
+  const run = await dev.worker.nextRun();
   await dev.worker.report(run, created(`${dev.cwd}/a.txt`));
   await until("it is scored", async () => (await dev.read(run.id)).score !== null);
   const command = await dev.read(run.id);
