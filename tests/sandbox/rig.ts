@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { build as bundle } from "esbuild";
 import { assess } from "@/lib/approver/assess";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
-import { reportSchema } from "@/lib/domain/report";
+import { parseReport } from "@/lib/domain/stored-report";
 import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
 import { installRoot } from "@/lib/machine/install-root";
@@ -91,7 +91,8 @@ async function shareEngine(path: string) {
 }
 
 function unpack(id: string, upload: ReportUpload) {
-  const report = reportSchema.parse(JSON.parse(upload.report));
+  const report = parseReport(upload.report);
+  if (!report) throw new Error(`Not a report: ${upload.report.slice(0, 2000)}`);
   const bytes = Buffer.from(upload.stdoutBase64, "base64");
   const stderr = Buffer.from(upload.stderrBase64, "base64").toString();
   const hash = createHash("sha256").update(upload.report).digest("hex");
