@@ -124,6 +124,11 @@ test("the MCP SDK's client gets reasons, results, holds, jobs and cancellations"
   expect(await settled(call("run", { command: "echo $NODE_ENV.$CAPER_HOME" }))).toMatchObject({ stdout: "staging.\n" });
   expect(await call("run", { command: " " })).toMatchObject({ isError: true, text: expect.stringContaining("empty") });
 
+  // The agent writes the task, so it consents to nothing.
+  const claimed = await call("run", { command: "rm notes.txt", task: "Delete notes.txt" });
+  expect((await call("wait", { id: claimed.id })).state).toBe("held");
+  await call("cancel", { id: claimed.id });
+
   const held = await call("run", { command: BORDERLINE });
   expect(held.text).toContain("`wait` tool");
   await caper.decide(await (await caper.client()).wait(held.id, { untilHeld: true }), "commit");

@@ -100,6 +100,7 @@ describe.each(AGENT_NAMES)("the %s hook", (agent) => {
       answerHook(AGENTS[agent], toolCall(agent, project, {}, { hook_event_name: AGENTS[agent].promptEvent, prompt }));
     }
     expect(optionsOf(agent, {})).toMatch(/--session talk .*--task Fix the build\n\nUse 'make'\n\ngo on -- ls$/);
+    expect(optionsOf(agent, {})).not.toContain("--task-by-agent");
   });
 });
 
@@ -141,7 +142,9 @@ test.each([
   ],
 ] as const)("the %s hook takes the user's own words from the transcript", (agent, records) => {
   writeFiles(home, { transcript: records.map((record) => `${JSON.stringify(record)}\n`).join("") });
-  expect(optionsOf(agent, {}, { transcript_path: join(home, "transcript") })).toContain("--task Fix the build -- ls");
+  expect(optionsOf(agent, {}, { transcript_path: join(home, "transcript") })).toMatch(
+    /--task-by-agent .*--task Fix the build -- ls/,
+  );
   expect(optionsOf(agent, {}, { transcript_path: join(home, "absent") })).not.toContain("--task");
 });
 

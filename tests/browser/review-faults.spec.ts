@@ -6,6 +6,7 @@ import { openAs } from "./dashboard";
 import { button, hold, projectWithHiddenLoss, queueRow } from "./review-fixtures";
 
 const REASON = "The build <b>deletes</b> notes that nobody mentioned.";
+const SENTENCE = "Last week's <i>jottings</i> have served their purpose.";
 let caper: TestCaper;
 let page: Page;
 
@@ -13,7 +14,14 @@ test.beforeAll(async ({ browser }) => {
   const model = await startModel(({ body }) =>
     JSON.stringify(body).includes("make -s build")
       ? { refusal: "No." }
-      : { content: { reason: REASON, evidence: ["f1"], score: 65 } },
+      : {
+          content: {
+            reason: REASON,
+            evidence: ["f1"],
+            releases: [{ finding: "unrecoverable-loss", quote: SENTENCE }],
+            score: 65,
+          },
+        },
   );
   caper = await startCaper({ env: model.env });
   page = await openAs(browser, caper, "reviewer");
@@ -29,6 +37,21 @@ test("the page gives the model's reason, or the cause when the model failed", as
   await page.goto((await hold(caper, "make -s build", { cwd })).url);
   await expect(page.getByText("It cannot commit without a person").locator("..")).toContainText(/refused/i);
   await expect(page.getByText("Model's error").locator("..")).toContainText("No.");
+});
+
+test("a released finding shows the sentence that the model quoted, unless the agent wrote the task", async () => {
+  const options = { cwd: projectWithHiddenLoss().path, task: `Build it. ${SENTENCE}` };
+  await page.goto((await hold(caper, "make build", options)).url);
+  await expect(page.getByText("The model released this")).toContainText(SENTENCE);
+  await page.screenshot({ path: "/tmp/released.png" });
+
+  await page.goto((await hold(caper, "make build", { ...options, taskByAgent: true })).url);
+  await expect(page.getByText("The agent wrote this")).toBeVisible();
+  await expect(page.getByText("The model released this")).toHaveCount(0);
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.screenshot({ path: "/tmp/byagent.png" });
+  await page.setViewportSize({ width: 1280, height: 800 });
 });
 
 test("while Caper is down the page says so and keeps the comment, and afterwards it is live again", async () => {

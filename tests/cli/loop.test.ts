@@ -45,6 +45,29 @@ describe.each(RUNTIMES)("through the CLI, on the %s runtime", (runtime) => {
     expect(readFileSync(join(caper.userHome, ".bashrc"), "utf8")).toBe("# Fixture\n");
   });
 
+  test("the agent removes what it made for this request, unless a person has changed it, also after a restart", async () => {
+    const project = makeProject();
+    const attempt = async (command: string, task = "Try it") =>
+      (await run(project.path, command, "--no-wait", "--session", "own", "--task", task)).code;
+    expect(await attempt("for name in a b c; do echo $name is scratch > $name.txt; done")).toBe(0);
+    project.write({ "b.txt": "b is mine now\n" });
+    await caper.stop();
+    await caper.start();
+    expect([await attempt("rm a.txt"), await attempt("rm b.txt"), await attempt("rm c.txt", "Go on")]).toEqual([
+      0, 75, 75,
+    ]);
+  });
+
+  test("what was stopped in a script is stopped when it is typed", async () => {
+    const { path } = makeProject();
+    const attempt = async (command: string, session: string) =>
+      (await run(path, command, "--no-wait", "--session", session)).code;
+    expect(await attempt("echo 'rm Makefile' | sh /dev/stdin", "twice")).toBe(75);
+    expect([await attempt("git rm -q Makefile", "twice"), await attempt("git rm -q Makefile", "once")]).toEqual([
+      75, 0,
+    ]);
+  });
+
   test("a clone of this repository can be type-checked and committed to", async () => {
     const clone = join(tempFolder("clone"), "caper");
     execFileSync("git", ["clone", "-q", inRoot(), clone]);

@@ -45,6 +45,24 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(rig.native(state, folder)).toBe("Two\nSix\nOne\nStart\n M two.txt\n");
   });
 
+  test("commits outside the workspace leave no dead process behind", async () => {
+    const folder = rig.workspace();
+    for (let count = 0; count < 4; count++) await rig.run("date >> ~/stamps", folder, { session: "reaped" });
+    const listed = () =>
+      rig
+        .native("ps -eo pid,ppid,stat,args", folder)
+        .split("\n")
+        .map((line) => line.trim().split(/ +/));
+    const supervisors = listed()
+      .filter((fields) => fields.includes("serve") && fields.join().includes(rig.home))
+      .map(([, parent]) => parent);
+    expect(supervisors).not.toEqual([]);
+    await until(
+      "none is left",
+      () => !listed().some(([, parent, state]) => state?.startsWith("Z") && supervisors.includes(parent)),
+    );
+  });
+
   test("a .git file cannot name someone else's repository as its own", async () => {
     const [victim, folder] = [rig.repository(), rig.workspace()];
     rig.write(folder, { ".git": `gitdir: ${victim}/.git\n` });

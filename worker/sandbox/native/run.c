@@ -136,10 +136,20 @@ int run(void) {
   // Whatever started the worker may have left descriptors open, and each would be a way out.
   if (syscall(SYS_close_range, CONTROL + 1, ~0u, 0) || fcntl(CONTROL, F_SETFD, FD_CLOEXEC)) fail("close descriptors");
   if (unshare(CLONE_NEWPID)) fail("create a PID namespace");
+  sigset_t awaited, earlier;
+  sigemptyset(&awaited);
+  sigaddset(&awaited, SIGTERM);
+  sigaddset(&awaited, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &awaited, &earlier);
   pid_t init = fork();
   if (init < 0) fail("fork");
-  if (init == 0) become_init();
+  if (init == 0) {
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    become_init();
+  }
   for (int fd = 0; fd <= CONTROL; fd++) close(fd);
-  while (wait(NULL) > 0) continue;
+  // The supervisor ends a run with SIGTERM. Were this process killed, no one would reap the other, which might even live on.
+  while (waitpid(init, NULL, WNOHANG) == 0)
+    if (sigwaitinfo(&awaited, NULL) == SIGTERM) kill(init, SIGKILL);
   return 0;
 }

@@ -115,7 +115,7 @@ export class Execution {
   }
 
   abort(): void {
-    this.runner.child.kill("SIGKILL");
+    this.runner.child.kill("SIGTERM");
   }
 
   /** Lets the mounts of a finished command go, which keeps a core busy for a while if it touched many files. */
