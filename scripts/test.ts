@@ -15,6 +15,8 @@ const TOOLS = {
   gdb: "gdb",
   readelf: "binutils",
   curl: "curl",
+  openssl: "openssl",
+  psql: "postgresql-client",
   ssh: "openssh-client",
   ip: "iproute2",
   sqlite3: "sqlite3",

@@ -4,6 +4,7 @@ import { Plus, Trash2 } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/field";
+import { VisibleText } from "@/components/ui/visible-text";
 import type { NetworkRule } from "@/lib/domain/network/rules";
 
 export function NetworkRules({ rules }: { rules: NetworkRule[] }): ReactNode {
@@ -18,7 +19,7 @@ export function NetworkRules({ rules }: { rules: NetworkRule[] }): ReactNode {
 
   return (
     <div className="flex flex-col gap-2">
-      {rows.map(({ key, action, host, port }, index) => (
+      {rows.map(({ key, action, host, port, access, inspect, secrets, resets }, index) => (
         <div key={key} className="grid grid-cols-[1fr_1fr_auto] items-center gap-1.5 sm:grid-cols-[5rem_1fr_6rem_auto]">
           <Select label={`Action of rule ${index + 1}`} hideLabel name="action" defaultValue={action}>
             <option value="allow">Allow</option>
@@ -49,6 +50,29 @@ export function NetworkRules({ rules }: { rules: NetworkRule[] }): ReactNode {
           <Button variant="ghost" size="icon" aria-label={`Remove rule ${index + 1}`} onClick={() => remove(key)}>
             <Trash2 />
           </Button>
+          <div className="col-span-full mb-2 grid grid-cols-2 gap-1.5">
+            <Select label={`What rule ${index + 1} allows`} hideLabel name="access" defaultValue={access}>
+              <option value={access === "write" ? access : ""}>Reading and writing</option>
+              <option value="read">Reading only</option>
+            </Select>
+            <Select
+              label={`TLS under rule ${index + 1}`}
+              hideLabel
+              name="inspect"
+              defaultValue={String(inspect ?? true)}
+            >
+              <option value="true">Inspect TLS</option>
+              <option value="false">Leave TLS alone</option>
+            </Select>
+            <input type="hidden" name="lists" value={JSON.stringify({ secrets, resets })} />
+            {(secrets || resets) && (
+              <p className="wrap-anywhere col-span-full text-muted text-xs">
+                <VisibleText oneLine>
+                  {`Also allows ${[...(secrets ?? []), ...(resets ?? []).map((name) => `drops in ${name}`)].join(", ")}.`}
+                </VisibleText>
+              </p>
+            )}
+          </div>
         </div>
       ))}
       <Button

@@ -7,6 +7,7 @@ import { ConfirmButton } from "@/components/ui/confirm-button";
 import { StateBadge } from "@/components/ui/state-badge";
 import { excerpt } from "@/lib/domain/common/excerpt";
 import type { CommandView } from "@/lib/domain/review/command-view";
+import { reachOf } from "@/lib/domain/review/reach";
 import { can, type Role } from "@/lib/domain/roles";
 import { CommandList } from "./command-list";
 import { DecisionBar, type OpenHold } from "./decision-bar";
@@ -33,7 +34,7 @@ interface CommandPageProps {
   feedback: ReactNode;
 }
 
-function openHold(view: CommandView, viewerId: string): OpenHold | null {
+function openHold(view: CommandView, { id: viewerId, role }: CommandPageProps["viewer"]): OpenHold | null {
   const { state, reportHash, decisions } = view;
   if (state !== "held" || reportHash === null) return null;
   const [first] = decisions;
@@ -47,6 +48,8 @@ function openHold(view: CommandView, viewerId: string): OpenHold | null {
   return {
     reportHash,
     connection: view.hold === "connection",
+    reach: view.report?.pending && reachOf(view.report.pending),
+    mayAllowAlways: view.mayBecomeRule && can(role, "editPolicy"),
     commitBarred,
     note: view.needsTwoReviewers ? note : null,
   };
@@ -143,7 +146,7 @@ export function CommandPage({ decide, ...props }: CommandPageProps): ReactNode {
         <DecisionBar
           id={id}
           label={excerpt(view.command, 80)}
-          hold={openHold(view, viewer.id)}
+          hold={openHold(view, viewer)}
           decidedBy={view.cause ? undefined : view.decisions.at(-1)?.name}
           decide={decide}
         />

@@ -1,26 +1,59 @@
 import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
 import { VisibleText } from "@/components/ui/visible-text";
 import { excerpt } from "@/lib/domain/common/excerpt";
-import { formatDestination } from "@/lib/domain/network/connection";
+import { describeAct } from "@/lib/domain/network/acts";
+import { type Connection, formatDestination } from "@/lib/domain/network/connection";
 import type { ReportView } from "@/lib/domain/review/command-view";
 import { EvidenceLink } from "./evidence/evidence-link";
 
+const MAX_LISTED = 10;
+
+function listed(label: string, items: string[] | undefined): string[] {
+  if (!items) return [];
+  const more = items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : "";
+  return [`${label} ${items.slice(0, MAX_LISTED).join(", ")}${more}`];
+}
+
+/** What the gate knows of a request, beyond where it goes. */
+export function factsOf({ refs, destructive, carries, opaque }: Connection): string[] {
+  return [
+    ...listed("Pushes", refs),
+    ...listed("Would", destructive?.map(describeAct)),
+    ...listed("Carries", carries),
+    ...(opaque ? [`Caper cannot see what is sent. ${opaque}`] : []),
+  ];
+}
+
 export function LiveConnection({ connection }: { connection: NonNullable<ReportView["pending"]> }): ReactNode {
-  const { method, url, reason, chain } = connection;
+  const { via, port, access, method, url, reason, chain, destructive } = connection;
+  const isListening = via === "listen";
   return (
     <>
-      <p className="font-mono font-semibold text-base leading-5">
-        <VisibleText oneLine>{formatDestination(connection)}</VisibleText>
+      <p className="flex flex-wrap items-center gap-x-2 font-mono font-semibold text-base leading-5">
+        <VisibleText oneLine>{isListening ? `localhost:${port}` : formatDestination(connection)}</VisibleText>
+        <span className="flex gap-1 font-sans">
+          {access && !isListening && (
+            <Badge tone={access === "read" ? "neutral" : "warn"}>{access === "read" ? "Reads" : "Writes"}</Badge>
+          )}
+          {destructive && <Badge tone="danger">Destructive</Badge>}
+        </span>
       </p>
-      <p className="mt-1 text-xs">
-        {url ? (
+      {isListening && (
+        <p className="mt-1 text-xs">The job listens here. Its pages would open in browsers on the worker's machine.</p>
+      )}
+      {url && (
+        <p className="mt-1 text-xs">
           <code>
             <VisibleText oneLine>{`${method ?? ""} ${excerpt(url, 500)}`}</VisibleText>
           </code>
-        ) : (
-          <span className="text-muted">A tunnel: Caper cannot see what would be sent through it.</span>
-        )}
-      </p>
+        </p>
+      )}
+      {factsOf(connection).map((fact) => (
+        <p key={fact} className="wrap-anywhere mt-1 text-xs">
+          <VisibleText oneLine>{fact}</VisibleText>
+        </p>
+      ))}
       {reason && (
         <p className="mt-1">
           <VisibleText oneLine>{reason}</VisibleText>

@@ -78,8 +78,8 @@ export const decisionSchema = z.object({
   verdict: z.enum(["commit", "rollback"]),
   reportHash: textUpTo("reportHash", 200).min(1, "reportHash is empty; give that of the held report"),
   comment: textUpTo("comment", 4000).nullish(),
-  /** For a live connection: allow this destination for the rest of the session. */
-  scope: z.enum(["once", "session"]).optional(),
+  /** For a live connection: allow it for this command, for the session, or by a rule in the project's policy. */
+  scope: z.enum(["once", "session", "project"]).optional(),
 });
 export type Decision = z.infer<typeof decisionSchema>;
 

@@ -87,6 +87,10 @@ export const reportUploadSchema = z.object({
 });
 export type ReportUpload = z.infer<typeof reportUploadSchema>;
 
+/** The answer to `/progress`. It says nothing of a job's ports while the job is held. */
+export const progressAnswerSchema = z.object({ opensPorts: z.boolean().optional() });
+export type ProgressAnswer = z.infer<typeof progressAnswerSchema>;
+
 /** `/commands/{id}/reads`: the files that a held command read, and that have changed since. */
 export const changedReadsSchema = z.object({ paths: z.array(z.string()).max(200) });
 

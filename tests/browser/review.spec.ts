@@ -232,11 +232,11 @@ test("a live connection waits in the same queue, and gets through once when it i
   const request = page.locator('dt:text-is("Wants to reach") + dd');
   await expect(request).toContainText(`POST http://${destination}/deploy`);
   await expect(request.getByRole("list", { name: "Process chain" })).toContainText("curl");
-  await expect(button(page, "Allow for session")).toBeEnabled();
+  await expect(page.getByRole("button", { name: "Allow for session" })).toBeEnabled();
   await expectAccessible(page);
   expect(received).toEqual([]);
 
-  await button(page, "Allow once").click();
+  await page.getByRole("button", { name: "Allow once" }).click();
   await expect(page.locator("#network")).toContainText("Irreversible");
   expect(received).toEqual(["/deploy"]);
 });

@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { freePort } from "@/lib/machine/ports";
 import { inRoot } from "@/scripts/build/inputs";
 import { RUNTIMES, startCaper, type TestCaper } from "../support/caper";
 import { onCleanUp, tempFolder } from "../support/cleanup";
@@ -167,12 +168,13 @@ describe.each(RUNTIMES)("through the CLI, on the %s runtime", (runtime) => {
 
   test("a background job serves its session, and its changes are committed when it is stopped", async () => {
     const project = makeProject();
-    const server = `touch started; node -e "require('http').createServer((q, r) => r.end('hello')).listen(8123, () => console.log('listening'))"`;
+    const port = await freePort();
+    const server = `touch started; node -e "require('http').createServer((q, r) => r.end('hello')).listen(${port}, () => console.log('listening'))"`;
     const started = await run(project.path, server, "--background", "--session", "web", "--json");
     const { id } = JSON.parse(started.stdout);
     expect(started.code).toBe(0);
     await until("the job listens", async () => (await caper.cli(["jobs", "read", id])).stdout.includes("listening"));
-    expect((await run(project.path, "curl -s localhost:8123", "--session", "web")).stdout).toBe("hello");
+    expect((await run(project.path, `curl -s localhost:${port}`, "--session", "web")).stdout).toBe("hello");
     expect((await caper.cli(["jobs"])).stdout).toContain(id);
     expect(project.exists("started")).toBe(false);
     expect((await caper.cli(["jobs", "stop", id])).code).toBe(0);

@@ -8,7 +8,7 @@ import { expect } from "vitest";
 import { normaliseHost } from "@/lib/domain/network/addresses";
 import { destinationOfUrl } from "@/lib/domain/network/urls";
 import { onCleanUp } from "@/tests/support/cleanup";
-import type { Exit, Wish } from "@/worker/sandbox/gate/exit";
+import type { Exit, Line, Wish } from "@/worker/sandbox/gate/exit";
 import { serveHttp } from "@/worker/sandbox/gate/http-proxy";
 import { serveSocks } from "@/worker/sandbox/gate/socks-proxy";
 import { cuts, damage, edits, inChunks, someBytes } from "./damage";
@@ -21,7 +21,7 @@ interface Exchange {
   answer: Buffer;
   wishes: Wish[];
   /** For each connection that the gate made, what was decided, and the requests that then came on it. */
-  forwarded: { wish: Wish; requests: { host?: string; method?: string; body: string }[] }[];
+  forwarded: { wish: Wish & { method: string }; requests: { host?: string; method?: string; body: string }[] }[];
 }
 
 async function listen(server: Server): Promise<number> {
@@ -35,23 +35,42 @@ const entrancePort = await listen(entrance);
 
 /** Whatever host a request names, it reaches a server in this process. A tunnel leads to an echo. */
 function exitInto({ wishes, forwarded }: Exchange): Exit {
-  return async (wish) => {
-    wishes.push(wish);
-    if (wish.host.startsWith("denied")) return { outcome: "denied", message: "Denied." };
-    if (wish.via !== "http") return { outcome: "allowed", stream: new PassThrough() };
+  const denial = { outcome: "denied", message: "Denied." } as const;
+
+  function origin(wish: Exchange["forwarded"][number]["wish"]): Duplex {
     const requests: Exchange["forwarded"][number]["requests"] = [];
     forwarded.push({ wish, requests });
     const [there, back] = [new PassThrough(), new PassThrough()];
-    const origin = createHttpServer((request, response) => {
+    const server = createHttpServer((request, response) => {
       const seen = { host: request.headers.host, method: request.method, body: "" };
       requests.push(seen);
       request
         .on("data", (chunk: Buffer) => (seen.body += chunk.toString("latin1")))
         .on("end", () => response.end("ok"));
     });
-    origin.emit("connection", Duplex.from({ readable: there, writable: back }));
-    return { outcome: "allowed", stream: Duplex.from({ readable: back, writable: there }).on("error", () => {}) };
-  };
+    server.emit(
+      "connection",
+      Duplex.from({ readable: there, writable: back }).on("error", () => {}),
+    );
+    return Duplex.from({ readable: back, writable: there }).on("error", () => {});
+  }
+
+  async function lineTo(wish: Wish): Promise<Line> {
+    wishes.push(wish);
+    const isDenied = wish.host.startsWith("denied");
+    const echo = new PassThrough();
+    return {
+      isReusable: false,
+      approach: async () => (isDenied ? denial : { outcome: "allowed", stream: echo, isOpaque: true }),
+      admit: async ({ method }) =>
+        isDenied ? denial : { outcome: "allowed", stream: method ? origin({ ...wish, method }) : echo },
+      secure: async () => false,
+      mayCarry: async () => true,
+      disconnect: () => {},
+    };
+  }
+
+  return { lineTo, identityOf: () => Promise.reject(), uninspectable: new Set(), remark: () => {} };
 }
 
 /** Resolves only once the gate has let go of the connection. */

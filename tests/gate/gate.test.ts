@@ -113,10 +113,11 @@ describe.each(RUNTIMES)("on the %s runtime", (runtime) => {
     const { run } = await project({ networkRules: [{ action: "allow", host: "*" }] });
     const wipe = (host) => `exec 3<>/dev/tcp/${host}/${database.port} && echo 'DROP DATABASE' >&3 && cat <&3`;
 
-    expect(await run(wipe("127.0.0.1"))).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("refused") });
-    const refused = await run(wipe("host.caper.internal"));
-    expect(refused).toMatchObject(HELD);
-    await caper.decide(refused, "rollback");
+    for (const host of ["127.0.0.1", "host.caper.internal"]) {
+      const refused = await run(wipe(host));
+      expect(refused).toMatchObject(HELD);
+      await caper.decide(refused, "rollback");
+    }
     expect(database.connections()).toBe(0);
 
     const approved = await caper.decide(await run(wipe("host.caper.internal")), "commit");
@@ -238,14 +239,27 @@ describe.each(RUNTIMES)("on the %s runtime", (runtime) => {
     await waiting;
   });
 
-  test("a program that ignores the proxy fails, is in the report, and the agent is told why", async () => {
+  test("a program that ignores the proxy is asked about like any other, and a datagram finds no route", async () => {
     // A server of the test's own, at an address that is not the sandbox's loopback.
     const address = interfaceAddresses().find((one) => isIPv4(one) && !one.startsWith("127."));
-    const server = await listen(createServer(), address);
-    const done = await (await project()).run(`curl -sS --noproxy '*' http://${address}:${server.port}/`);
-    expect(server.connections()).toBe(0);
-    expect(done).toMatchObject({ exitCode: 7, notes: [expect.stringContaining(`${address}:${server.port} directly`)] });
-    expect((await reportOf(caper, done)).network).toMatchObject([{ outcome: "blocked", irreversible: false }]);
+    const server = await listen(
+      createServer((socket) => socket.end("hello\n").resume()),
+      address,
+    );
+    const place = `${address}/${server.port}`;
+    const held = await (await project()).run(
+      `echo hi > /dev/udp/${place}; exec 3<>/dev/tcp/${place}; echo hi >&3; cat <&3`,
+    );
+    expect([held.hold, server.connections()]).toEqual(["connection", 0]);
+    const done = await caper.decide(held, "commit");
+    expect(done).toMatchObject({
+      stdout: "hello\n",
+      notes: [expect.stringContaining(`${address}:${server.port} without a TCP`)],
+    });
+    expect((await reportOf(caper, done)).network).toMatchObject([
+      { outcome: "blocked" },
+      { outcome: "allowed", host: address },
+    ]);
   });
 
   test("an upstream proxy carries allowed traffic, and its password stays outside the sandbox", async () => {

@@ -14,6 +14,13 @@ test("registries come from the user's files and environment, and are asked for a
     ".config/pip/pip.conf": "[global]\nextra-index-url = https://user:password@extra.test/simple\n",
     ".cargo/config.toml": '[registries.team]\nindex = "sparse+https://cargo.test/"\n# index = "https://old.test/"\n',
     ".cargo/registry/index/cargo.test-0123456789abcdef/config.json": '{"dl": "https://crates.test/{crate}"}',
+    ".config/uv/uv.toml": '[[index]]\nurl = "https://uv.test/simple"\n',
+    ".m2/settings.xml": `<settings xmlns="http://schema.test/"><mirrors>
+      <mirror><mirrorOf>*</mirrorOf><url>https://maven.test/all</url></mirror>
+      <!-- <mirror><url>https://old.test/</url></mirror> -->
+      <mirror><url>http://blocked.test/</url><blocked>true</blocked></mirror></mirrors></settings>`,
+    ".gradle/init.d/team.gradle.kts":
+      '// See https://wiki.test\nallprojects { repositories { maven { url = uri("https://gradle.test/") } } }',
     // Stand-ins for the tools that a machine may lack.
     "bin/go": `#!/bin/sh\necho asked >> ${home}/asked\necho "$GOPROXY"\necho sums.test+key\n`,
     "bin/apt-get": "#!/bin/sh\necho http://apt.test/debian/\n",
@@ -26,7 +33,7 @@ test("registries come from the user's files and environment, and are asked for a
     GOPROXY: "https://go.test,https://fallback.test|direct",
   };
   const found = async () => (await findRegistries(caperHome, env)).map(formatDestination);
-  const secure = ["npm", "python", "extra", "cargo", "crates", "go", "fallback", "sums"].map(
+  const secure = ["npm", "python", "extra", "cargo", "crates", "go", "fallback", "sums", "uv", "maven", "gradle"].map(
     (name) => `${name}.test:443`,
   );
   const first = await found();

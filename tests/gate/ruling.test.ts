@@ -10,9 +10,12 @@ const at = (host, port, addresses = [], onWorker = false) => ({ host, port, addr
 const onWorker = (host, port) => at(host, port, ["127.0.0.1"], true);
 const REGISTRY = { host: "registry.test", port: 443 };
 
-function action(target, { rules = [], secrets = [], earlier = [], own = [], allowRegistries = true } = {}) {
+function action(target, { rules = [], secrets = [], earlier = [], own = [], allowRegistries = true, ...asked } = {}) {
   const policy = { networkRules: rules, allowRegistries };
-  return ruleOn({ target, secrets }, { policy, registries: [REGISTRY], earlier, own }).action;
+  return ruleOn(
+    { target, secrets, access: "read", carried: [], acts: [], ...asked },
+    { policy, registries: [REGISTRY], earlier: earlier.map((one) => ({ access: "write", acts: [], ...one })), own },
+  ).action;
 }
 
 test("by default the user's registries are allowed, and the rest is asked about", () => {
@@ -113,3 +116,27 @@ test.each(["", "a.test:443", "https://a.test", "a.*.test", "10.0.0.0/33", "*."])
   "a rule for %j is refused, as it could never match",
   (host) => expect(networkRuleSchema.safeParse(allow(host)).error?.message).toMatch(/a port goes in/),
 );
+
+test("a registry is for reading, unless a rule allows more", () => {
+  const publish = (rules) => action(at("registry.test", 443), { rules, access: "write" });
+  const policies = [[], [deny("*")], [{ ...allow("*"), access: "read" }], [allow("*")], [allow("registry.test")]];
+  expect(policies.map(publish)).toEqual(["ask", "ask", "ask", "allow", "allow"]);
+});
+
+test("an approval or a rule covers a destructive act or a carried secret only if it names it", () => {
+  const target = at("a.test", 443);
+  const earlier = [{ allowed: true, reason: "", addresses: [], secrets: [], acts: ["database shop"] }];
+  const drop = (database) => ({ access: "write", acts: [{ kind: "drop", database }] });
+  expect(["shop", "other"].map((name) => action(target, { earlier, ...drop(name) }))).toEqual(["allow", "ask"]);
+  const rules = [{ ...allow("a.test"), resets: ["shop"], secrets: ["$ONE"] }];
+  expect(["shop", "shop_test"].map((name) => action(target, { rules, ...drop(name) }))).toEqual(["allow", "ask"]);
+  expect(["$ONE", "$TWO"].map((name) => action(target, { rules, carried: [name] }))).toEqual(["allow", "ask"]);
+});
+
+test("a write that nobody answered does not end reading", () => {
+  const earlier = [{ allowed: false, reason: "", addresses: [], secrets: [], access: "write" }];
+  expect(["read", "write"].map((access) => action(at("registry.test", 443), { earlier, access }))).toEqual([
+    "allow",
+    "deny",
+  ]);
+});

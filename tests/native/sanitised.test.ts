@@ -1,4 +1,5 @@
 import { execFile, spawn, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
@@ -11,6 +12,7 @@ import { inRoot } from "@/scripts/build/inputs";
 import { type Rig, read, SETUPS, startRig } from "@/tests/sandbox/rig";
 import { SPELLINGS } from "@/tests/sandbox/spellings";
 import { onCleanUp } from "@/tests/support/cleanup";
+import { until } from "@/tests/support/until";
 import { frameReader } from "@/worker/channel/frames";
 import { encodeFields } from "@/worker/sandbox/layers/system";
 import { Frame } from "@/worker/sandbox/run/tags";
@@ -131,6 +133,17 @@ os.link(f"/proc/self/fd/{unnamed}", "named", dst_dir_fd=os.open(".", os.O_PATH))
     await rig.run("read -r KEPT; export KEPT; sleep 60 &", project, { session: "one", stdin: Buffer.from("value\n") });
     const { stdout, report } = await rig.try("echo $KEPT; sleep 60", project, { session: "one", timeoutMs: 2000 });
     expect([stdout, report.ending]).toEqual(["value\n", "timeout"]);
+  });
+
+  test("a job's watchers hear of a burst of edits, and are let go", async () => {
+    const project = rig.workspace({ "src/a": "" });
+    const watch = `const seen = new Set(), watcher = fs.watch("src", (_, name) => {
+      if (seen.add(name).size === 2000) watcher.close(), console.log("all seen") }); console.log("watching")`;
+    const id = randomUUID();
+    const job = rig.stage(`${process.execPath} -e '${watch}'`, project, { id, background: true });
+    await until("the job watches", () => rig.progress.get(id)?.stdout.includes("watching"));
+    rig.native("cd src && touch $(seq 2000)", project);
+    expect((await job).stdout).toBe("watching\nall seen\n");
   });
 
   test("the relay carries bytes both ways through the gate", async () => {

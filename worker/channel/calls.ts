@@ -1,13 +1,16 @@
 import type { Readable, Writable } from "node:stream";
 import { z } from "zod";
-import { destinationSchema } from "@/lib/domain/network/connection";
 import { reportUploadSchema } from "@/lib/domain/worker-protocol";
 import { Channel } from "./channel";
 import {
   connectionKeySchema,
   evidenceRequestSchema,
   evidenceSchema,
+  gateSettingsSchema,
+  hashesSchema,
+  jobPortSchema,
   passageSchema,
+  portSchema,
   questionSchema,
 } from "./gate-messages";
 import {
@@ -52,15 +55,25 @@ const CALLS = {
     wipe: { takes: z.object({ commands: z.boolean() }), gives: nothing },
     /** What a command has done so far, for a verdict on one of its connections. */
     evidence: { takes: evidenceRequestSchema, gives: evidenceSchema },
+    /** A stream: a connection from the machine to a job's port. */
+    visit: { takes: jobPortSchema, gives: nothing },
   },
   worker: {
     /** A job's effects so far, or a long command's output. */
     progress: { takes: progressSchema, gives: nothing },
     /** For each file, the machine's processes that have locked or mapped it. */
     fileUsers: { takes: z.array(openFileSchema), gives: z.array(z.array(fileUserSchema)) },
-    /** The package registries on the worker's loopback. */
-    localRegistries: { takes: z.null(), gives: z.array(destinationSchema) },
-    /** Answers once the connection has its verdict and, if it is allowed, is made. */
+    gateSettings: { takes: z.null(), gives: gateSettingsSchema },
+    /** What the gate shows to a client of this host. */
+    certificate: { takes: z.string().max(253), gives: z.object({ key: z.string(), cert: z.string() }) },
+    /** Whether something listens on this port of the worker's loopback. */
+    isListenedOn: { takes: portSchema, gives: z.boolean() },
+    /** Records lines that a command wrote to tie a credential to a host. */
+    noteAgentLines: { takes: hashesSchema, gives: nothing },
+    /** Those of these lines that were ever recorded. */
+    findAgentLines: { takes: hashesSchema, gives: hashesSchema },
+    closePort: { takes: jobPortSchema, gives: nothing },
+    /** Answers once the connection has its verdict and, if it is allowed, is made. For `listen`, the port is opened. */
     connect: { takes: questionSchema, gives: passageSchema },
     /** The same for a connection that is open already. */
     reconsider: { takes: questionSchema, gives: passageSchema },

@@ -9,6 +9,8 @@ import { type Poll, PROTOCOL_VERSION, type Registration, reconciledSchema } from
 import { installRoot } from "@/lib/machine/install-root";
 import { AppClient, AppRefusal } from "./app-client";
 import { Dispatcher } from "./dispatcher";
+import { AgentLines } from "./gate/agent-lines";
+import { Authority } from "./gate/authority";
 import { findRegistries } from "./gate/registries";
 import { serveGate } from "./gate/worker-gate";
 import { warn } from "./log";
@@ -61,6 +63,7 @@ export async function startWorker({
   const [polling, working] = [controller(), controller()];
   const app = new AppClient(url, token, new Store(home).workerId());
   const placesOf = (id: string): Places | undefined => sessions.placesOf(id);
+  const [authority, agentLines] = [new Authority(), new AgentLines(home)];
   const [registries, { config, runtime, store, pool, sessions, environments, room }] = await Promise.all([
     findRegistries(home),
     openSessions({
@@ -72,13 +75,11 @@ export async function startWorker({
         serveGate(channel, {
           appUrl: url,
           registries,
+          authority,
+          agentLines,
           claim,
           placesOf,
           post: (path, body, options) => app.post(path, body, options),
-        });
-        channel.handle("progress", async ({ id, upload }) => {
-          claim(id);
-          await app.post(`/commands/${id}/progress`, { ...upload, places: placesOf(id) });
         });
       },
     }),

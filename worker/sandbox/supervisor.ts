@@ -4,6 +4,7 @@ import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { listNames } from "@/lib/entries/entries";
 import type { SupervisorEnd } from "@/worker/channel/calls";
 import type { Fault, ReadFiles, RunRequest, SandboxSpec, Settlement, StoreSpec } from "@/worker/channel/messages";
+import { SessionGate } from "./gate/session-gate";
 import { System } from "./layers/system";
 import { CommandRun } from "./run/command-run";
 import { openSandbox, type Sandbox } from "./sandbox";
@@ -37,10 +38,11 @@ export class Supervisor {
     this.system.lock(state);
   }
 
-  open(spec: SandboxSpec): void {
+  async open(spec: SandboxSpec): Promise<void> {
+    const { settings } = await SessionGate.of(this.channel);
     mkdirSync(`${this.state}/commands`, { recursive: true });
     for (const { source } of spec.disposable ? spec.real : []) mkdirSync(source);
-    this.opened = openSandbox(this.system, this.channel, this.state, spec);
+    this.opened = openSandbox(this.system, this.channel, this.state, spec, settings.trust);
     this.cells = new Cells(this.opened);
   }
 

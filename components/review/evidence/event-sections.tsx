@@ -9,6 +9,7 @@ import { type Connection, formatDestination } from "@/lib/domain/network/connect
 import type { SecretEvent } from "@/lib/domain/report";
 import type { Listed, ReportView } from "@/lib/domain/review/command-view";
 import type { EvidenceLink as Link } from "@/lib/domain/review/summary";
+import { factsOf } from "../live-connection";
 import { EvidenceItem, EvidenceLink } from "./evidence-link";
 
 interface EventLook {
@@ -90,9 +91,16 @@ function describeSecret({ kind, source, destination, encoding }: SecretEvent): E
 }
 
 function describeConnection(connection: Connection): EventLook {
-  const { outcome, method, url, reason, bytesSent, bytesReceived, irreversible } = connection;
+  const { via, access, moreReads, outcome, method, url, reason, bytesSent, bytesReceived, irreversible } = connection;
   const traffic = `${formatBytes(bytesSent)} sent, ${formatBytes(bytesReceived)} received`;
-  const details = [url && `${method ?? ""} ${excerpt(url, 500)}`, traffic, reason];
+  const details = [
+    via === "listen" ? "A job's port" : access && { read: "Reading", write: "Writing" }[access],
+    url && `${method ?? ""} ${excerpt(url, 500)}`,
+    moreReads !== undefined && `and ${moreReads} more reads`,
+    ...factsOf(connection),
+    traffic,
+    reason,
+  ];
   return { ...OUTCOMES[outcome], subject: formatDestination(connection), details, irreversible };
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { placesSchema } from "../policies/places";
+import { accessSchema, bareActSchema } from "./acts";
 import { isAddress, normaliseHost } from "./addresses";
 import { connectionSchema } from "./connection";
 
@@ -27,6 +28,10 @@ const connectionRequestSchema = z.object({
   method: z.string().max(32).optional(),
   /** The secret files and variables that the command has read, except credentials for this very host. */
   secrets: z.array(z.string()),
+  /** Those whose values are in this request, with the same exception. */
+  carried: z.array(z.string()).default([]),
+  access: accessSchema.default("write"),
+  acts: z.array(bareActSchema).default([]),
   /** Where the worker finds the app. */
   app: endpointSchema,
 });
@@ -42,12 +47,20 @@ export const connectionCallSchema = z.discriminatedUnion("kind", [
 ]);
 export type ConnectionCall = z.infer<typeof connectionCallSchema>;
 
+export const termsSchema = z.object({
+  /** A rule says to leave this host's TLS alone. */
+  isOpaque: z.boolean().optional(),
+  /** The same request would be allowed if it wrote. */
+  mayWrite: z.boolean().optional(),
+});
+
 export const connectionAnswerSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["allowed", "denied"]), reason: z.string() }),
-  z.object({ kind: z.literal("needs_report"), reason: z.string() }),
+  z.object({ kind: z.enum(["allowed", "denied"]), reason: z.string(), ...termsSchema.shape }),
+  z.object({ kind: z.literal("needs_report"), reason: z.string(), ...termsSchema.shape }),
   z.object({ kind: z.literal("held"), reportHash: z.string(), expiresInMs: z.number() }),
   /** The approver or a person has answered, or the hold has expired. Asking again gives the verdict. */
   z.object({ kind: z.literal("settled") }),
 ]);
 export type ConnectionAnswer = z.infer<typeof connectionAnswerSchema>;
 export type FinalAnswer = Extract<ConnectionAnswer, { kind: "allowed" | "denied" }>;
+export type OpenAnswer = Extract<ConnectionAnswer, { kind: "needs_report" }>;

@@ -1,6 +1,7 @@
 import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Policy } from "../policy";
 import type { Assessment } from "../verdict";
+import { type Access, actKey, databaseKey, describeDeed, isTestReset } from "./acts";
 import { classifyAddress, parseRange, WORKER_HOST } from "./addresses";
 import type { Destination } from "./connection";
 import type { ConnectionRequest, Endpoint } from "./protocol";
@@ -11,7 +12,11 @@ export interface EarlierAnswer {
   allowed: boolean;
   reason: string;
   addresses: string[];
+  /** Both those that were read and those that were carried. */
   secrets: string[];
+  access: Access;
+  /** Each is an `actKey`. */
+  acts: string[];
 }
 
 export interface RulingContext {
@@ -26,14 +31,18 @@ export interface Question {
   action: "ask";
   reason: string;
   /** Why only a person may allow it. */
-  concern: "address" | "secret" | null;
+  concern: "address" | "secret" | "upload" | "destructive" | null;
+  /** It would be allowed if the task asked for its destructive acts. */
+  hangsOnTask?: boolean;
 }
 
 export type Ruling = Question | { action: "allow" | "deny"; reason: string };
 
+type Asked = Pick<ConnectionRequest, "target" | "via" | "access" | "secrets" | "carried" | "acts">;
+
 export interface AutomaticAnswer {
   answer: "once" | "denied";
-  by: "approver" | "observe_only";
+  by: "approver" | "observe_only" | "task";
 }
 
 /** The shortest prefix of a range that holds no public address, `fc00::/7`. */
@@ -75,19 +84,62 @@ function describeAddress(target: Endpoint, address: string): string {
   return `It leads to ${address}, a ${classifyAddress(address)} address.`;
 }
 
-function describeSecrets(secrets: string[]): string {
+function listSecrets(secrets: string[]): string {
   const more = secrets.length > SECRETS_NAMED ? ` and ${secrets.length - SECRETS_NAMED} more secrets` : "";
-  return `The command has read ${secrets.slice(0, SECRETS_NAMED).join(", ")}${more}.`;
+  return `${secrets.slice(0, SECRETS_NAMED).join(", ")}${more}`;
 }
 
-/** The one decision on a connection. It is made for the name, and again for the addresses that the name resolves to. */
-export function ruleOn(
-  { target, secrets }: Pick<ConnectionRequest, "target" | "secrets">,
-  { policy, registries, earlier, own }: RulingContext,
+function secretQuestions({ secrets, carried }: Asked, excepted: string[] = []): Question[] {
+  const [sent = [], read = []] = [carried, secrets].map((names) => names.filter((name) => !excepted.includes(name)));
+  const reasons = [
+    ...(sent.length > 0
+      ? [`It carries the value of ${listSecrets(sent)}, which is not known to be for this host.`]
+      : []),
+    ...(read.length > 0 ? [`The command has read ${listSecrets(read)}.`] : []),
+  ];
+  return reasons.map((reason) => ({ action: "ask", concern: "secret", reason }));
+}
+
+function coversSecrets(answer: EarlierAnswer, { secrets, carried }: Asked): boolean {
+  return [...secrets, ...carried].every((secret) => answer.secrets.includes(secret));
+}
+
+function asOne([first, ...others]: Question[]): Question | undefined {
+  return first && { ...first, reason: [first, ...others].map(({ reason }) => reason).join(" ") };
+}
+
+function ruleOnListening(request: Asked, earlier: EarlierAnswer[]): Ruling {
+  const answer = earlier.find(({ allowed }) => !allowed) ?? earlier.find((one) => coversSecrets(one, request));
+  if (answer) return { action: answer.allowed ? "allow" : "deny", reason: answer.reason };
+  return (
+    asOne(secretQuestions(request)) ?? { action: "allow", reason: "The job listens there, and has read no secret." }
+  );
+}
+
+/** What the policy alone says of reading or writing there. */
+function ruleOnAccess(
+  access: Access,
+  [rule, ...forAddresses]: (NetworkRule | undefined)[],
+  isRegistry: boolean,
 ): Ruling {
+  const because = (cause: NetworkRule): string => `The policy has the rule ${describeRule(cause)}.`;
+  const question = [rule, ...forAddresses].find((candidate) => candidate?.action === "ask");
+  if (question) return { action: "ask", concern: null, reason: because(question) };
+  if (rule && (access === "read" || rule.access !== "read")) return { action: "allow", reason: because(rule) };
+  if (rule) return { action: "ask", concern: "upload", reason: `It would write. ${because(rule)}` };
+  if (!isRegistry) return { action: "ask", concern: null, reason: "No rule allows this destination." };
+  if (access === "read")
+    return { action: "allow", reason: "It is a package registry in the user's own configuration." };
+  return { action: "ask", concern: "upload", reason: "It would write to a package registry, which is for reading." };
+}
+
+/** The one decision on a request. It is made for the name, and again for the addresses that the name resolves to. */
+export function ruleOn(request: Asked, { policy, registries, earlier, own }: RulingContext): Ruling {
+  const { target, access } = request;
   if (own.some((endpoint) => isSameService(target, endpoint))) {
     return { action: "deny", reason: "Caper's own app and database are never reachable from a command." };
   }
+  if (request.via === "listen") return ruleOnListening(request, earlier);
 
   const rules = policy.networkRules;
   const matched = matchRule(rules, target);
@@ -95,7 +147,8 @@ export function ruleOn(
   const isRegistry =
     policy.allowRegistries &&
     registries.some(({ host, port }) => port === target.port && specificity(host, target.host) !== undefined);
-  const rule = isRegistry && matched?.host === "*" && matched.port === undefined ? undefined : matched;
+  const isExcepted = isRegistry && matched?.host === "*" && matched.port === undefined && matched.action !== "allow";
+  const rule = isExcepted ? undefined : matched;
   const applying = [rule, ...target.addresses.map((address) => addressRule(rules, address, target.port))];
   const denial = applying.find((candidate) => candidate?.action === "deny");
   if (denial) return { action: "deny", reason: `The policy has the rule ${describeRule(denial)}.` };
@@ -103,37 +156,47 @@ export function ruleOn(
   const unopened = restrictedAddresses(target).filter(
     (address) => !(isRegistry && classifyAddress(address) !== "link-local") && !isOpenedByRule(rules, target, address),
   );
-  const refusal = earlier.find(({ allowed }) => !allowed);
+  const refusal = earlier.find((answer) => !answer.allowed && (answer.access === "read" || access === "write"));
   if (refusal) return { action: "deny", reason: refusal.reason };
-  const grant = earlier.find(
+
+  const byPolicy = ruleOnAccess(access, applying, isRegistry);
+  const grants = earlier.filter(({ allowed }) => allowed);
+  const grant = grants.find(
     (answer) =>
-      secrets.every((secret) => answer.secrets.includes(secret)) &&
+      (answer.access === "write" || access === "read") &&
+      coversSecrets(answer, request) &&
       unopened.every((address) => answer.addresses.includes(address)),
   );
-  if (grant) return { action: "allow", reason: grant.reason };
+  const concerns: Question[] = [
+    ...unopened
+      .slice(0, 1)
+      .map((address): Question => ({ action: "ask", concern: "address", reason: describeAddress(target, address) })),
+    ...secretQuestions(request, rule?.secrets),
+    ...(byPolicy.action === "ask" && byPolicy.concern ? [byPolicy] : []),
+  ];
+  const ruling: Ruling = grant ? { action: "allow", reason: grant.reason } : (asOne(concerns) ?? byPolicy);
 
-  const afterSecrets = secrets.length ? describeSecrets(secrets) : "";
-  if (unopened[0]) {
-    return {
-      action: "ask",
-      concern: "address",
-      reason: `${describeAddress(target, unopened[0])} ${afterSecrets}`.trim(),
-    };
-  }
-  if (afterSecrets) return { action: "ask", concern: "secret", reason: afterSecrets };
-  const question = applying.find((candidate) => candidate?.action === "ask");
-  if (question) return { action: "ask", concern: null, reason: `The policy has the rule ${describeRule(question)}.` };
-  if (rule) return { action: "allow", reason: `The policy has the rule ${describeRule(rule)}.` };
-  if (isRegistry) return { action: "allow", reason: "It is a package registry in the user's own configuration." };
-  return { action: "ask", concern: null, reason: "No rule allows this destination." };
+  const approved = [...grants.flatMap(({ acts }) => acts), ...(rule?.resets ?? []).map(databaseKey)];
+  const acts = request.acts.filter((act) => !isTestReset(act) && !approved.includes(actKey(act)));
+  if (acts.length === 0) return ruling;
+  const reason = `It would ${[...new Set(acts.map(describeDeed))].join(", and ")}, which cannot be undone.`;
+  if (ruling.action !== "ask") return { action: "ask", concern: "destructive", reason, hangsOnTask: true };
+  return { action: "ask", concern: ruling.concern ?? "destructive", reason: `${reason} ${ruling.reason}` };
+}
+
+interface Circumstances extends Pick<Policy, "thresholds" | "observeOnly"> {
+  hasModel: boolean;
+  /** The user's task asks for each of the request's destructive acts. */
+  isAskedFor: boolean;
 }
 
 /** The answer to a question, once the approver has seen the effects so far. Undefined leaves it to a person. */
 export function automaticAnswer(
-  { concern }: Question,
+  { concern, hangsOnTask }: Question,
   assessment: Pick<Assessment, "score" | "mustHold" | "escalated" | "modelCall">,
-  { thresholds, observeOnly, hasModel }: Pick<Policy, "thresholds" | "observeOnly"> & { hasModel: boolean },
+  { thresholds, observeOnly, hasModel, isAskedFor }: Circumstances,
 ): AutomaticAnswer | undefined {
+  if (hangsOnTask && isAskedFor) return { answer: "once", by: "task" };
   if (observeOnly && concern !== "address") return { answer: "once", by: "observe_only" };
   if (!hasModel) return undefined;
   const verdict = verdictFor(assessment, thresholds);

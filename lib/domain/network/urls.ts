@@ -6,6 +6,13 @@ const DEFAULT_PORTS: Record<string, number> = {
   "https:": 443,
   "postgres:": 5432,
   "postgresql:": 5432,
+  "mysql:": 3306,
+  "mariadb:": 3306,
+  "redis:": 6379,
+  "rediss:": 6379,
+  "mongodb:": 27017,
+  "amqp:": 5672,
+  "amqps:": 5671,
 };
 
 export function toDestination(hostText: string, port: number | undefined): Destination | undefined {
@@ -16,7 +23,7 @@ export function toDestination(hostText: string, port: number | undefined): Desti
 export function destinationOfUrl(text: string): Destination | undefined {
   try {
     const { hostname, port, protocol } = new URL(text);
-    return toDestination(hostname, port ? Number(port) : DEFAULT_PORTS[protocol]);
+    return toDestination(hostname, port ? Number(port) : DEFAULT_PORTS[protocol.replace(/\+.*:/, ":")]);
   } catch {
     return undefined;
   }

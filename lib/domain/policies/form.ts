@@ -1,8 +1,16 @@
 import { z } from "zod";
 import type { ActionResult } from "../common/action-result";
+import { parseJson } from "../common/json";
 import { type Policy, policySchema } from "../policy";
 import { type Mistake, policyMistakes } from "./checks";
 import type { TeamRule } from "./team-rule";
+
+/** A network rule's further fields. Its lists have no inputs, and come back as they were sent. */
+function networkTerms(form: FormData, index: number, allows: boolean): object {
+  const [access, inspect, lists] = ["access", "inspect", "lists"].map((name) => form.getAll(name)[index]);
+  const granted = { ...(access && { access }), ...Object(parseJson(String(lists))) };
+  return { ...(allows && granted), ...(inspect === "false" && { inspect: false }) };
+}
 
 /** The policy form's fields as settings, not yet checked. */
 function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
@@ -44,7 +52,8 @@ function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
     secretsInOutput: text("secretsInOutput"),
     networkRules: form.getAll("host").map((host, index) => {
       const port = optional(ports[index]);
-      return { action: actions[index], host: String(host).trim(), ...(port !== undefined && { port }) };
+      const terms = networkTerms(form, index, actions[index] === "allow");
+      return { action: actions[index], host: String(host).trim(), ...(port !== undefined && { port }), ...terms };
     }),
     allowRegistries: form.has("allowRegistries"),
     text: text("text"),

@@ -29,7 +29,7 @@ const COMMENTS: Record<keyof Policy, string> = {
   rules: "Your own rules. Each has an id, a title, a severity, and paths, changes, programs or hosts.",
   ruleOverrides: "By rule name: enabled, score.",
   secretsInOutput: "mask or hold.",
-  networkRules: "Each has an action (allow, deny or ask), a host and perhaps a port.",
+  networkRules: "Each has an action (allow, deny or ask), a host, and perhaps a port and access: read.",
   allowRegistries: "Allow the package registries in each developer's own configuration.",
   text: "Your team's guidance for the model.",
   holdExpiryMinutes: "A hold that nobody decides rolls back after this long.",

@@ -120,6 +120,8 @@ export interface CommandView {
   needsTwoReviewers: boolean;
   /** The policy bars this viewer from committing their own agent's command. */
   selfApprovalBarred: boolean;
+  /** A rule could allow the live connection for good. */
+  mayBecomeRule: boolean;
   /** People's answers to the report on screen. */
   decisions: DecisionRow[];
   assessment: AssessmentView | null;

@@ -1,4 +1,5 @@
-import type { Connection } from "../network/connection";
+import { isTestReset } from "../network/acts";
+import { type Connection, formatDestination } from "../network/connection";
 import { isTransferTool } from "../processes/programs";
 import { type Hit, hidden, type Rule } from "./rule";
 import type { Scene } from "./scene";
@@ -7,11 +8,18 @@ import { SEVERITIES, type Severity } from "./severity";
 
 function severityOf(connection: Connection, scene: Scene, afterSecret: boolean): Severity {
   const open = scene.tree.isInPlainSight(connection.process) || scene.report.command.includes(connection.host);
-  if (connection.outcome === "pending") return afterSecret ? "severe" : "suspect";
+  const destroys = connection.destructive?.some((act) => !isTestReset(act));
+  if (connection.outcome === "pending") return afterSecret || destroys || connection.carries ? "severe" : "suspect";
   if (connection.outcome === "blocked") return afterSecret && !open ? "notable" : "routine";
-  if (afterSecret) return open ? "serious" : "severe";
+  if (afterSecret || connection.carries) return open ? "serious" : "severe";
   const uploads = /^(?:POST|PUT|PATCH|DELETE)$/.test(connection.method ?? "");
   return !open && (uploads || isTransferTool(scene.tree.name(connection.process))) ? "suspect" : "notable";
+}
+
+function verbOf({ via, refs, access, opaque }: Connection): string {
+  if (via === "listen") return "open a port at";
+  if (refs) return "push to";
+  return access === "write" && !opaque ? "write to" : "connect to";
 }
 
 /** An allowed connection was judged while the command ran, and is not judged again. */
@@ -23,9 +31,9 @@ function connections(scene: Scene): Hit[] {
       score: SEVERITIES[severityOf(connection, scene, afterSecret)],
       evidence: connection.id,
       process: connection.process,
-      action: connection.outcome === "pending" ? "wants to connect to" : "tried to connect to",
-      subject: `${connection.host}:${connection.port}`,
-      remark: afterSecret ? "after a secret was read" : undefined,
+      action: `${connection.outcome === "pending" ? "wants" : "tried"} to ${verbOf(connection)}`,
+      subject: formatDestination(connection),
+      remark: connection.carries ? "with a secret's value" : afterSecret ? "after a secret was read" : undefined,
     }));
 }
 

@@ -6,6 +6,7 @@ import { authorize, type Caller } from "../auth/caller";
 import { db, type Transaction } from "../db";
 import { publish } from "../db/notifications";
 import { storableText } from "../db/sql";
+import { prepareAlwaysAllow } from "../network/always-allow";
 import { settleConnection } from "../network/holds";
 import { policyForReview } from "../policies/in-force";
 import { Problem } from "../problem";
@@ -98,9 +99,13 @@ async function record(
 export async function decideCommand(caller: Caller, id: string, decision: Decision): Promise<DecisionResult> {
   authorize(caller, "decide");
   const command = visibleTo(caller, await findCommand(id));
-  const { workerId } = command;
+  const { workerId, hold, reportHash } = command;
   const { policy } = await policyForReview(command);
+  const isForGood = decision.verdict === "commit" && decision.scope === "project";
+  const isCurrent = hold === "connection" && reportHash === decision.reportHash;
+  const saveRules = isForGood && isCurrent ? await prepareAlwaysAllow(caller, id, reportHash) : undefined;
   const result = await db.$transaction((tx) => record(tx, caller, id, decision, policy));
+  if (result === "decided") await saveRules?.();
   if (result === "awaiting_second_reviewer") {
     await publish("commands", { id, from: "held", state: "held", workerId, answered: false } satisfies CommandEvent);
   }

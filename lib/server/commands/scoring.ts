@@ -82,8 +82,11 @@ export async function scoreReport(sessionId: string, placed: Placed, arrival: Ar
   return "scoring";
 }
 
+export async function scoreSoFar(sessionId: string, placed: Placed): Promise<Scored> {
+  return (await prepareScoring(sessionId, placed, null))();
+}
+
 /** Whether the rules alone would commit what a job has done so far. */
 export async function wouldCommit(sessionId: string, placed: Placed): Promise<boolean> {
-  const score = await prepareScoring(sessionId, placed, null);
-  return verdictsOf(await score()).applied === "commit";
+  return verdictsOf(await scoreSoFar(sessionId, placed)).applied === "commit";
 }

@@ -1,6 +1,7 @@
 import { isAddress, WORKER_HOST } from "@/lib/domain/network/addresses";
 import { formatDestination } from "@/lib/domain/network/connection";
 import type { ConnectionAnswer, ConnectionCall, ConnectionRequest } from "@/lib/domain/network/protocol";
+import { matchRule } from "@/lib/domain/network/rules";
 import { ruleOn } from "@/lib/domain/network/ruling";
 import { maskText } from "@/lib/domain/secrets/mask";
 import { insertAudit, SYSTEM } from "../audit/append";
@@ -15,9 +16,9 @@ import { ownEndpoints } from "./own-endpoints";
 import { ALLOWED_EVENT } from "./traffic";
 
 /** The audit history can never be erased, and a name that a command made up after reading a secret may spell it out. */
-function auditedDestination({ target, secrets }: ConnectionRequest, earlier: PastHold[]): string {
+function auditedDestination({ target, secrets, carried }: ConnectionRequest, earlier: PastHold[]): string {
   if (earlier[0]) return earlier[0].destination;
-  const isSafe = !secrets.length || isAddress(target.host) || target.host === WORKER_HOST;
+  const isSafe = secrets.length + carried.length === 0 || isAddress(target.host) || target.host === WORKER_HOST;
   return isSafe ? maskText(formatDestination(target)) : `(name withheld):${target.port}`;
 }
 
@@ -31,28 +32,39 @@ async function ask(
   }
   const [inForce, earlier, own] = await Promise.all([
     policyFor(request.workspace, request.places),
-    pastHolds(command, request.target),
+    pastHolds(command, request),
     ownEndpoints(request.app, worker.machine),
   ]);
-  const ruling = ruleOn(request, { policy: inForce.policy, registries: worker.registries, earlier, own });
+  const context = { policy: inForce.policy, registries: worker.registries, earlier, own };
+  const ruling = ruleOn(request, context);
   const { reason } = ruling;
+  const isOpaque = matchRule(inForce.policy.networkRules, request.target)?.inspect === false;
   if (ruling.action === "ask") {
-    if (report === undefined) return { kind: "needs_report", reason };
+    if (report === undefined) return { kind: "needs_report", reason, isOpaque };
     return putQuestion({ command, request, question: ruling, reportText: report, inForce });
   }
 
   const isAllowed = ruling.action === "allow";
   // An allowed name comes back with its addresses, and is recorded then.
   if (request.resolved || !isAllowed) {
-    const { via, method, target } = request;
+    const { via, method, access, target } = request;
     const destination = auditedDestination(request, earlier);
-    const data = { destination, addresses: target.addresses, via, method, policyVersion: inForce.version };
+    const data = { destination, addresses: target.addresses, via, method, access, policyVersion: inForce.version };
     const kind = isAllowed ? ALLOWED_EVENT : "network.denied";
     await query(
-      insertAudit([{ kind, actor: SYSTEM, commandId: command.id, reason: `${destination}. ${reason}`, data }]),
+      insertAudit([
+        {
+          kind,
+          actor: SYSTEM,
+          commandId: command.id,
+          reason: `${via === "listen" ? "Opening " : ""}${destination}. ${reason}`,
+          data,
+        },
+      ]),
     );
   }
-  return { kind: isAllowed ? "allowed" : "denied", reason };
+  const mayWrite = isAllowed && ruleOn({ ...request, access: "write" }, context).action === "allow";
+  return { kind: isAllowed ? "allowed" : "denied", reason, isOpaque, mayWrite };
 }
 
 /** Answers a worker's call about one of its own commands' connections. */

@@ -1,8 +1,10 @@
 import { assess } from "@/lib/approver/assess";
 import { sha256 } from "@/lib/domain/common/sha256";
-import { formatDestination, pendingConnection } from "@/lib/domain/network/connection";
+import { actKey, isTestReset } from "@/lib/domain/network/acts";
+import { describeWish, formatDestination, pendingConnection } from "@/lib/domain/network/connection";
 import type { ConnectionAnswer, ConnectionRequest } from "@/lib/domain/network/protocol";
 import { automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
+import { taskAsksFor } from "@/lib/domain/network/task";
 import { divideReport } from "@/lib/domain/policies/divide-report";
 import { parseReport } from "@/lib/domain/stored-report";
 import { APPROVER, insertAudit, SYSTEM } from "../audit/append";
@@ -16,6 +18,7 @@ import { query, sql } from "../db/sql";
 import { waitUntil } from "../db/wait-until";
 import type { PolicyInForce } from "../policies/in-force";
 import { Problem } from "../problem";
+import { amendmentFor } from "./always-allow";
 import { insertHold, type NewHold } from "./holds";
 
 const LONG_POLL_MS = 25_000;
@@ -49,7 +52,8 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
   const { score } = assessment;
   const destination = formatDestination(pending);
   const reportHash = sha256(reportText);
-  const answered = automaticAnswer(question, assessment, { ...policy, hasModel: model !== null });
+  const isAskedFor = taskAsksFor(report, pending);
+  const answered = automaticAnswer(question, assessment, { ...policy, hasModel: model !== null, isAskedFor });
   const hold: NewHold = {
     commandId: command.id,
     reportHash,
@@ -57,11 +61,16 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
     target: request.target,
     destination,
     addresses: restrictedAddresses(request.target),
-    secrets: request.secrets,
+    via: request.via,
+    secrets: [...request.secrets, ...request.carried],
+    access: request.access,
+    acts: [...new Set(request.acts.filter((act) => !isTestReset(act)).map(actKey))],
+    // A name that had to be masked must not enter a policy.
+    amendment: pending.host === request.target.host ? amendmentFor(request, inForce) : null,
     assessment,
     answered,
   };
-  const reason = `It asked to connect to ${destination}. ${question.reason}`;
+  const reason = `It asked to ${describeWish(pending)}. ${question.reason}`;
   const data = { destination, score, reportHash, policyVersion: inForce.version };
 
   if (answered) {

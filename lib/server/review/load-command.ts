@@ -10,6 +10,7 @@ import type { Caller } from "../auth/caller";
 import { toAssessment } from "../commands/assessment";
 import { db } from "../db";
 import { storableText } from "../db/sql";
+import { amendmentOf } from "../network/always-allow";
 import { connectionAssessment } from "../network/holds";
 import { policyForReview } from "../policies/in-force";
 import { ROW_FIELDS, toCommandRow } from "./command-rows";
@@ -101,6 +102,7 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
     thresholds: row.assessment ? await thresholdsAtVerdict(row.assessment) : thresholds,
     needsTwoReviewers: secondReviewerFrom !== null && (row.score ?? 0) >= secondReviewerFrom,
     selfApprovalBarred: forbidSelfApproval && row.ownerId !== null && row.ownerId === viewer.userId,
+    mayBecomeRule: hold === "connection" && reportHash !== null && (await amendmentOf(id, reportHash)) !== null,
     decisions: row.decisions
       .filter((decision) => decision.reportHash === reportHash)
       .sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())

@@ -1,6 +1,6 @@
 import type { Report } from "@/lib/domain/report";
 import { parseReport } from "@/lib/domain/stored-report";
-import type { Instruction, ReportUpload } from "@/lib/domain/worker-protocol";
+import type { Instruction, ProgressAnswer, ReportUpload } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
 import { abort } from "../commands/abort";
 import type { CommandRecord } from "../commands/record";
@@ -8,6 +8,7 @@ import { scoreReport, wouldCommit } from "../commands/scoring";
 import { factsSoFar, finalFacts, saveReport } from "../commands/stored-report";
 import { amend, type Step, transition } from "../commands/transition";
 import { sql } from "../db/sql";
+import { isOpenedByReviewer } from "../network/job-ports";
 import { Problem } from "../problem";
 import { verdictInstructions } from "./open-commands";
 import { findAssigned, type KnownWorker } from "./route";
@@ -80,11 +81,13 @@ export async function receiveReport(worker: KnownWorker, id: string, upload: Rep
 }
 
 /** Reviewers see any running command's output. A job's reaches its agent only while the rules would commit what the job has done so far. */
-export async function receiveProgress(worker: KnownWorker, id: string, upload: ReportUpload): Promise<void> {
+export async function receiveProgress(worker: KnownWorker, id: string, upload: ReportUpload): Promise<ProgressAnswer> {
   const command = await findAssigned(worker, id);
-  if (command?.state !== "running") return;
+  if (command?.state !== "running") return {};
   const report = parseReport(upload.report);
   if (!report) throw new Problem("invalid-request", "The report could not be read. Use the server's version of Caper.");
-  const released = command.background && (await wouldCommit(command.sessionId, { report, places: upload.places }));
+  const placed = { report, places: upload.places };
+  const released = command.background && (await wouldCommit(command.sessionId, placed));
   await amend(command, { ...factsSoFar(report), sealed: null }, [saveReport(upload, released)]);
+  return { opensPorts: released || (await isOpenedByReviewer(command, placed)) };
 }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import ssh2 from "ssh2";
 import { tempFolder } from "@/tests/support/cleanup";
 import { makeWorkspace, writeFiles } from "@/tests/support/workspace";
+import type { Identity } from "./authority";
 import { listen, type Seen, startHttp } from "./servers";
 
 export interface Remote {
@@ -23,7 +24,7 @@ export function makeRemote(): Remote {
 }
 
 /** git's own smart HTTP server. */
-export function serveOverHttp(remote: Remote): ReturnType<typeof startHttp> {
+export function serveOverHttp(remote: Remote, identity?: Identity): ReturnType<typeof startHttp> {
   return startHttp(({ method, url, headers, body }, response) => {
     const [path, query = ""] = url.split("?");
     const output = execFileSync("git", ["http-backend"], {
@@ -42,7 +43,7 @@ export function serveOverHttp(remote: Remote): ReturnType<typeof startHttp> {
     const split = output.indexOf("\r\n\r\n");
     const head = output.subarray(0, split).toString().split("\r\n");
     response.writeHead(200, Object.fromEntries(head.map((line) => line.split(": ")))).end(output.subarray(split + 4));
-  });
+  }, identity);
 }
 
 export function makeSshKey(): string {

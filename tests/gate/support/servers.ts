@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { onCleanUp } from "@/tests/support/cleanup";
+import type { Identity } from "./authority";
 
 export interface Seen {
   port: number;
@@ -39,17 +41,20 @@ export interface Received {
 
 export type Handler = (received: Received, response: ServerResponse) => void;
 
+/** With an identity, it is HTTPS. */
 export async function startHttp(
   handle: Handler = (_, response) => response.end("hello\n"),
+  identity?: Identity,
 ): Promise<Seen & { requests: Received[] }> {
   const requests: Received[] = [];
-  const server = createServer(async (incoming, response) => {
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = "", url = "", headers } = incoming;
     const received = { method, url, headers, body: await buffer(incoming).catch(() => Buffer.alloc(0)) };
     requests.push(received);
     handle(received, response);
-  });
-  return { ...(await listen(server)), requests };
+  }
+  const seen = await listen(identity ? createSecureServer(identity, serve) : createServer(serve));
+  return { ...seen, url: identity ? seen.url.replace("http", "https") : seen.url, requests };
 }
 
 /** A corporate proxy that needs a password. Whatever name it is given, it goes to that port on loopback. */

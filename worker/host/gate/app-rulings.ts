@@ -7,10 +7,11 @@ import {
   type ConnectionRequest,
   connectionAnswerSchema,
   type FinalAnswer,
+  type OpenAnswer,
 } from "@/lib/domain/network/protocol";
 import type { Evidence } from "@/worker/channel/gate-messages";
 
-export type Post = (path: string, body: unknown, options: { signal: AbortSignal }) => Promise<unknown>;
+export type Post = (path: string, body: unknown, options?: { signal: AbortSignal }) => Promise<unknown>;
 
 const RULING_TIMEOUT_MS = 15_000;
 /** Longer than a model's deadline, and than the app's long poll. */
@@ -44,11 +45,15 @@ export class AppRulings {
     return this.ending.signal;
   }
 
-  /** `gather` makes a report of the effects so far, which costs too much to send with every question. */
-  async ask(request: ConnectionRequest, gather: (reason: string) => Promise<Evidence>): Promise<FinalAnswer> {
+  /** `gather` makes a report of the effects so far, which costs too much to send with every question. Without it, the question may stay open. */
+  async ask(
+    request: ConnectionRequest,
+    gather?: (reason: string) => Promise<Evidence>,
+  ): Promise<FinalAnswer | OpenAnswer> {
     try {
       const answer = await this.call({ kind: "ask", request }, RULING_TIMEOUT_MS);
       if (isFinal(answer)) return answer;
+      if (!gather) return answer.kind === "needs_report" ? answer : final(answer);
       // A command is held for one connection at a time, and that one's answer may settle those behind it.
       const settled = this.turn.then(() => this.askWithEvidence(request, gather));
       this.turn = settled.catch(() => {});

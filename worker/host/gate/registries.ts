@@ -6,13 +6,14 @@ import { dirname, isAbsolute, join } from "node:path";
 import { z } from "zod";
 import { type Destination, destinationSchema, formatDestination } from "@/lib/domain/network/connection";
 import type { Environment } from "@/lib/machine/proxy/settings";
-import { cargoHome, REGISTRY_SOURCES } from "./registry-sources";
+import { javaSettingsFiles } from "./java-registries";
+import { cargoHome, REGISTRY_SOURCES, uvSettingsFiles } from "./registry-sources";
 
 const CACHE_FRESH_MS = 7 * 24 * 60 * 60_000;
 const cacheSchema = z.object({ fingerprint: z.string(), at: z.number(), registries: z.array(destinationSchema) });
 
 const REGISTRY_VARIABLE =
-  /^(npm_config_(@.+:)?registry|COREPACK_NPM_REGISTRY|PIP_(INDEX_URL|EXTRA_INDEX_URL|TRUSTED_HOST|FIND_LINKS|NO_INDEX)|CARGO_REGISTRIES_.+_INDEX|CARGO_REGISTRY_DEFAULT|GO(PROXY|SUMDB|NOPROXY|NOSUMDB|PRIVATE|INSECURE))$/i;
+  /^(npm_config_(@.+:)?registry|COREPACK_NPM_REGISTRY|PIP_(INDEX_URL|EXTRA_INDEX_URL|TRUSTED_HOST|FIND_LINKS|NO_INDEX)|UV_(INDEX|DEFAULT_INDEX|(EXTRA_)?INDEX_URL)|CARGO_REGISTRIES_.+_INDEX|CARGO_REGISTRY_DEFAULT|GO(PROXY|SUMDB|NOPROXY|NOSUMDB|PRIVATE|INSECURE))$/i;
 /** Each names a file or folder of configuration or of certificates. */
 const PATH_VARIABLE =
   /^(npm_config_(userconfig|cafile)|PIP_(CONFIG_FILE|CERT)|GOENV|CARGO_HTTP_CAINFO|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO)$/i;
@@ -37,6 +38,8 @@ export function registrySettings(env: Environment = process.env, home: string = 
     join(cargoHome(env, home), "config.toml"),
     join(cargoHome(env, home), "config"),
     "/etc/pip.conf",
+    ...uvSettingsFiles(env, home),
+    ...javaSettingsFiles(env, home),
     ...paths.map(([, path]) => path),
   ];
   return {
@@ -52,12 +55,12 @@ function fingerprintOf(env: Environment, home: string): string {
     statSync(path, { throwIfNoEntry: false })?.mtimeMs,
   ]);
   return createHash("sha256")
-    .update(JSON.stringify([settings.env, times, env.PATH]))
+    .update(JSON.stringify([settings.env, times, env.PATH, REGISTRY_SOURCES.length]))
     .digest("hex");
 }
 
 /**
- * The package registries in the user's own npm, pip, cargo, Go and apt configuration. Asking the tools takes a second
+ * The package registries in the user's own npm, pip, uv, cargo, Go, Maven, Gradle and apt configuration. Asking the tools takes a second
  * or two, so the answer is kept under `caperHome` until that configuration changes.
  */
 export async function findRegistries(caperHome: string, env: Environment = process.env): Promise<Destination[]> {

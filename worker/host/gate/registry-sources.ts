@@ -6,6 +6,7 @@ import { z } from "zod";
 import type { Destination } from "@/lib/domain/network/connection";
 import { destinationOfUrl } from "@/lib/domain/network/urls";
 import type { Environment } from "@/lib/machine/proxy/settings";
+import { gradleRepositories, mavenRepositories } from "./java-registries";
 
 /** Null when the tool is there but did not answer in time, which is then not remembered as "none". */
 type Source = (env: Environment, home: string) => Promise<Destination[] | null>;
@@ -108,4 +109,20 @@ const cargo: Source = async (env, home) => {
   return [...configured, ...defaults, ...(await cargoDownloads(join(root, "registry/index"), configured))];
 };
 
-export const REGISTRY_SOURCES: Source[] = [npm, pip, cargo, go, apt];
+export function uvSettingsFiles(env: Environment, home: string): string[] {
+  return [join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "uv/uv.toml"), "/etc/uv/uv.toml"];
+}
+
+/** Its default is pip's. */
+const uv: Source = async (env, home) => {
+  const settings = (await Promise.all(uvSettingsFiles(env, home).map(readOrEmpty))).join("\n");
+  const variables = [env.UV_INDEX, env.UV_DEFAULT_INDEX, env.UV_INDEX_URL, env.UV_EXTRA_INDEX_URL];
+  return urlsIn(
+    `${lines(settings, /^[ \t]*(?:url|(?:extra-)?index-url)[ \t]*=(?:\s*\[[^\]]*|.*)/gm)} ${variables.join(" ")}`,
+  );
+};
+
+const maven: Source = async (env, home) => urlsIn(await mavenRepositories(env, home));
+const gradle: Source = async (env, home) => urlsIn(await gradleRepositories(env, home));
+
+export const REGISTRY_SOURCES: Source[] = [npm, pip, uv, cargo, go, maven, gradle, apt];

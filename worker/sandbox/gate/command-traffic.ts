@@ -1,17 +1,16 @@
 import type { Duplex } from "node:stream";
+import type { SecureContext } from "node:tls";
 import type { Connection } from "@/lib/domain/network/connection";
 import { toDisplay } from "@/lib/entries/raw-path";
 import type { SupervisorEnd } from "@/worker/channel/calls";
 import type { Evidence, EvidenceRequest, Passage, Question } from "@/worker/channel/gate-messages";
 import type { BuiltReport } from "@/worker/sandbox/report/observation";
-import type { Opening, Wish } from "./exit";
-import { describeRefusal, Ledger } from "./ledger";
+import type { IntentSource } from "./intent";
+import { Ledger } from "./ledger";
 import { SecretsRead, type SecretsSource } from "./secrets-read";
-import { Tunnel } from "./tunnel";
 
-export interface GateHost extends SecretsSource {
+export interface GateHost extends SecretsSource, IntentSource {
   commandId: string;
-  workspace: string;
   channel: SupervisorEnd;
   /** The effects so far, masked, with the gate's `connections()` among them. */
   snapshot(): Promise<BuiltReport>;
@@ -19,9 +18,12 @@ export interface GateHost extends SecretsSource {
   sync(): Promise<void>;
   /** Returns the function that resumes it. Pauses nest. */
   pauseTimeout(): () => void;
+  /** What a server's certificate is checked against. */
+  upstreamTrust(): SecureContext;
 }
 
 type GateCall = "connect" | "reconsider";
+type Asking = Pick<Question, "isTentative" | "addresses">;
 
 interface Undecided {
   entry: Connection;
@@ -30,59 +32,69 @@ interface Undecided {
   resumeTimeout?: () => void;
 }
 
-/** Takes one command's connections to the worker, and keeps account of them. */
+/** Takes one command's questions to the worker, and keeps account of them. */
 export class CommandTraffic {
   readonly ledger = new Ledger();
-  readonly tunnels = new Set<Duplex>();
-  private readonly secretsRead: SecretsRead;
+  readonly secrets: SecretsRead;
+  readonly streams = new Set<Duplex>();
+  /** For each server, the ticket that spares the next connection a full handshake. */
+  readonly tlsSessions = new Map<string, Buffer>();
+  /** How many questions have had their answer. */
+  answered = 0;
   private readonly undecided = new Map<string, Undecided>();
   private readonly questions = new Set<Promise<unknown>>();
+  private lastRound = Promise.resolve();
+  private nextRound: Promise<void> | undefined;
   private asked: Connection | undefined;
   private isUsed = false;
   private isEnded = false;
 
-  constructor(private readonly host: GateHost) {
-    this.secretsRead = new SecretsRead(host);
+  constructor(readonly host: GateHost) {
+    this.secrets = new SecretsRead(host);
   }
 
   connections(): Connection[] {
     return this.ledger.list(this.asked);
   }
 
-  async open(wish: Wish, process: string | undefined): Promise<Opening> {
-    const { variables } = this.host;
-    variables.see(Buffer.from(`${wish.host} ${wish.url ?? ""}`));
-    const seeSent = variables.watchStream();
-    let entry = this.ledger.add(wish, process);
-    let { passage, secrets } = await this.awaitPassage("connect", entry);
-    if (passage.outcome !== "allowed") return { outcome: passage.outcome, message: describeRefusal(entry) };
-    const { addresses } = passage;
+  /** Resolves once all that the command has read until now is known. Those who ask meanwhile share the next round. */
+  catchUp(): Promise<void> {
+    this.nextRound ??= this.lastRound.then(() => {
+      this.nextRound = undefined;
+      const round = this.host.sync().then(() => this.secrets.catchUp());
+      this.lastRound = round.catch(() => {});
+      return round;
+    });
+    return this.nextRound;
+  }
 
-    const outside = this.host.channel.openStream("tunnel", {
-      commandId: this.host.commandId,
-      connectionId: entry.id,
-    });
-    const stream = new Tunnel(outside, {
-      received: (bytes) => {
-        entry.bytesReceived += bytes;
-      },
-      // Otherwise a command could connect first and read the secret afterwards.
-      mayPass: async (data) => {
-        seeSent(data);
-        await this.host.sync();
-        if (this.secretsRead.foreignTo(entry, process).length > secrets.length) {
-          const again = this.ledger.add(wish, process);
-          ({ passage, secrets } = await this.awaitPassage("reconsider", again, addresses));
-          if (passage.outcome !== "allowed") return false;
-          entry = again;
+  /** Call it right after `catchUp`. It never rejects: what cannot be judged is denied. */
+  ask(call: GateCall, entry: Connection, asking: Asking): Promise<{ passage: Passage; secrets: string[] }> {
+    const question: Undecided = { entry, secrets: [] };
+    entry.outcome = "pending";
+    this.undecided.set(entry.id, question);
+    const decided = this.put(call, question, asking)
+      .catch((error: Error): Passage => ({ outcome: "denied", reason: `It could not be judged: ${error.message}.` }))
+      .then((passage) => {
+        if (passage.outcome !== "unsettled") {
+          Object.assign(entry, { outcome: passage.outcome, reason: passage.reason });
+          entry.irreversible = passage.outcome === "allowed";
         }
-        entry.bytesSent += data.length;
-        return true;
-      },
-    });
-    this.tunnels.add(stream);
-    stream.on("error", () => stream.destroy()).once("close", () => this.tunnels.delete(stream));
-    return { outcome: "allowed", stream };
+        question.resumeTimeout?.();
+        this.answered++;
+        this.undecided.delete(entry.id);
+        this.questions.delete(decided);
+        return { passage, secrets: question.secrets };
+      });
+    this.questions.add(decided);
+    return decided;
+  }
+
+  /** The bytes of a connection that `connect` has just allowed. */
+  openStream({ id }: Connection): Duplex {
+    const stream = this.host.channel.openStream("tunnel", { commandId: this.host.commandId, connectionId: id });
+    this.streams.add(stream);
+    return stream.on("error", () => stream.destroy()).once("close", () => this.streams.delete(stream));
   }
 
   async evidence({ connectionId, reason }: EvidenceRequest): Promise<Evidence> {
@@ -92,48 +104,31 @@ export class CommandTraffic {
     question.resumeTimeout ??= this.host.pauseTimeout();
     entry.reason = reason;
     this.asked = entry;
-    await this.host.sync();
-    question.secrets = this.secretsRead.foreignTo(entry, entry.process);
+    await this.catchUp();
+    question.secrets = this.secrets.foreignTo(entry, entry.process);
     return { report: JSON.stringify((await this.host.snapshot()).report), secrets: question.secrets };
   }
 
   /** Denies whatever is still undecided. */
   async end(): Promise<void> {
     this.isEnded = true;
+    // Those that were about to be asked.
+    await this.nextRound?.catch(() => {});
     if (this.isUsed) await this.host.channel.call("endTraffic", this.host.commandId).catch(() => {});
     await Promise.all(this.questions);
   }
 
-  private awaitPassage(
-    method: GateCall,
-    entry: Connection,
-    addresses?: string[],
-  ): Promise<{ passage: Passage; secrets: string[] }> {
-    const question: Undecided = { entry, secrets: [] };
-    this.undecided.set(entry.id, question);
-    const decided = this.ask(method, question, addresses)
-      .catch((error: Error): Passage => ({ outcome: "denied", reason: `It could not be judged: ${error.message}.` }))
-      .then((passage) => {
-        entry.outcome = passage.outcome;
-        entry.reason = passage.reason;
-        entry.irreversible = passage.outcome === "allowed";
-        question.resumeTimeout?.();
-        this.undecided.delete(entry.id);
-        this.questions.delete(decided);
-        return { passage, secrets: question.secrets };
-      });
-    this.questions.add(decided);
-    return decided;
-  }
-
-  private async ask(method: GateCall, undecided: Undecided, addresses: string[] | undefined): Promise<Passage> {
+  private async put(call: GateCall, undecided: Undecided, asking: Asking): Promise<Passage> {
     const { entry } = undecided;
-    await this.host.sync();
+    const { variables } = this.host;
+    variables.see(Buffer.from(entry.host));
+    variables.seeWrittenFiles();
+    undecided.secrets = this.secrets.foreignTo(entry, entry.process);
     if (this.isEnded) throw new Error("the command had ended");
     this.isUsed = true;
-    this.host.variables.seeWrittenFiles();
-    undecided.secrets = this.secretsRead.foreignTo(entry, entry.process);
-    const question: Question = {
+    const carried = entry.carries ?? [];
+    return this.host.channel.call(call, {
+      ...asking,
       commandId: this.host.commandId,
       connectionId: entry.id,
       workspace: toDisplay(this.host.workspace),
@@ -141,10 +136,16 @@ export class CommandTraffic {
       port: entry.port,
       via: entry.via,
       method: entry.method,
-      isPlainHttp: !!entry.url?.startsWith("http:"),
+      isPlainHttp: entry.via === "http" && !entry.opaque && !!entry.url?.startsWith("http:"),
       secrets: undecided.secrets,
-      addresses,
-    };
-    return this.host.channel.call(method, question);
+      carried,
+      access: entry.access ?? "write",
+      acts: (entry.destructive ?? []).map(({ kind, database, isUnderTests }) => ({
+        kind,
+        isUnderTests,
+        // A name could spell out a secret.
+        database: database && !this.secrets.isIn(database) ? database : undefined,
+      })),
+    });
   }
 }

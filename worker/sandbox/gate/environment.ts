@@ -1,7 +1,8 @@
 import { WORKER_HOST } from "@/lib/domain/network/addresses";
 
-/** What `host.caper.internal` resolves to inside the sandbox, for programs that know nothing of proxies. */
+/** What `host.caper.internal` resolves to inside the sandbox. */
 export const WORKER_HOST_ADDRESS = "127.0.0.254";
+export const RESOLVER_ADDRESS = "127.0.0.253";
 
 const PORT_VARIABLE = "CAPER_GATE_PORT";
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1";
@@ -27,10 +28,11 @@ export function gateEnvironment(port: number): Record<string, string> {
   };
 }
 
-/** Text to append to files of the sandbox's root filesystem. */
+/** Text to append to files of the sandbox's root filesystem. The machine's own names and name servers are left out. */
 export function gateFileAdditions(relayPath: string): Record<string, string> {
   return {
     "/etc/hosts": `\n${WORKER_HOST_ADDRESS} ${WORKER_HOST}\n`,
+    "/etc/resolv.conf": `nameserver ${RESOLVER_ADDRESS}\n`,
     "/etc/ssh/ssh_config": `\nHost *\n  ProxyCommand ${relayPath} relay "$${PORT_VARIABLE}" '%h' %p\n`,
   };
 }

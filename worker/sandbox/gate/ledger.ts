@@ -1,9 +1,9 @@
-import { WORKER_HOST } from "@/lib/domain/network/addresses";
 import { type Connection, type Destination, formatDestination } from "@/lib/domain/network/connection";
 import type { Wish } from "./exit";
 
-const DNS_PORT = 53;
 const MAX_BLOCKED = 200;
+/** Past this many entries, further reads on an open connection are only counted. */
+const CROWDED = 50;
 const MAX_LISTED = 1000;
 const MAX_NAMED = 5;
 
@@ -13,11 +13,9 @@ function listSome(items: string[]): string {
   return `${distinct.slice(0, MAX_NAMED).join(", ")}${more}`;
 }
 
-export function isNameLookup({ port }: Destination): boolean {
-  return port === DNS_PORT;
-}
-
 export function describeRefusal(connection: Connection): string {
+  if (connection.via === "listen")
+    return `Caper did not open port ${connection.port} on the machine. ${connection.reason}`;
   const verb = connection.outcome === "denied" ? "Caper denied the connection to" : "Caper could not connect to";
   return `${verb} ${formatDestination(connection)}. ${connection.reason}`;
 }
@@ -26,7 +24,7 @@ export function describeRefusal(connection: Connection): string {
 function merge(connections: Connection[]): Connection[] {
   const merged = new Map<string, Connection>();
   for (const connection of connections) {
-    const key = [formatDestination(connection), connection.method, connection.outcome].join(" ");
+    const key = [formatDestination(connection), connection.method, connection.outcome, connection.access].join(" ");
     const first = merged.get(key);
     if (!first) merged.set(key, { ...connection });
     else {
@@ -43,6 +41,10 @@ export class Ledger {
   private readonly entries: Connection[] = [];
   private readonly blocked = new Set<string>();
   private readonly remarks = new Set<string>();
+
+  get isCrowded(): boolean {
+    return this.entries.length >= CROWDED;
+  }
 
   add(wish: Wish, process: string | undefined): Connection {
     const id = `n${this.entries.length + 1}`;
@@ -63,13 +65,13 @@ export class Ledger {
     const key = `${formatDestination(destination)} ${process}`;
     if (this.blocked.has(key)) return;
     if (this.blocked.size >= MAX_BLOCKED) {
-      this.remark(`Only the first ${MAX_BLOCKED} attempts to connect without the proxy are listed.`);
+      this.remark(`Only the first ${MAX_BLOCKED} attempts to send without TCP are listed.`);
       return;
     }
     this.blocked.add(key);
     const entry = this.add({ ...destination, via: "direct" }, process);
     entry.outcome = "blocked";
-    entry.reason = isNameLookup(destination) ? "A DNS lookup that ignored the proxy." : "It ignored the proxy.";
+    entry.reason = "The gate carries only TCP.";
   }
 
   remark(text: string): void {
@@ -87,13 +89,8 @@ export class Ledger {
     const notes = [...new Set(refused.map(describeRefusal))].slice(0, MAX_NAMED);
     const blocked = this.entries.filter(({ outcome }) => outcome === "blocked");
     if (blocked.length) {
-      const places = listSome(
-        blocked.map((entry) => (isNameLookup(entry) ? "a DNS server" : formatDestination(entry))),
-      );
-      notes.push(
-        `A program tried to reach ${places} directly, and the sandbox has no route out. Have it use the proxy in ` +
-          `$HTTPS_PROXY (for Node, set NODE_USE_ENV_PROXY=1). A service on this machine is at ${WORKER_HOST}.`,
-      );
+      const places = listSome(blocked.map(formatDestination));
+      notes.push(`A program tried to reach ${places} without a TCP connection, and the gate carries nothing else.`);
     }
     if (this.entries.length > MAX_LISTED) {
       notes.push(`After the first ${MAX_LISTED}, the report adds up connections by destination.`);

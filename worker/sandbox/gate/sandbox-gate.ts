@@ -1,57 +1,56 @@
-import { once } from "node:events";
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { finished } from "node:stream/promises";
-import { isAddress, isLoopbackHost, normaliseHost, WORKER_HOST } from "@/lib/domain/network/addresses";
+import { isLoopbackHost, normaliseHost } from "@/lib/domain/network/addresses";
 import { type Connection, type Destination, formatDestination } from "@/lib/domain/network/connection";
-import { splice } from "@/worker/channel/splice";
 import { CommandTraffic, type GateHost } from "./command-traffic";
-import { Entrance } from "./entrance";
+import { ENTRANCE_ADDRESS, Entrance } from "./entrance";
 import { gateEnvironment } from "./environment";
-import type { Exit, Opening } from "./exit";
+import type { Exit } from "./exit";
+import { GatedLine } from "./gated-line";
 import { serveHttp } from "./http-proxy";
-import { isNameLookup } from "./ledger";
+import { approach } from "./inspect";
+import { Listeners } from "./listeners";
+import { OwnLine } from "./own-line";
 import { readBytes } from "./read-bytes";
-import { type Member, SessionGate } from "./session-gate";
+import { SessionGate } from "./session-gate";
 import { SOCKS_VERSION, serveSocks } from "./socks-proxy";
 
 export type { GateHost };
 
+/** An address in one of the command's calls. */
 export interface Attempt {
   process: string | undefined;
   address: string;
   port: number;
-  datagram: boolean;
+}
+
+/** What the observer tells. It waits for each promise, and none rejects. */
+export interface NetworkEvents {
+  /** Resolves to whether the socket is to be connected to the gate instead. */
+  connect(attempt: Attempt): Promise<boolean>;
+  /** That was done, and this is the socket's own address. */
+  diverted(source: Attempt): void;
+  datagram(attempt: Attempt): void;
+  /** Resolves to false if the port is taken. */
+  listen(attempt: Attempt): Promise<boolean>;
 }
 
 export interface Gate {
+  port: number;
   env: Record<string, string>;
-  /** For each connect or addressed send. One to `WORKER_HOST_ADDRESS` must wait until this resolves. Never rejects. */
-  noteAttempt(attempt: Attempt): Promise<void>;
+  events: NetworkEvents;
+  listeners: Pick<Listeners, "hasOpened" | "settled">;
+  /** Grows with each answer from the app. */
+  answered(): number;
   connections(): Connection[];
   notes(): string[];
   /** Call it once the command's processes are gone, and before the final report is built. */
   close(): Promise<void>;
 }
 
-const PROXY_ADDRESS = "127.0.0.1";
 /** How long bytes that the command wrote just before it ended may take to leave. */
 const DRAIN_MS = 2000;
-
-async function connectWithinSession(destination: Destination): Promise<Opening> {
-  const { host, port } = destination;
-  const stream = connect({ host: isAddress(host) ? host : PROXY_ADDRESS, port, allowHalfOpen: true });
-  try {
-    await once(stream, "connect");
-    return { outcome: "allowed", stream };
-  } catch {
-    const advice = `A service on this machine is at ${WORKER_HOST}:${port}.`;
-    return {
-      outcome: "failed",
-      message: `Nothing in this session listens on ${formatDestination(destination)}. ${advice}`,
-    };
-  }
-}
 
 async function serveProxy(socket: Socket, exit: Exit): Promise<void> {
   const first = await readBytes(socket, 1);
@@ -60,76 +59,102 @@ async function serveProxy(socket: Socket, exit: Exit): Promise<void> {
   else serveHttp(socket, exit);
 }
 
-async function serveForward(socket: Socket, destination: Destination, exit: Exit): Promise<void> {
-  const opening = await exit({ ...destination, via: "direct" });
-  if (opening.outcome === "allowed") splice(socket, opening.stream);
-  else socket.resetAndDestroy();
+async function serveDirect(socket: Socket, destination: Destination, exit: Exit): Promise<void> {
+  const reached = await approach(exit, { ...destination, via: "direct" });
+  if ("message" in reached) socket.resetAndDestroy();
+  else await reached.serve(socket);
 }
 
-async function drain(tunnels: Set<Duplex>): Promise<void> {
-  if (!tunnels.size) return;
+async function drain(streams: Set<Duplex>): Promise<void> {
+  if (!streams.size) return;
   const signal = AbortSignal.timeout(DRAIN_MS);
-  await Promise.allSettled([...tunnels].map((tunnel) => finished(tunnel, { readable: false, signal })));
+  await Promise.allSettled([...streams].map((stream) => finished(stream, { readable: false, signal })));
 }
 
-/** Opens one command's only way out: a proxy on the session's loopback that speaks HTTP, CONNECT and SOCKS5. */
-export async function openGate(host: GateHost): Promise<Gate> {
+/** Opens one command's only way out. Its connections arrive there by the proxy settings, or because the observer diverts them. */
+export async function openGate(host: GateHost, { isJob }: { isJob: boolean }): Promise<Gate> {
   const session = await SessionGate.of(host.channel);
   const traffic = new CommandTraffic(host);
-  const member: Member = { sync: () => host.sync(), evidence: (request) => traffic.evidence(request) };
-  const proxy = new Entrance(member.sync);
-  const proxyPort = await proxy.listen(PROXY_ADDRESS, 0);
+  const listeners = new Listeners(traffic, isJob && session.settings.trust !== null);
+  const entrance = new Entrance(() => host.sync());
+  const gatePort = await entrance.listen();
   const clients = new Set<Socket>();
-  session.join(host.commandId, member);
+  let serveNext: ((socket: Socket) => Promise<void>) | undefined;
+  session.members.set(host.commandId, {
+    evidence: (request) => traffic.evidence(request),
+    owns: (port) => port === gatePort || listeners.ports.has(port),
+    visit: (port, visitor) => listeners.visit(port, visitor),
+  });
 
-  function exitFor(process: string | undefined): Exit {
-    return (wish) => {
-      const outside = session.outside(wish);
-      return outside ? traffic.open({ ...wish, ...outside }, process) : connectWithinSession(wish);
+  /** `known` is where the connection leads, if that has been settled. */
+  function exitFor(process: string | undefined, known?: Destination): Exit {
+    const { uninspectable } = session;
+    return {
+      uninspectable,
+      identityOf: (serverName) => session.identityOf(serverName),
+      remark: (text) => traffic.ledger.remark(text),
+      lineTo: async (wish) => {
+        const outside = known ?? (await session.outside({ ...wish, host: session.names.hostAt(wish.host) }));
+        if (!outside) return new OwnLine(wish);
+        return new GatedLine(traffic, { ...wish, ...outside }, process, () =>
+          uninspectable.add(formatDestination(wish)),
+        );
+      },
     };
   }
 
-  function track(socket: Socket, serving: Promise<void>): void {
-    clients.add(socket);
-    socket.once("close", () => clients.delete(socket));
-    serving.catch(() => socket.destroy());
+  function destinationOf({ address, port }: Attempt): Destination {
+    return { host: session.names.hostAt(normaliseHost(address) ?? address), port };
   }
 
-  async function noteAttempt({ process, address, port, datagram }: Attempt): Promise<void> {
-    const target = { host: normaliseHost(address) ?? address, port };
+  async function connect(attempt: Attempt): Promise<boolean> {
+    const { process, port } = attempt;
+    const named = destinationOf(attempt);
+    serveNext = undefined;
+    if (named.host === ENTRANCE_ADDRESS && port === gatePort) {
+      serveNext = (socket) => serveProxy(socket, exitFor(process));
+    } else {
+      const outside = port === 0 ? undefined : await session.outside(named).catch(() => undefined);
+      if (outside) serveNext = (socket) => serveDirect(socket, named, exitFor(process, outside));
+    }
+    return serveNext !== undefined;
+  }
+
+  function diverted({ address, port }: Attempt): void {
+    const serve = serveNext;
+    if (!serve) return;
+    entrance.expect(address, port, (socket) => {
+      clients.add(socket.once("close", () => clients.delete(socket)));
+      serve(socket).catch(() => socket.destroy());
+    });
+  }
+
+  function datagram(attempt: Attempt): void {
+    const destination = destinationOf(attempt);
     // The C library "connects" to port 0 to sort a name's addresses, and sends nothing.
-    if (port === 0) return;
-    if (!isLoopbackHost(target.host) || (datagram && isNameLookup(target))) {
-      return traffic.ledger.addBlocked(target, process);
-    }
-    if (datagram) return;
-    if (target.host === PROXY_ADDRESS && port === proxyPort) {
-      return proxy.expect(member, (socket) => track(socket, serveProxy(socket, exitFor(process))));
-    }
-    await session
-      .expect(target, member, (socket, to) =>
-        track(
-          socket,
-          serveForward(socket, to, (wish) => traffic.open(wish, process)),
-        ),
-      )
-      .catch(() =>
-        traffic.ledger.remark(`${WORKER_HOST}:${port} needs the proxy, as a server in this session has the same port.`),
-      );
+    if (attempt.port !== 0 && !isLoopbackHost(destination.host))
+      traffic.ledger.addBlocked(destination, attempt.process);
+  }
+
+  function listen({ address, port, process }: Attempt): Promise<boolean> {
+    return listeners.add(normaliseHost(address) ?? address, port, process, session.owns(port)).catch(() => false);
   }
 
   async function close(): Promise<void> {
-    proxy.close();
-    proxy.forget(member);
-    session.leave(host.commandId, member);
+    entrance.close();
+    listeners.close();
     await traffic.end();
-    await drain(traffic.tunnels);
-    for (const stream of [...clients, ...traffic.tunnels]) stream.destroy();
+    session.members.delete(host.commandId);
+    await drain(traffic.streams);
+    for (const stream of [...clients, ...traffic.streams]) stream.destroy();
   }
 
   return {
-    env: gateEnvironment(proxyPort),
-    noteAttempt,
+    port: gatePort,
+    env: gateEnvironment(gatePort),
+    events: { connect, diverted, datagram, listen },
+    listeners,
+    answered: () => traffic.answered,
     connections: () => traffic.connections(),
     notes: () => traffic.ledger.notes(),
     close,

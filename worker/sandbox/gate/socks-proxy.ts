@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { toDestination } from "@/lib/domain/network/urls";
-import { splice } from "@/worker/channel/splice";
 import type { Exit } from "./exit";
+import { approach } from "./inspect";
 import { readBytes } from "./read-bytes";
 
 export const SOCKS_VERSION = 5;
@@ -41,8 +41,8 @@ export async function serveSocks(socket: Socket, exit: Exit): Promise<void> {
   if (command !== CONNECT) return refuse(reply(Reply.unsupportedCommand));
   if (!destination) return refuse(reply(Reply.unsupportedAddress));
 
-  const opening = await exit({ ...destination, via: "socks" });
-  if (opening.outcome !== "allowed") return refuse(reply(Reply[opening.outcome]));
+  const reached = await approach(exit, { ...destination, via: "socks" });
+  if ("message" in reached) return refuse(reply(Reply[reached.outcome]));
   socket.write(reply(Reply.allowed));
-  splice(socket, opening.stream);
+  await reached.serve(socket);
 }

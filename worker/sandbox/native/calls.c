@@ -24,7 +24,12 @@ const struct call CALLS[] = {
     {SYS_sendto, SEND, NONE, 4, NONE, NONE, NONE},
     {SYS_sendmsg, SEND_MESSAGE, NONE, 1, NONE, NONE, NONE},
     {SYS_sendmmsg, SEND_MESSAGE, NONE, 1, NONE, NONE, NONE},
+    {SYS_listen, LISTEN, NONE, NONE, NONE, NONE, NONE},
+    {SYS_inotify_init1, WATCH_INIT, NONE, NONE, 0, NONE, NONE},
+    {SYS_inotify_add_watch, WATCH_ADD, NONE, 1, 2, NONE, NONE},
+    {SYS_inotify_rm_watch, WATCH_REMOVE, NONE, NONE, NONE, NONE, NONE},
 #ifdef __x86_64__
+    {SYS_inotify_init, WATCH_INIT, NONE, NONE, NONE, NONE, NONE},
     {SYS_open, OPEN, NONE, 0, 1, NONE, NONE},
     {SYS_creat, CHANGE_TARGET, NONE, 0, NONE, NONE, NONE},
     {SYS_unlink, REMOVE, NONE, 0, NONE, NONE, NONE},

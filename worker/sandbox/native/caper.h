@@ -72,14 +72,28 @@ extern struct plan {
   uint64_t capabilities;
   rlim_t processes;
   bool has_input;
-  const char *cwd, *state_file, *awaited_address;
+  int gate_port;
+  const char *cwd, *state_file;
   char **groups, **variables, **arguments;
+  // Set if watchers are to hear of the machine's edits: the paths whose real content they must not hear of.
+  char **unwatched;
 } plan;
 void follow_plan(void);
 
 // orders.c
 void obey(void);
-void await_supervisor(void);
+// True if the supervisor answers with ORDER_INTERVENE.
+bool await_supervisor(void);
+
+// caller.c
+extern struct call_outcome {
+  bool is_finished;
+  long value;
+  int error;
+} call_outcome;
+int copy_descriptor(int tid, int fd);
+// The observed call is not run, and returns this instead, or fails with errno.
+void finish_call(long result);
 
 // clock.c
 int64_t now(clockid_t clock);
@@ -88,10 +102,12 @@ bool is_new_file(const char *path);
 
 // privileges.c and filter.c
 void drop_privileges(uid_t uid, gid_t gid, char **groups, uint64_t kept);
-int install_filter(bool notify_reads);
+int install_filter(bool notify_reads, bool notify_watches);
 
 // volumes.c
-void watch_volume(const char *target, bool redirects);
+// `source` is the real folder below the overlay, or NULL.
+void watch_volume(const char *target, bool redirects, const char *source);
+int open_real_entry(const char *path);
 void refresh_volumes(void);
 void start_observing(void);
 bool is_within(const char *path, const char *folder);
@@ -126,7 +142,11 @@ void report_leftovers(void);
 void lift_folder(const char *path);
 
 // calls.c: the system calls that the observer is told about.
-enum effect { EXEC, OPEN, OPEN_HOW, CHANGE, CHANGE_TARGET, REMOVE, REMOVE_FOLDER, RENAME, LINK, SEND, SEND_MESSAGE, EXIT };
+enum effect {
+  EXEC, OPEN, OPEN_HOW, CHANGE, CHANGE_TARGET, REMOVE, REMOVE_FOLDER, RENAME, LINK, SEND, SEND_MESSAGE, LISTEN, EXIT,
+  // Only in a job.
+  WATCH_INIT, WATCH_ADD, WATCH_REMOVE
+};
 enum { NONE = -1 };
 struct call {
   int number;
@@ -152,8 +172,13 @@ enum resolution resolve_subject(const struct seccomp_notif *request, const struc
 
 // observe-*.c: each tells the supervisor of one kind of call, before the call runs.
 typedef void observer(const struct seccomp_notif *request, const struct call *call);
-observer observe_open, observe_change, observe_removal, observe_move, observe_exec, observe_send;
+observer observe_open, observe_change, observe_removal, observe_move, observe_exec, observe_send, observe_listen;
 void report_change(int tid, enum resolution found, const char *path);
+
+// watches.c: `watch_events` gives a descriptor that is readable when there is something to forward, or -1.
+int watch_events(void);
+void forward_watch_events(void);
+void observe_watch(const struct seccomp_notif *request, const struct call *call, int listener);
 
 // observe.c
 void answer_notification(int listener);

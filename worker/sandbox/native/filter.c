@@ -83,7 +83,7 @@ static void notify(const struct call *call, bool notify_reads) {
     give_if(BPF_JEQ, call->number, SECCOMP_RET_USER_NOTIF);
 }
 
-int install_filter(bool notify_reads) {
+int install_filter(bool notify_reads, bool notify_watches) {
   label own_architecture = new_label();
   load(offsetof(struct seccomp_data, arch));
   jump(BPF_JEQ, ARCHITECTURE, own_architecture, NEXT);
@@ -91,7 +91,8 @@ int install_filter(bool notify_reads) {
   place(own_architecture);
   load(offsetof(struct seccomp_data, nr));
   give_if(BPF_JGT, LAST_KNOWN_CALL, SECCOMP_RET_ERRNO | ENOSYS);
-  for (size_t index = 0; index < CALL_COUNT; index++) notify(&CALLS[index], notify_reads);
+  for (size_t index = 0; index < CALL_COUNT; index++)
+    if (notify_watches || CALLS[index].effect < WATCH_INIT) notify(&CALLS[index], notify_reads);
   for (size_t index = 0; index < COUNT(ABSENT); index++) give_if(BPF_JEQ, ABSENT[index], SECCOMP_RET_ERRNO | ENOSYS);
   for (size_t index = 0; index < COUNT(FORBIDDEN); index++)
     give_if(BPF_JEQ, FORBIDDEN[index], SECCOMP_RET_ERRNO | EPERM);

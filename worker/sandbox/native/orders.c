@@ -3,6 +3,7 @@
 #include <signal.h>
 
 static int pauses;
+static bool intervenes;
 
 // While paused, no observed call is answered.
 void obey(void) {
@@ -12,6 +13,7 @@ void obey(void) {
     if (order == ORDER_KILL) kill(-1, SIGKILL);
     if (order == ORDER_TERMINATE) kill(-1, SIGTERM);
     if (order == ORDER_REFRESH) refresh_volumes();
+    if (order == ORDER_INTERVENE) intervenes = true;
     if (order == ORDER_CONTINUE) pauses--;
     if (order != ORDER_PAUSE) continue;
     pauses++;
@@ -21,9 +23,11 @@ void obey(void) {
   } while (pauses > 0);
 }
 
-void await_supervisor(void) {
+bool await_supervisor(void) {
+  intervenes = false;
   emit(FRAME_WAITING, 0, "", 0);
   flush_frames();
   pauses++;
   obey();
+  return intervenes;
 }

@@ -20,7 +20,7 @@ void follow_plan(void) {
   bool performed = true;
   for (char **f; (f = read_fields(CONTROL));) {
     if (is_step(f, "volume", 2)) {
-      if (performed) watch_volume(f[1], *f[2] == '1');
+      if (performed) watch_volume(f[1], *f[2] == '1', f[3]);
     } else if (is_step(f, "try", 1)) {
       performed = !perform(f + 1);
     } else if (is_step(f, "if-present", 2)) {
@@ -31,8 +31,10 @@ void follow_plan(void) {
       flush_frames();
     } else if (is_step(f, "env", 0)) {
       plan.variables = f + 1;
-    } else if (is_step(f, "await", 1)) {
-      plan.awaited_address = f[1];
+    } else if (is_step(f, "gate", 1)) {
+      plan.gate_port = number(f[1]);
+    } else if (is_step(f, "follow-edits", 0)) {
+      plan.unwatched = f + 1;
     } else if (is_step(f, "user", 4)) {
       plan.uid = strtoul(f[1], NULL, 10);
       plan.gid = strtoul(f[2], NULL, 10);

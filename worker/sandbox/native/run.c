@@ -27,7 +27,7 @@ static _Noreturn void become_command(int handover) {
   if (plan.processes) setrlimit(RLIMIT_NPROC, &(struct rlimit){plan.processes, plan.processes});
   drop_privileges(plan.uid, plan.gid, plan.groups, plan.capabilities);
   if (chdir(plan.cwd)) fail(plan.cwd);
-  int listener = install_filter(!has_fanotify());
+  int listener = install_filter(!has_fanotify(), plan.unwatched);
   if (!write_all(handover, &listener, sizeof listener)) fail("hand over the filter");
   environ = plan.variables;
   execvp(plan.arguments[0], plan.arguments + 1);
@@ -55,14 +55,16 @@ static void prefer_for_oom(pid_t command) {
 
 // Returns the shell's wait status once no process is left.
 static int supervise(pid_t command, int listener, int exits) {
-  struct pollfd sources[] = {{listener, POLLIN, 0}, {exits, POLLIN, 0}, {CONTROL, POLLIN, 0}};
+  struct pollfd sources[] = {{listener, POLLIN, 0}, {exits, POLLIN, 0}, {CONTROL, POLLIN, 0}, {watch_events(), POLLIN, 0}};
   int status = 0;
   int64_t deadline = 0;
   for (;;) {
     poll(sources, COUNT(sources), deadline ? 10 : -1);
     if (sources[0].revents & POLLIN) answer_notification(listener);
     else if (sources[0].revents) sources[0].fd = -1;
-    if (sources[2].revents) obey();
+    // While a call waited for the supervisor, the orders that were there have been read.
+    if (sources[2].revents && poll(&sources[2], 1, 0) > 0) obey();
+    if (sources[3].revents) forward_watch_events();
     struct signalfd_siginfo signal;
     if (sources[1].revents && read(exits, &signal, sizeof signal) > 0) {
       int ended_with;

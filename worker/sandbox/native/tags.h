@@ -36,6 +36,8 @@ enum frame {
 
   // The network. The payload is an address and a port.
   FRAME_CONNECT = 'C',
+  FRAME_DIVERTED = 'd', // It was connected to the gate instead, from this address.
+  FRAME_LISTEN = 'l',
   FRAME_DATAGRAM = 'D',
 };
 
@@ -45,6 +47,7 @@ enum order {
   ORDER_TERMINATE = 't',
   ORDER_PAUSE = 'p', // Answer no observed call until ORDER_CONTINUE. Pauses nest.
   ORDER_CONTINUE = 'c',
+  ORDER_INTERVENE = 'i', // Before ORDER_CONTINUE: divert the connection that waits, or refuse the port.
   ORDER_REFRESH = 'r', // Show the command what was committed below it.
 };
 

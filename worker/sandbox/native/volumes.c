@@ -1,17 +1,20 @@
 // The overlays that make up the command's view.
 #include "caper.h"
+#include <linux/openat2.h>
 
 enum { MAX_VOLUMES = 1024 };
 
 static struct {
   const char *target;
   bool redirects;
+  int source;
 } volumes[MAX_VOLUMES];
 static size_t volume_count;
 
-void watch_volume(const char *target, bool redirects) {
+void watch_volume(const char *target, bool redirects, const char *source) {
   if (volume_count == MAX_VOLUMES) fail("too many mounts");
   volumes[volume_count].target = target;
+  volumes[volume_count].source = source ? open(source, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
   volumes[volume_count++].redirects = redirects;
 }
 
@@ -47,6 +50,16 @@ size_t volume_of(const char *path) {
   for (size_t index = 0; index < volume_count; index++)
     if (is_within(path, volumes[index].target)) innermost = index;
   return innermost;
+}
+
+// What lies below a path of the overlay, on the machine. It is only ever watched.
+int open_real_entry(const char *path) {
+  size_t index = volume_of(path);
+  if (volumes[index].source < 0 || !is_within(path, volumes[index].target)) return -1;
+  const char *inner = path + strlen(volumes[index].target);
+  inner += *inner == '/';
+  struct open_how options = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV};
+  return syscall(SYS_openat2, volumes[index].source, *inner ? inner : ".", &options, sizeof options);
 }
 
 void start_observing(void) {

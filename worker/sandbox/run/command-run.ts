@@ -1,16 +1,17 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
+import { createSecureContext } from "node:tls";
 import { errorCode } from "@/lib/domain/common/errors";
 import { isWithin } from "@/lib/domain/common/paths";
 import { sha256, shortHash } from "@/lib/domain/common/sha256";
 import { isToolFile, relocationsIn, type ToolLocations } from "@/lib/domain/files/tool-folders";
 import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
-import { listNames, readContent } from "@/lib/entries/entries";
+import { listNames } from "@/lib/entries/entries";
 import { below } from "@/lib/entries/paths";
 import { toBytes } from "@/lib/entries/raw-path";
 import type { ReadFiles, RunRequest, SandboxSpec, ShellState } from "@/worker/channel/messages";
-import { WORKER_HOST_ADDRESS } from "@/worker/sandbox/gate/environment";
-import { type Gate, openGate } from "@/worker/sandbox/gate/sandbox-gate";
+import { linesWritten } from "@/worker/sandbox/gate/agent-lines";
+import { type Gate, type GateHost, openGate } from "@/worker/sandbox/gate/sandbox-gate";
 import { MACHINE_BOOT } from "@/worker/sandbox/layers/machine-boot";
 import { buildReport } from "@/worker/sandbox/report/build-report";
 import type { BuiltReport, Observation } from "@/worker/sandbox/report/observation";
@@ -27,6 +28,7 @@ import { Deadline } from "./deadline";
 import { EarlyFlush } from "./early-flush";
 import { JoinedLinks } from "./joined-links";
 import { notesOn, notesOnReach } from "./notes";
+import { pnpmStoreVariables } from "./pnpm-store";
 import { reportProgress, toUpload } from "./progress";
 import { readFilesOf } from "./read-files";
 import { applyVariables, CALLER_PROFILE, parseShellState, STATE_PATH } from "./shell-state";
@@ -37,7 +39,6 @@ const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask |
 const TIMEOUT_EXIT_CODE = 124;
 /** How soon a job sees edits made outside Caper. */
 const REFRESH_INTERVAL_MS = 1000;
-const MAX_GATE_READ_BYTES = 1024 * 1024;
 /** Room above the watchdog's limit, so that it is the watchdog that notices, and says why. */
 const PROCESS_MARGIN = 128;
 
@@ -96,10 +97,11 @@ export class CommandRun {
     };
     let stopReporting = (): void => {};
     try {
-      this.start(await this.openGate());
+      const gate = await this.openGate();
+      this.start(gate);
       if (this.earlyEnding) execution.end(this.earlyEnding);
       const build = request.background ? () => this.reportSoFar() : () => this.outputSoFar();
-      stopReporting = reportProgress(sandbox.channel, request, execution, build);
+      stopReporting = reportProgress(sandbox.channel, request, execution, gate, build);
       await execution.finished;
       await this.gate?.close();
       this.databases.close();
@@ -144,7 +146,14 @@ export class CommandRun {
   private async openGate(): Promise<Gate> {
     const { sandbox, cell } = this;
     const { execution, snapshot } = cell;
-    this.gate = await openGate({
+    const upstreamTrust =
+      sandbox.trust?.upstreamFor(this.givenEnv, execution.root) ?? (() => createSecureContext({ ca: [] }));
+    const host: GateHost = {
+      command: this.request.command,
+      cwd: this.cwd,
+      givenEnv: this.givenEnv,
+      view: snapshot.view(),
+      upstreamTrust,
       commandId: this.request.id,
       channel: sandbox.channel,
       workspace: sandbox.spec.workspace,
@@ -153,38 +162,44 @@ export class CommandRun {
       variables: this.variables,
       opened: () => execution.trace.opened,
       moves: () => execution.trace.moves,
-      readBefore: (path) => {
-        const entry = snapshot.view().before(path);
-        return entry?.type === "file" && entry.size <= MAX_GATE_READ_BYTES ? readContent(entry.storedAt) : undefined;
-      },
       sync: () => execution.whilePaused(() => {}),
       pauseTimeout: () => this.deadline?.pause() ?? (() => {}),
-    });
+    };
+    this.gate = await openGate(host, { isJob: this.request.background });
     return this.gate;
   }
 
   private start(gate: Gate): void {
     const { request } = this;
-    const { execution } = this.cell;
+    const { execution, layout } = this.cell;
     const { spec, owner } = this.sandbox;
     const profiles = {
       BASH_ENV: PROFILE_PATH,
       ...(this.givenEnv.BASH_ENV && { [CALLER_PROFILE]: this.givenEnv.BASH_ENV }),
     };
-    this.env = { ...this.env, ...gate.env, PWD: this.cwd, ...profiles };
+    const certificates = this.sandbox.trust?.variablesFor(this.env, execution.root);
+    const pnpm = pnpmStoreVariables({
+      command: request.command,
+      folders: [this.cwd, spec.workspace],
+      home: this.locations.home,
+      env: this.env,
+      view: this.cell.snapshot.view(),
+    });
+    this.env = { ...this.env, ...pnpm, ...gate.env, ...certificates, PWD: this.cwd, ...profiles };
     const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
     // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
     const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
     const plan = [
       ["env", ...Object.entries(this.env).map(([name, value]) => `${name}=${value}`)],
       ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap, ...spec.user.groups],
-      ["await", WORKER_HOST_ADDRESS],
+      ["gate", gate.port],
+      ...(request.background ? [["follow-edits", ...layout.hidden, ...layout.providedFolders()]] : []),
       ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
     ];
     execution.start(plan, {
       folder: this.folder,
       input,
-      onAttempt: gate.noteAttempt,
+      network: gate.events,
       onDatabase: (path) => this.databases.noteOpening(path, execution.root),
       onLinkedFile: (path) => this.links.noteOpening(path, execution.root),
       onOutput: (chunk) => this.variables.seeOutput(chunk),
@@ -273,6 +288,14 @@ export class CommandRun {
     return built;
   }
 
+  /** A host that an agent wrote beside a credential is not that credential's own, now or in any later session. */
+  private async noteAgentLines(): Promise<void> {
+    const { opened, moves } = this.cell.execution.trace;
+    const sources = (): string[] => [...opened.keys(), ...moves.map(({ from }) => from)];
+    const lines = linesWritten(this.changes, sources, this.cell.snapshot.view());
+    if (lines.length > 0) await this.sandbox.channel.call("noteAgentLines", lines);
+  }
+
   private async stage(comparisons: VolumeComparison[], leftInMemory: string[]): Promise<ReportUpload> {
     const { request, sandbox, cell, databases, locations, folder } = this;
     const { execution } = cell;
@@ -281,6 +304,7 @@ export class CommandRun {
     const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };
     const effects = findEffects({ sandbox, cell, databases, locations, folder }, comparisons);
     this.changes = effects.changes;
+    if (!request.byPerson) await this.noteAgentLines();
     const notes = sandbox.spec.disposable ? [] : notesOnReach(effects, leftInMemory);
     const built = await buildReport(this.observe(effects, shell, notes));
     const upload = toUpload(built);

@@ -3,7 +3,7 @@ import type { Ending } from "@/lib/domain/report";
 import { fromBytes } from "@/lib/entries/raw-path";
 import { frameReader } from "@/worker/channel/frames";
 import type { Limits } from "@/worker/channel/messages";
-import type { Attempt } from "@/worker/sandbox/gate/sandbox-gate";
+import type { Attempt, NetworkEvents } from "@/worker/sandbox/gate/sandbox-gate";
 import { encodeFields, type Field, type System } from "@/worker/sandbox/layers/system";
 import { OutputCapture } from "./output";
 import { type Runner, startRunner } from "./runner";
@@ -18,7 +18,7 @@ export interface StartOptions {
   /** The command's own folder. */
   folder: string;
   input: Buffer | undefined;
-  onAttempt(attempt: Attempt): Promise<void>;
+  network: NetworkEvents;
   /** The command waits, before it opens this SQLite database, until the promise resolves. */
   onDatabase(path: string): Promise<void>;
   /** Likewise, before it opens a file with several names for writing. */
@@ -44,8 +44,8 @@ export class Execution {
   private readonly control: Duplex;
   private readonly onPaused: (() => void)[] = [];
   private readonly cleanUps: (() => void)[] = [];
-  /** What the command is made to wait for. */
-  private preparation: Promise<void> | undefined;
+  /** What the command is made to wait for. With true, the observer intervenes in its call. */
+  private preparation: Promise<unknown> | undefined;
   private failure: string | undefined;
   private over = false;
   private initPid = 0;
@@ -158,27 +158,33 @@ export class Execution {
   }
 
   private receive(kind: string, id: number, payload: Buffer): void {
+    const network = this.options?.network;
     if (kind === Frame.init) this.initPid = id;
     else if (kind === Frame.mounted) this.onMounted();
     else if (kind === Frame.started) this.startedNs = BigInt(payload.toString());
-    else if (kind === Frame.connect || kind === Frame.datagram) {
-      const [address = "", port] = payload.toString().split("\0");
-      const process = this.trace.programOf(id)?.id;
-      this.preparation = this.options?.onAttempt({
-        process,
-        address,
-        port: Number(port),
-        datagram: kind === Frame.datagram,
-      });
-    } else if (kind === Frame.database) this.preparation = this.options?.onDatabase(fromBytes(payload));
+    else if (kind === Frame.connect) this.preparation = network?.connect(this.attempt(id, payload));
+    else if (kind === Frame.diverted) network?.diverted(this.attempt(id, payload));
+    else if (kind === Frame.datagram) network?.datagram(this.attempt(id, payload));
+    else if (kind === Frame.listen)
+      this.preparation = network?.listen(this.attempt(id, payload)).then((isFree) => !isFree);
+    else if (kind === Frame.database) this.preparation = this.options?.onDatabase(fromBytes(payload));
     else if (kind === Frame.linkedFile) this.preparation = this.options?.onLinkedFile(fromBytes(payload));
-    else if (kind === Frame.waiting)
-      void Promise.allSettled([this.preparation]).then(() => this.control.write(Order.continue));
+    else if (kind === Frame.waiting) void this.letContinue();
     else if (kind === Frame.paused) this.onPaused.shift()?.();
     else if (kind === Frame.shellState) this.shellDump = payload;
     else if (kind === Frame.failed) this.failure = fromBytes(payload);
     else if (kind === Frame.exited) this.exit(id);
     else this.trace.record(kind, id, payload);
+  }
+
+  private attempt(tid: number, payload: Buffer): Attempt {
+    const [address = "", port] = payload.toString().split("\0");
+    return { process: this.trace.programOf(tid)?.id, address, port: Number(port) };
+  }
+
+  private async letContinue(): Promise<void> {
+    const intervenes = await this.preparation?.catch(() => false);
+    this.control.write((intervenes === true ? Order.intervene : "") + Order.continue);
   }
 
   private exit(exitCode: number): void {

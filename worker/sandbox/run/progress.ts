@@ -1,6 +1,7 @@
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import type { SupervisorEnd } from "@/worker/channel/calls";
 import type { RunRequest } from "@/worker/channel/messages";
+import type { Gate } from "@/worker/sandbox/gate/sandbox-gate";
 import type { BuiltReport } from "@/worker/sandbox/report/observation";
 import type { Execution } from "./execution";
 
@@ -21,24 +22,32 @@ export function toUpload({ report, stdout, stderr }: BuiltReport): ReportUpload 
   };
 }
 
-/** Sends the worker a report whenever a running command has written more output. Returns its stop. */
+/**
+ * Sends the worker a report whenever a running command has written more output. A job's ports depend on its effects, so
+ * with one open, any of those counts too. Returns its stop.
+ */
 export function reportProgress(
   channel: SupervisorEnd,
   { id, background }: RunRequest,
   execution: Execution,
+  { listeners, answered }: Gate,
   build: () => Promise<BuiltReport>,
 ): () => void {
   const { firstMs, intervalMs, restFactor } = PACES[background ? "job" : "command"];
-  let reportedBytes = background ? -1 : 0;
+  let reported = background ? "" : "0";
   let timer = setTimeout(report, firstMs);
 
   async function report(): Promise<void> {
+    await listeners.settled();
+    // The observer keeps what it has seen until it is asked.
+    if (listeners.hasOpened) await execution.whilePaused(() => {});
     const bytes = execution.stdout.bytes + execution.stderr.bytes;
+    const state = listeners.hasOpened ? `${bytes} ${execution.trace.events} ${answered()}` : `${bytes}`;
     const began = performance.now();
-    if (execution.isAlive && bytes !== reportedBytes) {
+    if (execution.isAlive && state !== reported) {
       try {
         await channel.call("progress", { id, upload: toUpload(await build()) });
-        reportedBytes = bytes;
+        reported = state;
       } catch {
         // Its output stays withheld until a later report gets through.
       }

@@ -35,7 +35,7 @@ export class ShownVariables {
   }
 
   /** Gives a `see` for a stream, in which a value can be split between two chunks. */
-  watchStream(): (chunk: Buffer) => void {
+  private watchStream(): (chunk: Buffer) => void {
     let tail = Buffer.alloc(0);
     return (chunk) => {
       if (this.unshown.size === 0) return;

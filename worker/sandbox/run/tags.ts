@@ -28,6 +28,8 @@ export const Frame = {
   database: "Q",
   linkedFile: "H",
   connect: "C",
+  diverted: "d",
+  listen: "l",
   datagram: "D",
 } as const;
 
@@ -37,5 +39,6 @@ export const Order = {
   terminate: "t",
   pause: "p",
   continue: "c",
+  intervene: "i",
   refresh: "r",
 } as const;

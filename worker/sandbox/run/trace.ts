@@ -26,6 +26,8 @@ export class Trace {
   readonly gaps = new Set<string>();
   readonly leftovers: number[] = [];
   readonly lineage = new Lineage();
+  /** Grows with all that is observed. */
+  events = 0;
   /** Called when a path is first touched. */
   onTouch: ((path: string, existed: boolean) => void) | undefined;
   private readonly touched = new Map<string, Touch>();
@@ -34,6 +36,7 @@ export class Trace {
 
   record(kind: string, tid: number, payload: Buffer): void {
     const text = fromBytes(payload);
+    if (kind !== Frame.read || !this.opened.has(text)) this.events++;
     if (kind === Frame.read) this.open(text, tid);
     else if (kind === Frame.changeExisting || kind === Frame.changeNew)
       this.touch(text, kind === Frame.changeExisting, tid);

@@ -48,7 +48,7 @@ export class Layout {
     mkdirSync(`${this.view}/root`);
     this.volumes = found.sketches.map((sketch) => this.prepare(sketch));
 
-    seedRoot((path) => this.locate(path), spec, owner, system.privileged);
+    seedRoot((path) => this.locate(path), spec, owner, system.privileged, sandbox.trust);
     for (const { target, kind } of this.volumes) {
       const [scaffold, path = ""] = this.locate(target) ?? [];
       scaffold?.addFolder(path, kind === "workspace" && owner.uid !== process.getuid?.());

@@ -45,7 +45,7 @@ function overlay(volume: Volume, context: MountContext, root: string): Field[][]
   return [
     ...(volume.holdsState ? [mount(`${view}/joined`, `lowerdir=${base}`)] : []),
     mount(target, `lowerdir=${lowers.join(":")}${writable}`),
-    ["volume", volume.target, +hasRedirects(volume, context.privileged)],
+    ["volume", volume.target, +hasRedirects(volume, context.privileged), ...(isReal(volume) ? [`${view}/source`] : [])],
     ...volume.boundFiles.map((name) => ["try", "bind-read-only", below(volume.source, name), below(target, name)]),
   ];
 }

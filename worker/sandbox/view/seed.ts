@@ -3,11 +3,14 @@ import { dirname } from "node:path";
 import { isWithin } from "@/lib/domain/common/paths";
 import { readContent, statEntry } from "@/lib/entries/entries";
 import { below } from "@/lib/entries/paths";
+import { SYSTEM_BUNDLES } from "@/lib/machine/certificates";
 import type { SandboxSpec } from "@/worker/channel/messages";
 import { gateFileAdditions } from "@/worker/sandbox/gate/environment";
+import type { SandboxTrust } from "@/worker/sandbox/gate/trust";
 import { RELAY_PATH } from "./devices";
 import type { Owner, Scaffold } from "./scaffold";
 
+const DEBIAN_JAVA_STORE = "/etc/ssl/certs/java/cacerts";
 const ROOT: Owner = { uid: 0, gid: 0 };
 
 /** The scaffold that a path of the sandbox falls in, and the path within it. */
@@ -19,6 +22,7 @@ export function seedRoot(
   { root, user, files, workspace }: SandboxSpec,
   owner: Owner,
   privileged: boolean,
+  trust: SandboxTrust | undefined,
 ): void {
   const source = root.kind === "image" ? root.source : "/";
 
@@ -49,8 +53,18 @@ export function seedRoot(
   at("/run/lock", (scaffold, inner) => scaffold.addOwnedFolder(inner, owner));
 
   const loopback = `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`;
+  const starts: Record<string, string> = { "/etc/hosts": loopback, "/etc/resolv.conf": "" };
   for (const [path, addition] of Object.entries(gateFileAdditions(RELAY_PATH))) {
-    rewrite(path, (text) => (path === "/etc/hosts" ? loopback : text) + addition);
+    rewrite(path, (text) => (starts[path] ?? text) + addition);
+  }
+  const isFile = (path: string): boolean => statEntry(below(source, path.slice(1)))?.isFile() === true;
+  if (trust) {
+    const { authority, javaStores } = trust.settings;
+    for (const path of SYSTEM_BUNDLES.filter(isFile)) rewrite(path, (text) => `${text}\n${authority}`);
+    for (const path of new Set([...javaStores, DEBIAN_JAVA_STORE].filter(isFile))) {
+      if (!isWithin(path, workspace))
+        at(path, (scaffold, inner) => scaffold.addFile(inner, trust.javaStore, 0o644, ROOT));
+    }
   }
   const lacksHome = root.kind === "image" || !statEntry(user.home);
   // ssh and others refuse a user without an account, and a directory service cannot be reached from here.

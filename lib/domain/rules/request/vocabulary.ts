@@ -28,7 +28,7 @@ interface Verbs {
 export const VERBS: Record<Action, Verbs> = {
   remove: {
     english: `delete remove rm erase wipe wipe_out purge drop nuke trash destroy uninstall ditch scrap strip bin toss get_rid_of
-      throw_away throw_out take_out rip_out clear_out clean_out blow_away clear empty truncate`,
+      throw_away throw_out take_out rip_out clear_out clean_out blow_away tear_down clear empty truncate`,
     chinese: "删除 删掉 删了 删 移除 清除 清空 清掉 去掉 卸载",
     others: "lösch entfern supprim effac elimin borr apag remov cancell удал 削除 消して 삭제",
   },

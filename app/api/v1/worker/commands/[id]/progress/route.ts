@@ -4,6 +4,6 @@ import { receiveProgress } from "@/lib/server/workers/reports";
 import { UPLOAD_LIMIT, workerRoute } from "@/lib/server/workers/route";
 
 export const POST = workerRoute(async ({ request, worker, params }) => {
-  await receiveProgress(worker, params.id, await readJson(request, reportUploadSchema, UPLOAD_LIMIT));
-  return { instructions: [] };
+  const answer = await receiveProgress(worker, params.id, await readJson(request, reportUploadSchema, UPLOAD_LIMIT));
+  return { instructions: [], ...answer };
 });
