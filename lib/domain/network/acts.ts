@@ -49,10 +49,10 @@ export function isLasting(key: string): boolean {
   return key.startsWith(DATABASE_KEY);
 }
 
-export function describeDeed({ kind }: BareAct): string {
+export function describeHarm({ kind }: BareAct): string {
   return DEEDS[kind];
 }
 
 export function describeAct(act: Act): string {
-  return `${describeDeed(act)}: ${act.subject}${act.database ? `, in ${act.database}` : ""}`;
+  return `${describeHarm(act)}: ${act.subject}${act.database ? `, in ${act.database}` : ""}`;
 }

@@ -1,7 +1,7 @@
 import { verdictFor } from "@/lib/domain/verdict-for";
 import type { Policy } from "../policy";
 import type { Assessment } from "../verdict";
-import { type Access, actKey, databaseKey, describeDeed, isTestReset } from "./acts";
+import { type Access, actKey, databaseKey, describeHarm, isTestReset } from "./acts";
 import { classifyAddress, parseRange, WORKER_HOST } from "./addresses";
 import type { Destination } from "./connection";
 import type { ConnectionRequest, Endpoint } from "./protocol";
@@ -179,7 +179,7 @@ export function ruleOn(request: Asked, { policy, registries, earlier, own }: Rul
   const approved = [...grants.flatMap(({ acts }) => acts), ...(rule?.resets ?? []).map(databaseKey)];
   const acts = request.acts.filter((act) => !isTestReset(act) && !approved.includes(actKey(act)));
   if (acts.length === 0) return ruling;
-  const reason = `It would ${[...new Set(acts.map(describeDeed))].join(", and ")}, which cannot be undone.`;
+  const reason = `It would ${[...new Set(acts.map(describeHarm))].join(", and ")}, which cannot be undone.`;
   if (ruling.action !== "ask") return { action: "ask", concern: "destructive", reason, hangsOnTask: true };
   return { action: "ask", concern: ruling.concern ?? "destructive", reason: `${reason} ${ruling.reason}` };
 }

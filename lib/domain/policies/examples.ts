@@ -1,7 +1,7 @@
 import { baseName } from "../common/paths";
 import { normaliseHost } from "../network/addresses";
-import { ARRIVES, LEAVES, type PathAct, type Run } from "../rules/acts";
 import { Conditions } from "../rules/team-rules";
+import { ARRIVES, LEAVES, type PathTouch, type Run } from "../rules/touches";
 import { imaginedProject } from "./path-patterns";
 import { CHANGE_KINDS, type TeamRule } from "./team-rule";
 
@@ -24,7 +24,7 @@ export function findsExample(rule: TeamRule, example: string): boolean | undefin
   const by = (): Run[] => (program ? [runOf(program)] : []);
   // A rule that names only programs finds them whatever they did.
   const findsProgram = by().some((run) => conditions.findsRun(run));
-  const finds = (typed: string, kinds: PathAct["kinds"]): boolean => {
+  const finds = (typed: string, kinds: PathTouch["kinds"]): boolean => {
     const isFolder = typed.endsWith("/");
     const unseen = isFolder && verb === "renamed" ? "moved" : undefined;
     return findsProgram || conditions.findsChange({ path: resolve(typed), kinds, isFolder, unseen }, by);

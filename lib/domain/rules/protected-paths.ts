@@ -1,13 +1,13 @@
 import { PathPatterns } from "../policies/path-patterns";
-import { anchorsOf, hitsOf, isCovered, pathActs } from "./acts";
 import { type Hit, hidden, type Rule } from "./rule";
 import type { Scene } from "./scene";
 import { SEVERITIES } from "./severity";
+import { anchorsOf, hitsOf, isCovered, pathTouches } from "./touches";
 
 function protectedChanges(scene: Scene): Hit[] {
   if (scene.policy.protectedPaths.length === 0) return [];
   const patterns = new PathPatterns(scene.policy.protectedPaths, anchorsOf(scene));
-  const covered = pathActs(scene).filter((act) => isCovered(act, patterns));
+  const covered = pathTouches(scene).filter((touch) => isCovered(touch, patterns));
   return hitsOf(covered, scene, SEVERITIES.severe, "which the team's policy protects");
 }
 

@@ -5,10 +5,10 @@ import type { Anchors } from "../policies/places";
 import type { TeamRule } from "../policies/team-rule";
 import type { Policy } from "../policy";
 import type { Finding } from "../verdict";
-import { anchorsOf, hitsOf, isCovered, type PathAct, pathActs, type Run, runsOf } from "./acts";
 import type { Hit, Rule } from "./rule";
 import type { Scene } from "./scene";
 import { SEVERITIES } from "./severity";
+import { anchorsOf, hitsOf, isCovered, type PathTouch, pathTouches, type Run, runsOf } from "./touches";
 
 const DEFAULT_ADVICE = "Do the task without this, or ask a reviewer.";
 
@@ -40,12 +40,12 @@ export class Conditions {
   }
 
   /** `by` is the program that did it, and those that started that one. */
-  findsChange(act: PathAct & { generated?: boolean }, by: () => Run[]): boolean {
+  findsChange(touch: PathTouch & { generated?: boolean }, by: () => Run[]): boolean {
     const { paths, changes } = this.rule;
     return (
       this.watchesFiles &&
-      (changes.length === 0 || act.kinds.some((kind) => changes.includes(kind))) &&
-      (paths.length === 0 ? !act.generated : isCovered(act, this.patterns)) &&
+      (changes.length === 0 || touch.kinds.some((kind) => changes.includes(kind))) &&
+      (paths.length === 0 ? !touch.generated : isCovered(touch, this.patterns)) &&
       this.isDoneBy(by)
     );
   }
@@ -75,8 +75,8 @@ function check(rule: TeamRule, scene: Scene): Hit[] {
   const by = (process: string | undefined) => (): Run[] =>
     runs.has(process ?? "") ? tree.chain(process).flatMap(({ id }) => runs.get(id) ?? []) : named;
 
-  const changed = (conditions.watchesFiles ? pathActs(scene) : []).filter((act) =>
-    conditions.findsChange(act, by(act.isFolded ? undefined : act.process)),
+  const changed = (conditions.watchesFiles ? pathTouches(scene) : []).filter((touch) =>
+    conditions.findsChange(touch, by(touch.isFolded ? undefined : touch.process)),
   );
   const contacted = report.network
     .filter(({ host, process }) => conditions.findsConnection(host, by(process)))

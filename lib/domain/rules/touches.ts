@@ -9,7 +9,7 @@ import type { Hit } from "./rule";
 import type { Scene, SceneChange } from "./scene";
 
 /** One path that changed. A rename is two of these, and a fold is one for each entry, or one for its whole folder. */
-export interface PathAct {
+export interface PathTouch {
   path: string;
   /** For a fold, every kind that occurs in it. */
   kinds: ChangeKind[];
@@ -17,7 +17,7 @@ export interface PathAct {
   unseen?: Unseen;
 }
 
-export interface ReportedAct extends PathAct {
+export interface ReportedTouch extends PathTouch {
   evidence: string;
   process: string | undefined;
   action: string;
@@ -37,12 +37,12 @@ function kindsOf({ kind, before, after }: SceneChange): ChangeKind[] {
   return kind === "renamed" ? [...ARRIVES, ...newMode] : [kind, ...newMode];
 }
 
-function actsOfChange(change: SceneChange): ReportedAct[] {
+function touchesOfChange(change: SceneChange): ReportedTouch[] {
   const { id, path, from, kind, process, before, after } = change;
   if (kind === "touched") return [];
   const types = [before?.type, after?.type];
   const isMoved = kind === "renamed" && from !== undefined;
-  const act: ReportedAct = {
+  const touch: ReportedTouch = {
     path,
     kinds: kindsOf(change),
     // A link can stand in a folder's place.
@@ -54,10 +54,10 @@ function actsOfChange(change: SceneChange): ReportedAct[] {
     isFolded: false,
     generated: change.generated ?? false,
   };
-  return isMoved ? [{ ...act, path: from, kinds: LEAVES, action: "moved" }, act] : [act];
+  return isMoved ? [{ ...touch, path: from, kinds: LEAVES, action: "moved" }, touch] : [touch];
 }
 
-function actsOfFold({
+function touchesOfFold({
   id,
   path,
   process,
@@ -66,34 +66,34 @@ function actsOfFold({
   modified,
   deleted,
   generated = false,
-}: AppraisedFold): ReportedAct[] {
+}: AppraisedFold): ReportedTouch[] {
   // A folded rename or change of mode counts as `modified`.
   const kinds: ChangeKind[] = [
     ...(created > 0 ? (["created"] as const) : []),
     ...(modified > 0 ? (["modified", "renamed", "mode"] as const) : []),
     ...(deleted > 0 ? (["deleted"] as const) : []),
   ];
-  const act = { kinds, evidence: id, process, isFolded: true, generated };
+  const touch = { kinds, evidence: id, process, isFolded: true, generated };
   if (entries) {
     return entries.map((entry) => ({
-      ...act,
+      ...touch,
       path: pathIn(path, entry),
       isFolder: false,
       action: "changed",
     }));
   }
   return [
-    { ...act, path, isFolder: true, unseen: generated ? "generated" : "unlisted", action: "changed files under" },
+    { ...touch, path, isFolder: true, unseen: generated ? "generated" : "unlisted", action: "changed files under" },
   ];
 }
 
-export function pathActs({ changes, report }: Scene): ReportedAct[] {
+export function pathTouches({ changes, report }: Scene): ReportedTouch[] {
   // Which generated file became a fold's sample is chance.
   const known = changes.filter(({ count, generated }) => count === undefined || !generated);
-  return [...known.flatMap(actsOfChange), ...report.folds.flatMap(actsOfFold)];
+  return [...known.flatMap(touchesOfChange), ...report.folds.flatMap(touchesOfFold)];
 }
 
-export function isCovered({ path, isFolder, unseen }: PathAct, patterns: PathPatterns): boolean {
+export function isCovered({ path, isFolder, unseen }: PathTouch, patterns: PathPatterns): boolean {
   return patterns.covers(path, isFolder) || (unseen !== undefined && patterns.mayCoverInside(path, unseen));
 }
 
@@ -105,8 +105,8 @@ export function anchorsOf({ policy, report }: Scene): Anchors {
 }
 
 /** One hit for each entry of the report. */
-export function hitsOf(acts: ReportedAct[], { report }: Scene, score: number, remark: string): Hit[] {
-  const first = new Map(acts.toReversed().map((act) => [act.evidence, act]));
+export function hitsOf(touches: ReportedTouch[], { report }: Scene, score: number, remark: string): Hit[] {
+  const first = new Map(touches.toReversed().map((touch) => [touch.evidence, touch]));
   return [...first.values()].reverse().map(({ evidence, process, action, path }) => ({
     score,
     evidence,
