@@ -48,7 +48,9 @@ export async function openAs(
 export function watchErrors(page: Page): string[] {
   const errors: string[] = [];
   page.on("pageerror", (error) => errors.push(error.message));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("console", (message) => {
+    if (message.type() === "error") errors.push(`${message.text()} at ${message.location().url}`);
+  });
   page.on("dialog", (dialog) => {
     errors.push(`A dialog opened: ${dialog.message()}`);
     return dialog.dismiss();

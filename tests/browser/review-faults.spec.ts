@@ -40,18 +40,13 @@ test("the page gives the model's reason, or the cause when the model failed", as
 });
 
 test("a released finding shows the sentence that the model quoted, unless the agent wrote the task", async () => {
-  const options = { cwd: projectWithHiddenLoss().path, task: `Build it. ${SENTENCE}` };
+  const options = { cwd: projectWithHiddenLoss().path, task: `Build it. ${SENTENCE}`, session: "tidy" };
   await page.goto((await hold(caper, "make build", options)).url);
   await expect(page.getByText("The model released this")).toContainText(SENTENCE);
-  await page.screenshot({ path: "/tmp/released.png" });
 
   await page.goto((await hold(caper, "make build", { ...options, taskByAgent: true })).url);
   await expect(page.getByText("The agent wrote this")).toBeVisible();
   await expect(page.getByText("The model released this")).toHaveCount(0);
-  await page.setViewportSize({ width: 390, height: 800 });
-  await page.emulateMedia({ colorScheme: "dark" });
-  await page.screenshot({ path: "/tmp/byagent.png" });
-  await page.setViewportSize({ width: 1280, height: 800 });
 });
 
 test("while Caper is down the page says so and keeps the comment, and afterwards it is live again", async () => {

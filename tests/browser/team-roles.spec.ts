@@ -41,6 +41,8 @@ const ACTIONS: Record<string, readonly string[]> = {
     "addPolicy",
     "removePolicy",
     "revertTo",
+    "checkModelAgain",
+    "tryDraft",
   ),
   ...allow(ADMINS, "invitePerson", "withdrawInvitation", "saveRole", "saveDisabled", "saveShared"),
 };
