@@ -60,10 +60,8 @@ describe.runIf(isRoot())("with CAPER_HOME's disk full", () => {
     expect((await health(caper, "?scope=app")).warning).toEqual(namesDisk(caper));
     // The worker's reserve lets one more command run, so that an `rm` can.
     project.write({ junk: "junk\n" });
-    expect([(await caper.cli(["run", "--", "rm junk"], { cwd: project.path })).code, project.exists("junk")]).toEqual([
-      0,
-      false,
-    ]);
+    const removed = await caper.cli(["run", "--task", "Delete the file junk.", "--", "rm junk"], { cwd: project.path });
+    expect([removed.code, project.exists("junk")]).toEqual([0, false]);
     disk.fill();
     expect(await caper.cli(["run", "--", SAFE], { cwd: project.path })).toMatchObject({
       code: 69,

@@ -3,13 +3,15 @@ import { startCaper, type TestCaper } from "@/tests/support/caper";
 import { setPolicy } from "@/tests/support/policy";
 import { until } from "@/tests/support/until";
 import { makeWorkspace } from "@/tests/support/workspace";
+import { makeIdentity } from "./support/authority";
 import { allowing, reportOf } from "./support/gated-caper";
 import { startHttp } from "./support/servers";
 
+const identity = makeIdentity();
 let caper: TestCaper;
 
 beforeAll(async () => {
-  caper = await startCaper();
+  caper = await startCaper({ env: { NODE_EXTRA_CA_CERTS: identity.authority } });
 });
 
 async function holdUpload() {
@@ -37,6 +39,19 @@ test("a live hold ends with its worker, and nothing is sent", async () => {
   await caper.kill("worker");
   expect(await (await caper.client()).wait(held.id)).toMatchObject({ state: "failed" });
   expect(server.connections()).toBe(0);
+});
+
+test("a write on an HTTPS connection that is open for reading is not sent when the worker dies", async () => {
+  const server = await startHttp(undefined, identity);
+  const cwd = makeWorkspace().path;
+  const networkRules = allowing(server).networkRules.map((rule) => ({ ...rule, access: "read" }));
+  await setPolicy(caper, { networkRules }, cwd);
+  const held = await caper.run(`curl -s ${server.url}/list --next -d order ${server.url}/orders`, { cwd });
+  expect(held).toMatchObject({ state: "held", hold: "connection" });
+  expect(server.connections()).toBe(1);
+  await caper.kill("worker");
+  expect(await (await caper.client()).wait(held.id)).toMatchObject({ state: "failed" });
+  expect(server.requests.map(({ url }) => url)).toEqual(["/list"]);
 });
 
 test("a request that its client gave up on is not sent along with the retry", async () => {

@@ -33,7 +33,7 @@ const ROUTES: [RegExp, readonly Role[] | "anyone"][] = [
 const ACTIONS: [RegExp, Role[] | "anyone"][] = [
   [/^\(entry\)\/|:(saveTheme|leave)$/, "anyone"],
   [/\/account\/|:(createToken|revokeToken|verifyChain|signChain|findMatches)$/, PEOPLE],
-  [/\/(team|workers|policies)\/|:save(Price|Retention|Thresholds)$/, ["admin"]],
+  [/\/(team|workers|policies)\/|:(savePrice|saveRetention|saveThresholds|checkModelAgain)$/, ["admin"]],
   [/./, REVIEWERS],
 ];
 
