@@ -21,3 +21,6 @@ export function flag(meaning: string): { type: "boolean"; meaning: string } {
 export function value(placeholder: string, meaning: string): { type: "string"; placeholder: string; meaning: string } {
   return { type: "string", placeholder, meaning };
 }
+
+export const JSON_OPTION = flag("Print JSON instead");
+export const MAX_WAIT = value("SECONDS", "Return after this long with exit code 75; the command goes on");

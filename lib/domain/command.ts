@@ -20,12 +20,21 @@ function text(name: string): z.ZodString {
     .refine((value) => !value.includes("\0"), `${name} contains a NUL byte; remove it`);
 }
 
-function textUpTo(name: string, most: number): z.ZodString {
+export function textUpTo(name: string, most: number): z.ZodString {
   return text(name).max(most, `${name} is longer than ${most} characters; shorten it`);
 }
 
 function fitsIn(bytes: number): (value: string) => boolean {
   return (value) => new TextEncoder().encode(value).length <= bytes;
+}
+
+export function absolutePath(name: string): z.ZodString {
+  return text(name)
+    .startsWith("/", `${name} must be an absolute path`)
+    .refine(
+      fitsIn(MAX_PATH_BYTES),
+      `${name} is longer than ${MAX_PATH_BYTES} bytes, which is the most that a path can be; use a folder higher up`,
+    );
 }
 
 /** An X25519 public key, in base64url. */
@@ -45,16 +54,13 @@ export const submissionSchema = z.object({
       fitsIn(MAX_COMMAND_BYTES),
       `command is longer than ${MAX_COMMAND_BYTES} bytes; put it in a script and run that`,
     ),
-  cwd: text("cwd")
-    .startsWith("/", "cwd must be an absolute path")
-    .refine(
-      fitsIn(MAX_PATH_BYTES),
-      `cwd is longer than ${MAX_PATH_BYTES} bytes, which is the most that a path can be; start in a folder higher up`,
-    ),
+  cwd: absolutePath("cwd"),
   task: textUpTo("task", 20_000).nullish(),
   /** The agent wrote the task, or could have. Reviewers see it, and it asks for nothing. */
   taskByAgent: z.boolean().optional(),
   session: textUpTo("session", 200).min(1, "session is empty; give a name, or leave it out").nullish(),
+  /** The same for all that an agent does after one prompt. A rewind goes back to the start of a turn. */
+  turn: textUpTo("turn", 200).nullish(),
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
   pinCwd: z.boolean().optional(),
   timeoutMs: z
@@ -71,6 +77,8 @@ export const submissionSchema = z.object({
   background: z.boolean().optional(),
   /** The caller's host name, which picks among a person's workers. */
   machine: textUpTo("machine", 255).optional(),
+  /** The name or id of the worker to run it on. */
+  worker: textUpTo("worker", 255).optional(),
 });
 export type Submission = z.infer<typeof submissionSchema>;
 
@@ -96,6 +104,10 @@ export const commandObjectSchema = z.object({
   cwd: z.string(),
   workspace: z.string().nullable(),
   background: z.boolean(),
+  /** The agent's own tool whose call this is. Absent for a shell command. */
+  tool: z.string().optional(),
+  /** That tool may now go ahead. An edit stays `committing` until the worker has seen the reviewed content arrive. */
+  cleared: z.boolean().optional(),
   /** What a `held` command waits on: its finished report, or a live connection. */
   hold: z.enum(["report", "connection"]).nullable(),
   score: z.number().nullable(),
