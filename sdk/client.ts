@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CommandList, CommandObject, CommandReport, Decision, Status, Submission } from "@/lib/domain/command";
 import { isFinal } from "@/lib/domain/states";
+import type { ToolCallInput } from "@/lib/domain/tool-call";
 import { type Connection, resolveConnection } from "./connection";
 import { type Environment, localWorkerKeys, ownWorkerKeys, sealEnvironment } from "./environment";
 import { CaperError } from "./errors";
@@ -34,6 +35,10 @@ export interface RunOptions extends WaitOptions {
   taskByAgent?: boolean;
   /** Commands of one session run in order, and carry their folder, exported variables and functions. */
   session?: string;
+  /** The same for all that an agent does after one prompt. A rewind goes back to the start of a turn. */
+  turn?: string;
+  /** The name or id of the worker to run it on. `cwd` is then a folder on that worker's machine. */
+  worker?: string;
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
   pinCwd?: boolean;
   timeoutMs?: number;
@@ -43,6 +48,11 @@ export interface RunOptions extends WaitOptions {
   /** Returns once the command runs, as a job that `get` reads and `stop` ends. */
   background?: boolean;
   /** Running again with the same key returns the first command, and runs nothing. */
+  idempotencyKey?: string;
+}
+
+export interface CallOptions extends WaitOptions {
+  /** Calling again with the same key returns the first call, and changes nothing. */
   idempotencyKey?: string;
 }
 
@@ -83,30 +93,31 @@ export class CaperClient {
 
   /** Runs a command at most once and waits for its verdict. Aborting `signal` cancels it, and returns it as it ended. */
   async run(command: string, options: RunOptions = {}): Promise<CommandObject> {
-    const { task, taskByAgent, session, pinCwd, timeoutMs, stdin, background, signal } = options;
+    const { task, taskByAgent, session, turn, worker, pinCwd, timeoutMs, stdin, background, signal } = options;
     signal?.throwIfAborted();
     const deadline = Date.now() + (options.maxWaitMs ?? Infinity);
     const cwd = resolve(options.cwd ?? ".");
     const keys =
       localWorkerKeys(this.url) ?? ownWorkerKeys(await this.persist<Status>({ ...STATUS, signal }, { deadline }));
     const body: Submission = {
-      ...{ command, cwd, task, taskByAgent, session, pinCwd, timeoutMs, background },
+      ...{ command, cwd, task, taskByAgent, session, turn, worker, pinCwd, timeoutMs, background },
       sealedEnvironment: sealEnvironment(options.env ?? this.env, keys, { command, cwd }),
       machine: hostname(),
       stdinBase64: stdin === undefined ? undefined : Buffer.from(stdin).toString("base64"),
     };
-    const key = options.idempotencyKey ?? randomUUID();
-    const submit: Call = { method: "POST", path: "/api/v1/commands", body, headers: { "idempotency-key": key } };
-    let submitted: CommandObject | undefined;
-    try {
-      submitted = await this.persist<CommandObject>({ ...submit, signal }, { deadline });
-      const started = (current: CommandObject): boolean => background === true && current.state !== "queued";
-      return await this.follow(submitted, options, deadline, started);
-    } catch (error) {
-      if (!signal?.aborted) throw error;
-      // The answer that names the command may not have come yet. The same key asks for it again.
-      return this.cancel((submitted ?? (await send<CommandObject>(this.connection, submit))).id);
-    }
+    const hasStarted = (current: CommandObject): boolean => background === true && current.state !== "queued";
+    return this.submit({ path: "/api/v1/commands", body }, options, deadline, hasStarted);
+  }
+
+  /**
+   * Has a call of an agent's own tool judged, and waits until it is final or `cleared` to go ahead.
+   * Aborting `signal` cancels it, and returns it as it ended.
+   */
+  async call(toolCall: ToolCallInput, options: CallOptions = {}): Promise<CommandObject> {
+    options.signal?.throwIfAborted();
+    const deadline = Date.now() + (options.maxWaitMs ?? Infinity);
+    const body: ToolCallInput = { machine: hostname(), ...toolCall };
+    return this.submit({ path: "/api/v1/tool-calls", body }, options, deadline, ({ cleared }) => cleared === true);
   }
 
   /** Waits for the verdict on a command that was submitted earlier. Aborting `signal` only ends the wait. */
@@ -116,11 +127,11 @@ export class CaperClient {
   }
 
   get(id: string): Promise<CommandObject> {
-    return this.call("GET", commandPath(id));
+    return this.request("GET", commandPath(id));
   }
 
   report(id: string): Promise<CommandReport> {
-    return this.call("GET", commandPath(id, "/report"));
+    return this.request("GET", commandPath(id, "/report"));
   }
 
   /** Newest first, without output. */
@@ -128,12 +139,12 @@ export class CaperClient {
     const given = Object.entries(options).flatMap(([name, value]) =>
       value === undefined ? [] : [[name, String(value)]],
     );
-    return this.call("GET", `/api/v1/commands?${new URLSearchParams(given)}`);
+    return this.request("GET", `/api/v1/commands?${new URLSearchParams(given)}`);
   }
 
   /** Ends a command and rolls it back. One that has already been decided is returned as it ended. */
   async cancel(id: string): Promise<CommandObject> {
-    await this.call("POST", commandPath(id, "/cancel"), {}).catch((error) => {
+    await this.request("POST", commandPath(id, "/cancel"), {}).catch((error) => {
       if (!(error instanceof CaperError && error.status === 409)) throw error;
     });
     return this.wait(id, { maxWaitMs: POLL_SECONDS * 1000 });
@@ -141,13 +152,13 @@ export class CaperClient {
 
   /** Ends a background job. What it changed is then judged like any command's changes. */
   async stop(id: string, options: WaitOptions = {}): Promise<CommandObject> {
-    await this.call("POST", commandPath(id, "/stop"), {});
+    await this.request("POST", commandPath(id, "/stop"), {});
     return this.wait(id, options);
   }
 
   /** Needs a reviewer's token. */
   decide(id: string, decision: Decision): Promise<CommandObject> {
-    return this.call("POST", commandPath(id, "/decision"), decision);
+    return this.request("POST", commandPath(id, "/decision"), decision);
   }
 
   /** Needs a reviewer's token. */
@@ -159,8 +170,27 @@ export class CaperClient {
     return send(this.connection, STATUS);
   }
 
-  private call<Answer>(method: Call["method"], path: string, body?: unknown): Promise<Answer> {
+  private request<Answer>(method: Call["method"], path: string, body?: unknown): Promise<Answer> {
     return send(this.connection, { method, path, body });
+  }
+
+  private async submit(
+    { path, body }: Pick<Call, "path" | "body">,
+    options: CallOptions,
+    deadline: number,
+    isEnough: (command: CommandObject) => boolean,
+  ): Promise<CommandObject> {
+    const { signal, idempotencyKey = randomUUID() } = options;
+    const call: Call = { method: "POST", path, body, headers: { "idempotency-key": idempotencyKey } };
+    let submitted: CommandObject | undefined;
+    try {
+      submitted = await this.persist<CommandObject>({ ...call, signal }, { deadline });
+      return await this.follow(submitted, options, deadline, isEnough);
+    } catch (error) {
+      if (!signal?.aborted) throw error;
+      // The answer that names the command may not have come yet. The same key asks for it again.
+      return this.cancel((submitted ?? (await send<CommandObject>(this.connection, call))).id);
+    }
   }
 
   private async follow(
