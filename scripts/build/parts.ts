@@ -2,10 +2,11 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { withLock } from "@/lib/machine/lock";
 import { buildApp } from "./app";
 import { bundleCli, bundleSdk, bundleSupervisor } from "./bundles";
+import { buildHelper, HELPER_OUTPUT } from "./helper";
 import { hashInputs, inRoot } from "./inputs";
 import { runTool } from "./tool";
 
-export const PART_NAMES = ["prisma", "cli", "supervisor", "sdk", "app"] as const;
+export const PART_NAMES = ["prisma", "cli", "supervisor", "helper", "sdk", "app"] as const;
 export type PartName = (typeof PART_NAMES)[number];
 
 interface Part {
@@ -33,6 +34,11 @@ const PARTS: Record<PartName, Part> = {
     inputs: ["worker", "lib/domain", "lib/entries", "lib/machine", "scripts/build/bundles.ts"],
     output: "dist/supervisor.cjs",
     make: bundleSupervisor,
+  },
+  helper: {
+    inputs: ["worker/sandbox/native", "worker/host/runtimes/programs.ts"],
+    output: HELPER_OUTPUT,
+    make: buildHelper,
   },
   sdk: {
     inputs: ["sdk", "lib/domain", "lib/machine", "scripts/build/bundles.ts"],

@@ -9,7 +9,7 @@ import { insideContainer } from "./docker-mounts";
 import { type Engine, finishProgress } from "./engine";
 import { hasImage } from "./image";
 import { environmentOf, inspectImage, mountImageRoot } from "./image-root";
-import { compileOnMachine, programsFolder, supervisorArguments } from "./programs";
+import { helperOnMachine, needsCompiler, programsFolder, supervisorArguments } from "./programs";
 import { type Launched, type LaunchRequest, type Runtime, SUPERVISOR_PATH } from "./runtime";
 
 const EMPTY = { repo: "caper-empty", tag: "1" };
@@ -32,9 +32,10 @@ export async function dockerOnMachine(
   onProgress: (message: string) => void,
 ): Promise<Runtime> {
   const programs = programsFolder(home);
-  const program = C_COMPILER.isPresent()
-    ? await compileOnMachine(programs, onProgress)
-    : join(programs, await compileInImage(engine, home, onProgress));
+  const program =
+    !needsCompiler() || C_COMPILER.isPresent()
+      ? await helperOnMachine(programs, onProgress)
+      : join(programs, await compileInImage(engine, home, onProgress));
   const machine = insideContainer("");
   const mounts: MountSettings[] = [
     { Type: "bind", Source: "/", Target: machine },

@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { SMALL_HEAP_ENV } from "@/lib/machine/small-heap";
 import { createCgroups, removeCgroups } from "./cgroups";
-import { compileOnMachine, programsFolder, supervisorArguments } from "./programs";
+import { helperOnMachine, programsFolder, supervisorArguments } from "./programs";
 import {
   installationId,
   keepTail,
@@ -20,7 +20,7 @@ export async function localRuntime(home: string, onProgress: (message: string) =
   if (process.platform !== "linux")
     throw new Error("The local runtime needs Linux. Start Docker, and Caper will use it.");
   const programs = programsFolder(home);
-  const program = await compileOnMachine(programs, onProgress);
+  const program = await helperOnMachine(programs, onProgress);
   const cgroupPrefix = `caper-${installationId(home)}-`;
 
   async function launch({ key, state, limits }: LaunchRequest): Promise<Launched> {

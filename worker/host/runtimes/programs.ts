@@ -1,6 +1,16 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { installRoot } from "@/lib/machine/install-root";
@@ -42,28 +52,63 @@ export function compileScript(output: string, moreFlags = ""): string {
   return `{ ${attempts}; } && mv ${output}.$$ ${output}`;
 }
 
-/** Returns the helper's path. */
-export async function compileOnMachine(programs: string, onProgress: (message: string) => void): Promise<string> {
-  if (!existsSync(join(programs, HELPER))) {
+export function nativeFolder(): string {
+  return join(installRoot(), "worker", "sandbox", "native");
+}
+
+function nativeFiles(): string[] {
+  return readdirSync(nativeFolder()).map((name) => join(nativeFolder(), name));
+}
+
+function hashOf(files: string[]): string {
+  const hash = createHash("sha256").update(compileScript(HELPER));
+  for (const file of files) hash.update(readFileSync(file));
+  return hash.digest("hex").slice(0, 16);
+}
+
+/** Where a build leaves the helper. Its name fits only this kind of machine and these sources. */
+export function prebuiltHelper(): string {
+  return join(
+    installRoot(),
+    "dist",
+    "native",
+    `${HELPER}-${process.platform}-${process.arch}-${hashOf(nativeFiles())}`,
+  );
+}
+
+export function needsCompiler(): boolean {
+  return !existsSync(prebuiltHelper());
+}
+
+function copyPrebuilt(helper: string): void {
+  const partial = `${helper}.${process.pid}`;
+  cpSync(prebuiltHelper(), partial);
+  // Not every package manager keeps a file's mode.
+  chmodSync(partial, 0o755);
+  renameSync(partial, helper);
+}
+
+/** Returns the helper's path. It is compiled only if the package has none for this machine. */
+export async function helperOnMachine(programs: string, onProgress: (message: string) => void): Promise<string> {
+  const helper = join(programs, HELPER);
+  if (!existsSync(helper) && !needsCompiler()) copyPrebuilt(helper);
+  if (!existsSync(helper)) {
     onProgress("compiling the sandbox helper");
     await promisify(execFile)("sh", ["-c", compileScript(HELPER)], { cwd: programs }).catch(
       (error: { stderr: string }) => {
         throw new Error(
-          `The sandbox needs a C compiler. Run: sudo apt-get install gcc libc6-dev\n${error.stderr.trim()}`,
+          `This copy of Caper has no sandbox helper for ${process.arch}, so it needs a C compiler. Run: sudo apt-get install gcc libc6-dev\n${error.stderr.trim()}`,
         );
       },
     );
   }
-  return join(programs, HELPER);
+  return helper;
 }
 
 /** A copy of the supervisor and the helper's source under CAPER_HOME, where a container can mount it. */
 export function programsFolder(home: string): string {
-  const native = join(installRoot(), "worker", "sandbox", "native");
-  const files = [join(installRoot(), "dist", SUPERVISOR), ...readdirSync(native).map((name) => join(native, name))];
-  const hash = createHash("sha256").update(compileScript(HELPER));
-  for (const file of files) hash.update(readFileSync(file));
-  const folder = join(home, "worker", "programs", hash.digest("hex").slice(0, 16));
+  const files = [join(installRoot(), "dist", SUPERVISOR), ...nativeFiles()];
+  const folder = join(home, "worker", "programs", hashOf(files));
   if (existsSync(folder)) return folder;
 
   mkdirSync(dirname(folder), { recursive: true });
