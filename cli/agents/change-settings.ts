@@ -16,7 +16,7 @@ export interface SettingsChange {
   outcome: "unchanged" | "shown" | "written";
 }
 
-function save(path: string, text: string, name: AgentName): void {
+export function saveSettings(path: string, text: string, name: AgentName): void {
   // Settings are often a link into a repository of dotfiles, which must stay one.
   const target = existsSync(path) ? realpathSync(path) : path;
   const isEmpty = text.replace(/\s/g, "") === JSON.stringify(AGENTS[name].emptySettings);
@@ -40,7 +40,7 @@ export function changeSettings(
   if (after === before) return { name, path, outcome: "unchanged" };
   // An edit that broke the file would switch off the user's other settings.
   parseSettings(after, path);
-  if (!values["dry-run"]) save(path, after, name);
+  if (!values["dry-run"]) saveSettings(path, after, name);
   const patch = createTwoFilesPatch(path, path, before, after, undefined, undefined, { context: 1 });
   print(colourDiff(patch.slice(patch.indexOf("---")).replaceAll("\r", "")));
   return { name, path, outcome: values["dry-run"] ? "shown" : "written" };

@@ -10,11 +10,11 @@ import { selfInvocation } from "./wrapper";
 export const SCOPES = ["project", "user", "managed"] as const;
 export type Scope = (typeof SCOPES)[number];
 
-export function settingsPath(name: AgentName, scope: Scope): string {
+export function settingsPath(name: AgentName, scope: Scope, project = "."): string {
   const { projectFolder, hooksFile, userFolder, managedFile } = AGENTS[name];
   if (scope === "managed") return managedFile;
   if (scope === "user") return join(userFolder(), hooksFile);
-  return join(projectFolders(fromCurrentFolder()).at(-1) ?? ".", projectFolder, hooksFile);
+  return join(projectFolders(fromCurrentFolder(project)).at(-1) ?? ".", projectFolder, hooksFile);
 }
 
 export interface InstalledHook {
