@@ -153,6 +153,40 @@ describe("placement", () => {
     expect((await dev.start({ machine: "machine", command: "here" })).command).toBe("here");
   });
 
+  test("a worker that nobody owns serves an admin's agent, and no other person's", async () => {
+    const worker = new ProtocolWorker(await apiAs(app.url, "worker"), "server");
+    await worker.register();
+    const statusAs = async (role) => {
+      const agent = await apiAs(app.url, "agent", (await addPerson(role)).email);
+      return (await agent.post("/commands", { command: role, cwd: "/w" })).status;
+    };
+    expect([await statusAs("reviewer"), await statusAs("admin")]).toEqual([503, 200]);
+    expect((await worker.nextRun()).command).toBe("admin");
+  });
+
+  test("a command goes to the worker that it names, or nowhere", async () => {
+    const [dev, other] = [await addDeveloper(app.url), await addDeveloper(app.url)];
+    const add = async () => {
+      const worker = new ProtocolWorker(await apiAs(app.url, "worker", dev.email), "builder");
+      return { worker, id: (await worker.register()).body.id };
+    };
+    const refusal = async (submission) => (await dev.submit(submission)).body.detail;
+    const builder = await add();
+    for (const worker of ["builder", " Builder", builder.id, undefined]) {
+      await dev.submit({ worker, machine: "machine", session: "s" });
+      await builder.worker.finish(await builder.worker.nextRun());
+    }
+    expect(await refusal({ worker: "machine", session: "s" })).toContain("This session is on the worker builder");
+    expect(await refusal({ worker: "nobody", session: "s" })).toContain("No worker with the name or id nobody");
+    expect(await refusal({ worker: (await workerOf(other)).id })).toContain("No worker with the name or id");
+    expect(await refusal({ worker: "" })).toContain("worker is empty");
+
+    const twin = await add();
+    expect(await refusal({ worker: "builder" })).toMatch(new RegExp(`Several workers .*${twin.id}`));
+    await dev.submit({ worker: "builder", session: "s", command: "stays" });
+    expect((await builder.worker.nextRun()).command).toBe("stays");
+  });
+
   test("a named session runs one command at a time and in order; unnamed commands run side by side", async () => {
     const dev = await addDeveloper(app.url);
     for (const command of ["a", "b"]) await dev.submit({ command, session: "s" });

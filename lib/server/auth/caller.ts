@@ -1,7 +1,7 @@
 import { sha256 } from "@/lib/domain/common/sha256";
 import { can, type Permission, type Role, rolesWith } from "@/lib/domain/roles";
 import type { Actor } from "../audit/append";
-import { query, sql } from "../db/sql";
+import { query, type Sql, sql } from "../db/sql";
 import { Problem } from "../problem";
 
 /** Whoever makes a request: a token, or a person in a browser. */
@@ -14,6 +14,11 @@ export interface Caller {
   userId: string | null;
   tokenId: string | null;
   actor: Actor;
+  /**
+   * For the tokens of a hosted worker and its agent. They have none of a person's reach, so `userId` is null, and
+   * `ownerId` only says whose commands theirs count as.
+   */
+  enrolled?: { parentId: string; ownerId: string | null };
 }
 
 export function authorize(caller: Caller, permission: Permission): void {
@@ -28,19 +33,33 @@ interface TokenRow {
   role: Role;
   ownerId: string | null;
   ownerName: string | null;
+  parentId: string | null;
   usedLately: boolean | null;
+  endsReplacement: boolean;
+}
+
+/** Whether the token `t` has this secret, or had it before a replacement that is still under way. */
+export function hasSecret(secret: string): Sql {
+  const hash = sha256(secret);
+  return sql`(t.secret_hash = ${hash} OR (t.replaced_hash = ${hash} AND t.replaced_until > now()))`;
 }
 
 /** Never cached, so that a revocation holds at once on every replica. */
 export async function callerForToken(secret: string): Promise<Caller | null> {
   const [token] = await query<TokenRow>(sql`
-    SELECT t.id, t.name, t.role, t.owner_id AS "ownerId", u.name AS "ownerName",
-      t.last_used_at > now() - interval '1 minute' AS "usedLately"
+    SELECT t.id, t.name, t.role, t.owner_id AS "ownerId", u.name AS "ownerName", t.parent_id AS "parentId",
+      t.last_used_at > now() - interval '1 minute' AS "usedLately",
+      t.replaced_hash IS NOT NULL AND t.secret_hash = ${sha256(secret)} AS "endsReplacement"
     FROM tokens t LEFT JOIN users u ON u.id = t.owner_id
-    WHERE t.secret_hash = ${sha256(secret)} AND t.revoked_at IS NULL AND u.disabled_at IS NULL`);
+    WHERE ${hasSecret(secret)} AND t.revoked_at IS NULL AND u.disabled_at IS NULL`);
   if (!token) return null;
-  const { id, role, ownerId, ownerName } = token;
+  const { id, role, ownerId, ownerName, parentId } = token;
   if (!token.usedLately) await query(sql`UPDATE tokens SET last_used_at = now() WHERE id = ${id}`);
+  if (token.endsReplacement) {
+    await query(sql`
+      UPDATE tokens SET replaced_hash = NULL, replaced_until = NULL WHERE id = ${id} AND secret_hash = ${sha256(secret)}`);
+  }
   const name = ownerName ? `${token.name} (${ownerName})` : token.name;
-  return { id, name, role, userId: ownerId, tokenId: id, actor: { type: "token", id, name } };
+  const caller: Caller = { id, name, role, userId: ownerId, tokenId: id, actor: { type: "token", id, name } };
+  return parentId ? { ...caller, userId: null, enrolled: { parentId, ownerId } } : caller;
 }

@@ -1,8 +1,7 @@
-import { sha256 } from "@/lib/domain/common/sha256";
 import type { Destination } from "@/lib/domain/network/connection";
 import { BOOT_ID_HEADER, WORKER_ID_HEADER } from "@/lib/domain/worker-protocol";
 import type { Actor } from "../audit/append";
-import { authorize } from "../auth/caller";
+import { authorize, hasSecret } from "../auth/caller";
 import { type CommandRecord, findCommand } from "../commands/record";
 import { query, sql } from "../db/sql";
 import { bearerOf, type Handler, identify, openRoute } from "../http/route";
@@ -44,7 +43,7 @@ async function findWorker(request: Request): Promise<WorkerRow | undefined> {
   const [worker] = await query<WorkerRow>(sql`
     SELECT w.id, w.boot_id AS "bootId", w.machine, w.registries, w.online_until > now() AS online
     FROM tokens t JOIN workers w ON w.token_id = t.id
-    WHERE t.secret_hash = ${sha256(bearerOf(request) ?? "")} AND t.revoked_at IS NULL
+    WHERE ${hasSecret(bearerOf(request) ?? "")} AND t.revoked_at IS NULL
       AND t.last_used_at > now() - interval '2 minutes' AND w.client_id = ${request.headers.get(WORKER_ID_HEADER)}`);
   return worker;
 }

@@ -1,16 +1,28 @@
 import type { Caller } from "../auth/caller";
 import { type Sql, sql } from "../db/sql";
 
-/**
- * Whether the worker `w`, with its token `t`, runs this caller's commands. A token that nobody owns was made on the
- * server's machine: such a worker serves the other tokens made there, and admins.
- */
-export function serves(caller: Caller): Sql {
-  return sql`t.revoked_at IS NULL AND (w.shared OR ${isOwnWorker(caller)})`;
+// These are conditions on a worker `w` and its token `t`.
+
+export const IS_HOSTED = sql`t.parent_id IS NOT NULL`;
+
+/** A token that nobody owns was made on the server's machine: its worker serves the other tokens made there, and admins'. */
+function hasSameOwner({ userId }: Caller): Sql {
+  return sql`(t.owner_id = ${userId}::text OR (t.owner_id IS NULL AND (${userId}::text IS NULL
+    OR EXISTS (SELECT FROM users WHERE id = ${userId}::text AND role = 'admin'))))`;
 }
 
-/** The same without sharing. */
-export function isOwnWorker({ userId, role }: Caller): Sql {
-  const servedByOwnerless = userId === null || role === "admin";
-  return sql`(t.owner_id = ${userId}::text OR (t.owner_id IS NULL AND ${servedByOwnerless}::boolean))`;
+/** Whether it runs this caller's commands, if the caller names it. A hosted worker's agent has only that worker. */
+export function serves(caller: Caller): Sql {
+  if (caller.enrolled) return sql`t.revoked_at IS NULL AND ${isOwnWorker(caller)}`;
+  return sql`t.revoked_at IS NULL AND (w.shared OR ${hasSameOwner(caller)})`;
+}
+
+/** Whether it also runs those that name no worker. */
+export function servesUnasked(caller: Caller): Sql {
+  return caller.enrolled ? serves(caller) : sql`${serves(caller)} AND NOT ${IS_HOSTED}`;
+}
+
+/** Whether the caller's variables may go to it. */
+export function isOwnWorker(caller: Caller): Sql {
+  return caller.enrolled ? sql`t.id = ${caller.enrolled.parentId}` : sql`${hasSameOwner(caller)} AND NOT ${IS_HOSTED}`;
 }
