@@ -1,4 +1,5 @@
 import { C_COMPILER, ensurePackages } from "@/lib/machine/system-packages";
+import { needsCompiler } from "@/worker/host/runtimes/programs";
 import { parseChoice } from "../options";
 
 const RUNTIMES = ["auto", "docker", "local"] as const;
@@ -10,7 +11,7 @@ export function chosenRuntime(): RuntimeName {
 
 /** With an engine, the helper can be compiled in Caper's image instead. */
 export async function prepareRuntime(runtime: RuntimeName): Promise<void> {
-  if (runtime === "docker" || process.platform !== "linux" || C_COMPILER.isPresent()) return;
+  if (runtime === "docker" || process.platform !== "linux" || !needsCompiler() || C_COMPILER.isPresent()) return;
   const { findEngine } = await import("@/worker/host/runtimes/engine");
   if (runtime === "local" || !(await findEngine())) await ensurePackages(C_COMPILER);
 }
