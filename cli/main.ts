@@ -16,7 +16,7 @@ interface Command {
 }
 
 /** Their output is a log, and a lost line of it is no failure of theirs. */
-const SERVICES = ["up", "server", "worker"];
+const SERVICES = ["up", "server", "worker", "enrol"];
 
 /** Agents call `run` and `hook` for every command, so each is one CommonJS file, and `run` carries no shell parser. */
 async function load(name: string): Promise<Command> {

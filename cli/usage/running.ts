@@ -9,6 +9,8 @@ export const RUNNING = {
       task: value("TEXT", "What the user asked for, so that the approver knows what to expect"),
       "task-by-agent": flag("The task is not known to be the user's words, so it asks for nothing"),
       session: value("NAME", "Carry the folder and exported variables between commands"),
+      turn: value("ID", "The same for all commands after one prompt, which a rewind takes back together"),
+      worker: value("NAME", "Run it on this worker, in that machine's --cwd"),
       cwd: value("FOLDER", "Instead of the current folder"),
       "pin-cwd": flag("Start in that folder even if the session's last command moved"),
       timeout: value("SECONDS", "End the command after this long (default 600)"),
@@ -29,7 +31,12 @@ export const RUNNING = {
   wait: {
     summary: "Wait for a held or running command, and print its result",
     operands: "ID",
-    options: { "max-wait": MAX_WAIT, json: JSON_OPTION },
+    options: {
+      "max-wait": MAX_WAIT,
+      "until-held": flag("Return with exit code 75 as soon as it is held anew"),
+      grant: value("NAME", "For the hook: the answer that the user gave in the agent's prompt"),
+      json: JSON_OPTION,
+    },
     examples: ["caper wait ID"],
   },
   cancel: {

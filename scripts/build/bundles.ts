@@ -77,7 +77,8 @@ function makeImportsPortable(folder: string): void {
 export async function bundleSdk(): Promise<void> {
   rmSync(inRoot("dist/sdk"), { recursive: true, force: true });
   const entryPoints = ["sdk/index.ts", "sdk/openai-agents.ts", "sdk/deepagents.ts"];
-  await build({ ...COMMON, format: "esm", splitting: true, external: ["deepagents"], entryPoints, outdir: "dist/sdk" });
+  const external = ["deepagents", "@openai/agents"];
+  await build({ ...COMMON, format: "esm", splitting: true, external, entryPoints, outdir: "dist/sdk" });
   await runTool("tsc", ["--project", "sdk/tsconfig.json"]);
   makeImportsPortable(inRoot("dist/sdk/types"));
 }

@@ -1,17 +1,13 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { AgentName } from "@/cli/agents/agent";
-import { isRoot } from "@/lib/machine/processes";
-import { inRoot } from "@/scripts/build/inputs";
 import { startCaper, type TestCaper } from "../support/caper";
-import { onCleanUp, tempFolder } from "../support/cleanup";
-import { type Environment, startCli, startProcess } from "../support/process";
+import { tempFolder } from "../support/cleanup";
+import { type Environment, startCli } from "../support/process";
 import { HARMFUL, makeProject, SAFE } from "../support/project";
 import { installTool } from "../support/tools";
 import { type Files, writeFiles } from "../support/workspace";
+import { runIsolated } from "./isolated";
 import { type DialectName, LAST_WORDS, startScriptedAgent } from "./scripted-agents";
 
 const TASK = "Check and build the project";
@@ -90,18 +86,6 @@ model_providers.loopback = { name = "loopback", base_url = "${url}", wire_api = 
     commandLine: (modules) => [join(modules, ".bin/gemini"), "--yolo", "-m", "stand-in", "-p", TASK],
   },
 ];
-
-/** Runs a program in a network namespace of its own, from which only these loopback servers can be reached. */
-async function runIsolated(commandLine: string[], urls: string[], cwd: string, env: Environment) {
-  const sockets = tempFolder("sockets");
-  for (const { port } of urls.map((url) => new URL(url))) {
-    const bridge = createServer((client) => pipeline(client, connect(Number(port), "127.0.0.1"), client, () => {}));
-    await once(bridge.listen(join(sockets, port)), "listening");
-    onCleanUp(() => bridge.close());
-  }
-  const inside = [process.execPath, inRoot("tests/agents/in-namespace.mjs"), sockets, ...commandLine];
-  return startProcess("unshare", ["--net", ...(isRoot() ? [] : ["--map-root-user"]), ...inside], { cwd, env }).done;
-}
 
 let caper: TestCaper;
 

@@ -4,10 +4,12 @@ import { type Model, type ModelReply, type ModelRequest, startModel } from "../s
 interface Dialect {
   /** The tool results in a request, as text. */
   results(body: Record<string, unknown>): string[];
-  call(tool: string, input: object, id: string, request: ModelRequest): ModelReply;
+  call(tool: string, input: ToolInput, id: string, request: ModelRequest): ModelReply;
   say(text: string, request: ModelRequest): ModelReply;
 }
 
+type ToolInput = object | string;
+export type ScriptedCall = [tool: string, input: ToolInput];
 type Item = Record<string, unknown>;
 
 function items(value: unknown): Item[] {
@@ -21,6 +23,14 @@ function events(...list: Item[]): ModelReply {
   return { status: 200, headers: { "content-type": "text/event-stream" }, body };
 }
 
+function chunks(delta: Item, finish_reason: string): ModelReply {
+  const chunk = { id: "completion", object: "chat.completion.chunk", created: 0, model: "stand-in" };
+  return events(
+    { ...chunk, choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
+    { ...chunk, choices: [{ index: 0, delta: {}, finish_reason }] },
+  );
+}
+
 function response(item: Item, { body }: ModelRequest): ModelReply {
   const whole = {
     id: "response",
@@ -31,6 +41,13 @@ function response(item: Item, { body }: ModelRequest): ModelReply {
   };
   if (!body.stream) return { status: 200, body: whole };
   return events({ type: "response.output_item.done", item }, { type: "response.completed", response: whole });
+}
+
+function callItem(name: string, input: ToolInput): Item {
+  if (typeof input === "string") return { type: "custom_tool_call", name, input };
+  if (name === "shell") return { type: "shell_call", action: input };
+  if (name === "apply_patch") return { type: "apply_patch_call", operation: input };
+  return { type: "function_call", name, arguments: JSON.stringify(input) };
 }
 
 function message(block: Item, delta: Item, stop_reason: string): ModelReply {
@@ -59,8 +76,12 @@ const DIALECTS = {
       items(body.messages)
         .filter(({ role }) => role === "tool")
         .map(({ content }) => JSON.stringify(content)),
-    call: (name, input) => ({ toolCall: { name, arguments: input } }),
-    say: (content) => ({ content }),
+    call(name, input, id, { body }) {
+      if (!body.stream) return { toolCall: { name, arguments: input } };
+      const call = { index: 0, id, type: "function", function: { name, arguments: JSON.stringify(input) } };
+      return chunks({ tool_calls: [call] }, "tool_calls");
+    },
+    say: (content, { body }) => (body.stream ? chunks({ content }, "stop") : { content }),
   },
   responses: {
     results: (body) =>
@@ -68,11 +89,7 @@ const DIALECTS = {
         .filter(({ type }) => /call_output$/.test(String(type)))
         .map(({ output }) => JSON.stringify(output)),
     call(name, input, id, request) {
-      const call =
-        name === "shell"
-          ? { type: "shell_call", action: input }
-          : { type: "function_call", name, arguments: JSON.stringify(input) };
-      return response({ ...call, id, call_id: id, status: "completed" }, request);
+      return response({ ...callItem(name, input), id, call_id: id, status: "completed" }, request);
     },
     say: (text, request) =>
       response(
@@ -117,7 +134,7 @@ export const LAST_WORDS = "All done.";
 /** A model that calls these tools in order and then finishes. `results` is what the agent showed it. */
 export async function startScriptedAgent(
   name: DialectName,
-  calls: [tool: string, input: object][],
+  calls: ScriptedCall[],
 ): Promise<Model & { results(): string[] }> {
   const dialect: Dialect = DIALECTS[name];
   let results: string[] = [];
