@@ -57,6 +57,8 @@ export async function main({ values, positionals }: Arguments<"run">): Promise<n
     task: values.task || undefined,
     taskByAgent: values["task-by-agent"],
     session: values.session || undefined,
+    turn: values.turn || undefined,
+    worker: values.worker || undefined,
     pinCwd: values["pin-cwd"],
     background: values.background,
     untilHeld: values["no-wait"],

@@ -18,4 +18,3 @@ export async function runIsolated(commandLine: string[], urls: string[], cwd: st
   const inside = [process.execPath, inRoot("tests/agents/in-namespace.mjs"), sockets, ...commandLine];
   return startProcess("unshare", ["--net", ...(isRoot() ? [] : ["--map-root-user"]), ...inside], { cwd, env }).done;
 }
-
