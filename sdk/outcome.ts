@@ -69,8 +69,7 @@ export function outcomeOf(command: CommandObject, advise: Advice = withCli): Out
   const [exitCode, ...messages] = verdict(command, advise);
   const untold = command.conflicts.filter((path) => !command.reason?.includes(path));
   if (untold.length > 0) messages.push(`changed by someone else meanwhile: ${untold.slice(0, 20).join(", ")}`);
-  if (command.comment && !command.reason?.includes(command.comment))
-    messages.push(`the reviewer says: ${command.comment}`);
+  if (command.comment) messages.push(`the reviewer says: ${command.comment}`);
   // A reviewer's token is sent withheld output too, which must not pass for a result.
   const released =
     ["committed", "undoing"].includes(command.state) || (command.background && command.state === "running");

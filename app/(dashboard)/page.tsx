@@ -4,6 +4,7 @@ import { DemoButton } from "@/components/review/queue/demo-button";
 import { NotifyButton } from "@/components/review/queue/notify-button";
 import { Queue } from "@/components/review/queue/queue";
 import { SubmitDialog } from "@/components/review/queue/submit-dialog";
+import { ButtonLink } from "@/components/ui/button";
 import { Page, PageHeader } from "@/components/ui/page";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
@@ -22,6 +23,11 @@ export default async function QueuePage(): Promise<ReactNode> {
         description="Commands that ran in a snapshot and wait for a person's verdict."
         actions={
           <>
+            {can(viewer.role, "decide") && (
+              <ButtonLink href="/terminal" prefetch={false} className="max-sm:hidden">
+                Review in a terminal
+              </ButtonLink>
+            )}
             <NotifyButton />
             {maySubmit && <SubmitDialog submit={submit} folders={await recentFolders(viewer.userId)} />}
           </>

@@ -9,8 +9,9 @@ import { excerpt } from "@/lib/domain/common/excerpt";
 import type { CommandView } from "@/lib/domain/review/command-view";
 import { reachOf } from "@/lib/domain/review/reach";
 import { can, type Role } from "@/lib/domain/roles";
+import type { OpenHold } from "./answer-buttons";
 import { CommandList } from "./command-list";
-import { DecisionBar, type OpenHold } from "./decision-bar";
+import { DecisionBar } from "./decision-bar";
 import { Evidence } from "./evidence/evidence";
 import { EvidenceProvider } from "./evidence/evidence-link";
 import { Facts } from "./facts";
@@ -35,15 +36,15 @@ interface CommandPageProps {
 }
 
 function openHold(view: CommandView, { id: viewerId, role }: CommandPageProps["viewer"]): OpenHold | null {
-  const { state, reportHash, decisions } = view;
+  const { state, reportHash, firstApproval: first } = view;
   if (state !== "held" || reportHash === null) return null;
-  const [first] = decisions;
   let commitBarred: string | null = null;
   if (view.selfApprovalBarred)
     commitBarred = "This command is your own agent's, so policy lets only someone else approve it.";
-  if (decisions.some(({ id }) => id === viewerId)) commitBarred = "You approved this. It waits for a second reviewer.";
+  if (first?.id === viewerId) commitBarred = "You approved this. It waits for a second reviewer.";
+  const effect = view.hold === "connection" ? "and the narrower of the two applies" : "and applies it";
   const note = first
-    ? `${first.name} approved this. Your approval is the second, and applies it.`
+    ? `${first.name} approved this. Your approval is the second, ${effect}.`
     : "At this score, policy needs two reviewers to approve. One is enough to roll back.";
   return {
     reportHash,
@@ -147,7 +148,7 @@ export function CommandPage({ decide, ...props }: CommandPageProps): ReactNode {
           id={id}
           label={excerpt(view.command, 80)}
           hold={openHold(view, viewer)}
-          decidedBy={view.cause ? undefined : view.decisions.at(-1)?.name}
+          lastAnswer={view.lastAnswer}
           decide={decide}
         />
       )}

@@ -33,7 +33,7 @@ const CAUSES: Record<Cause, string> = {
   fault: "Caper could not finish this command",
 };
 
-function outcome({ state, cause, decisions, reason, observeOnly, verdict, history }: CommandView): Status | undefined {
+function outcome({ state, cause, lastAnswer, reason, observeOnly, verdict, history }: CommandView): Status | undefined {
   const underWay = UNDER_WAY[state];
   if (underWay) return { tone: "accent", title: underWay };
   const isPostponed = history.some(({ kind }) => kind === "command.commit_postponed");
@@ -41,19 +41,30 @@ function outcome({ state, cause, decisions, reason, observeOnly, verdict, histor
     return isPostponed ? { tone: "warn", title: "Waiting for room on a disk", lines: [reason] } : undefined;
   if (state === "undone") return { tone: "neutral", title: "Undone. Its changes to files were reversed." };
 
-  const comments = decisions.map(({ name, comment }) => comment && `${name} told the agent: “${comment}”`);
   const wanted = state === "committed" ? "commit" : "rollback";
-  const names = decisions.filter((decision) => decision.verdict === wanted).map(({ name }) => name);
-  const by = names.length > 0 ? `by ${names.join(" and ")}` : "automatically";
+  // Letting a connection through is no verdict on the command.
+  const isVerdict = lastAnswer?.verdict === wanted && (wanted === "rollback" || lastAnswer.hold === "report");
+  const by = isVerdict ? `by ${lastAnswer.names.join(" and ")}` : "automatically";
   if (state !== "committed") {
-    const title = cause ? CAUSES[cause] : state === "failed" ? CAUSES.fault : `Rolled back ${by}`;
-    return { tone: "danger", title, lines: [reason, ...comments] };
+    const deed = isVerdict && lastAnswer.hold === "connection" ? "Connection denied and rolled back" : "Rolled back";
+    const title = cause ? CAUSES[cause] : state === "failed" ? CAUSES.fault : `${deed} ${by}`;
+    return { tone: "danger", title, lines: [reason] };
   }
-  if (observeOnly && verdict !== "commit" && names.length === 0) {
+  if (observeOnly && verdict !== "commit" && !isVerdict) {
     const wouldBe = verdict === "hold" ? "held" : "rolled back";
     return { tone: "warn", title: `Committed in observe-only mode. It would have been ${wouldBe}.` };
   }
-  return { tone: "ok", title: `Committed ${by}`, lines: comments };
+  return { tone: "ok", title: `Committed ${by}` };
+}
+
+function comments({ comments: rows }: CommandView): Status | undefined {
+  if (rows.length === 0) return undefined;
+  const lines = rows.map(({ name, answer, comment, isTold }) =>
+    isTold
+      ? `${name} chose ${answer}, and told the agent: “${comment}”`
+      : `${name} chose ${answer}, and wrote what the agent has not been given: “${comment}”`,
+  );
+  return { tone: "neutral", title: "Reviewers' comments", lines };
 }
 
 function somePaths({ rows, total }: CommandView["conflicts"]): Status["lines"] {
@@ -103,7 +114,7 @@ function cautions({ state, assessment, report, reportHash, worker }: CommandView
 export function StatusNotices({ view }: { view: CommandView }): ReactNode {
   return (
     <div aria-live="polite" className="flex flex-col gap-2 not-empty:pb-5">
-      {[outcome(view), conflicts(view), changedReads(view), ...cautions(view)].map(
+      {[outcome(view), comments(view), conflicts(view), changedReads(view), ...cautions(view)].map(
         (status) =>
           status && (
             <Notice key={status.title} tone={status.tone}>

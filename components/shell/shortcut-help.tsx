@@ -15,6 +15,7 @@ const GROUPS = {
     a: "Allow a connection for the session",
     r: "Roll back",
     m: "Write a comment for the agent",
+    v: "Look at a question that has changed",
   },
   Moving: { j: "Next held command", k: "Previous held command", Enter: "Open it, in the queue", q: "Go to the queue" },
   More: { s: "Unified or split diffs", f: "Filter files", n: "Run a command, in the queue", "?": "This help" },

@@ -16,6 +16,7 @@ import type { Thresholds } from "@/lib/domain/verdict";
 import type { DiffLayout } from "./diff-table";
 import { EvidenceItem, useEvidenceTarget } from "./evidence-link";
 import { FileItem } from "./file-item";
+import { FoldedMatches } from "./folded-matches";
 import { MoreButton } from "./more-button";
 import { fetchFiles, useFilePages } from "./use-file-pages";
 
@@ -41,7 +42,7 @@ interface FileListProps extends ListProps {
 }
 
 function FileList({ source, group, search = "", first, except, ...look }: FileListProps): ReactNode {
-  const { rows, total, status, loadMore } = useFilePages(source, group, search, first);
+  const { rows, total, folded, status, loadMore } = useFilePages(source, group, search, first);
   return (
     <>
       <ul>
@@ -52,8 +53,8 @@ function FileList({ source, group, search = "", first, except, ...look }: FileLi
             ),
         )}
       </ul>
-      {status === "idle" && search && total === 0 && (
-        <p className="px-4 py-3 text-muted">No listed path contains that text.</p>
+      {status === "idle" && search && total === 0 && !folded?.total && (
+        <p className="px-4 py-3 text-muted">No path in the report contains that text.</p>
       )}
       {(status !== "idle" || rows.length < total) && (
         <MoreButton onClick={loadMore} aria-live="polite">
@@ -62,6 +63,7 @@ function FileList({ source, group, search = "", first, except, ...look }: FileLi
           {status === "failed" && "The files could not be loaded. Try again"}
         </MoreButton>
       )}
+      {folded && <FoldedMatches {...folded} />}
     </>
   );
 }
@@ -122,7 +124,7 @@ export function FilesSection({ source, thresholds, first, generated, folds }: Fi
   const [layout, setLayout] = useStoredChoice("caper-diff-layout", ["unified", "split"]);
   const [typed, setTyped] = useState("");
   const [showGenerated, setShowGenerated] = useState(false);
-  const search = useDelayed(typed);
+  const search = useDelayed(typed.trim());
   const linked = useLinkedFile(source);
   useShortcut("s", () => setLayout(layout === "split" ? "unified" : "split"));
   useShortcut("f", () => document.querySelector<HTMLElement>("#files input[type=search]")?.focus());
@@ -143,7 +145,7 @@ export function FilesSection({ source, thresholds, first, generated, folds }: Fi
     </>
   );
   return (
-    <Card id="files" title="Files" actions={first.total + generated > 0 && controls} flush>
+    <Card id="files" title="Files" actions={controls} flush>
       {linked && (
         <ul className="border-b">
           <FileItem key={linked.id} file={linked} layout={layout} thresholds={thresholds} startOpen />

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import type { FilePage, FileQuery, FileRow } from "@/lib/domain/review/files";
+import type { FilePage, FileQuery } from "@/lib/domain/review/files";
 
 /** `source` is the files route of one report, with that report's hash in its query. */
 export async function fetchFiles(source: string, query: Partial<FileQuery>, signal: AbortSignal): Promise<FilePage> {
@@ -9,16 +9,14 @@ export async function fetchFiles(source: string, query: Partial<FileQuery>, sign
   return response.json();
 }
 
-interface FilePages {
-  rows: FileRow[];
-  total: number;
+interface FilePages extends FilePage {
   status: "idle" | "loading" | "failed";
   loadMore: () => void;
 }
 
 /** The rows loaded so far for one query. Without `first`, it fetches the first page itself. */
 export function useFilePages(source: string, group: FileQuery["group"], search: string, first?: FilePage): FilePages {
-  const [page, setPage] = useState(first ?? { rows: [], total: 0 });
+  const [page, setPage] = useState<FilePage>(first ?? { rows: [], total: 0 });
   const [status, setStatus] = useState<FilePages["status"]>(first ? "idle" : "loading");
   const offset = page.rows.length;
 
@@ -26,8 +24,8 @@ export function useFilePages(source: string, group: FileQuery["group"], search: 
     if (status !== "loading") return;
     const request = new AbortController();
     fetchFiles(source, { group, search, offset }, request.signal).then(
-      ({ rows, total }) => {
-        setPage((earlier) => ({ rows: [...earlier.rows, ...rows], total }));
+      ({ rows, total, folded }) => {
+        setPage((earlier) => ({ rows: [...earlier.rows, ...rows], total, folded: earlier.folded ?? folded }));
         setStatus("idle");
       },
       () => request.signal.aborted || setStatus("failed"),

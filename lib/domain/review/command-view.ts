@@ -7,7 +7,7 @@ import type { Report, SecretEvent } from "../report";
 import type { State } from "../states";
 import type { Assessment, ModelCall, Thresholds, Verdict } from "../verdict";
 import { type FilePage, pageOfFiles, rankFiles } from "./files";
-import type { CommandRow } from "./live";
+import type { CommandRow, Person } from "./live";
 import { type ProcessRow, processChain, processTree } from "./processes";
 import {
   type ChangeCounts,
@@ -71,20 +71,32 @@ export interface HistoryRow {
   seq: string;
   at: string;
   kind: string;
+  /** Where the row is a person's answer, which one. */
+  answer: string | undefined;
   actor: string;
   reason: string | null;
 }
 
-export interface DecisionRow {
-  id: string;
+export interface CommentRow {
   name: string;
-  verdict: Verdict;
-  comment: string | null;
+  comment: string;
+  /** The answer that it came with. */
+  answer: string;
+  /** It is part of what the agent is given. */
+  isTold: boolean;
+}
+
+/** The answer that ended a hold, with everyone whose approval counted towards it. */
+export interface LastAnswer {
+  names: string[];
+  hold: "report" | "connection";
+  verdict: "commit" | "rollback";
+  reportHash: string;
 }
 
 /** What came of a reviewer's answer. A commit is `not_applied` when it met a conflict or a fault. */
 export type DecisionOutcome =
-  "committed" | "committing" | "rolled_back" | "allowed" | "awaiting_second_reviewer" | "not_applied";
+  "committed" | "committing" | "rolled_back" | "allowed" | "denied" | "awaiting_second_reviewer" | "not_applied";
 
 /** Everything that a command's page shows. Its size is bounded, however large the report. */
 export interface CommandView {
@@ -122,8 +134,10 @@ export interface CommandView {
   selfApprovalBarred: boolean;
   /** A rule could allow the live connection for good. */
   mayBecomeRule: boolean;
-  /** People's answers to the report on screen. */
-  decisions: DecisionRow[];
+  /** Who approved the report on screen, while it waits for a second reviewer. */
+  firstApproval: Person | null;
+  lastAnswer: LastAnswer | null;
+  comments: CommentRow[];
   assessment: AssessmentView | null;
   /** Null before there is one, and after retention has dropped it. */
   report: ReportView | null;

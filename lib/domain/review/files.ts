@@ -5,6 +5,7 @@ import { DEFAULT_POLICY } from "../policy";
 import type { Report } from "../report";
 import { sceneOf } from "../rules/scene";
 import type { Finding } from "../verdict";
+import { type FoldedMatches, pathMatcher } from "./folded";
 import { processLabels } from "./processes";
 
 const PAGE_ROWS = 50;
@@ -21,6 +22,8 @@ export interface FileRow extends AppraisedChange {
 export interface FilePage {
   rows: FileRow[];
   total: number;
+  /** With the first page of a search. */
+  folded?: FoldedMatches;
 }
 
 export const fileQuerySchema = z.object({
@@ -88,12 +91,12 @@ function groupOf(row: FileRow): FileQuery["group"] {
 /** A page is bounded in rows and in text, so the browser's work does not grow with the report. */
 export function pageOfFiles(ranked: FileRow[], query: Partial<FileQuery>): FilePage {
   const { group = "all", search = "", id, offset = 0 } = query;
-  const needle = search.toLowerCase();
+  const isMatch = pathMatcher(search);
   const matches = ranked.filter(
     (row) =>
       (group === "all" || groupOf(row) === group) &&
       (id === undefined || row.id === id) &&
-      (row.path.toLowerCase().includes(needle) || row.from?.toLowerCase().includes(needle)),
+      (isMatch(row.path) || isMatch(row.from)),
   );
   const rows: FileRow[] = [];
   let characters = 0;

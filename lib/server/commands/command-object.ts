@@ -13,12 +13,19 @@ interface Row extends CommandRecord {
   stderr?: Buffer | null;
   /** Null until there is a report. */
   released?: boolean | null;
+  /** What reviewers wrote when they let its connections through. */
+  allowComments?: string[] | null;
 }
 
 const OUTPUT_WITHHELD = "The job's output is withheld until it ends and is judged, because of what it has done so far.";
 
 function describeChangedReads(paths: string[]): string {
   return `Files that the command read have changed since it ran, so its results may be out of date: ${listOf(paths)}.`;
+}
+
+/** An approval that a full disk put off says nothing about a hold that then expired or was cancelled. */
+export function commentToAgent({ comment, cause }: { comment: string | null; cause: string | null }): string | null {
+  return cause === "expired" || cause === "cancelled" ? null : comment;
 }
 
 export function commandUrl(id: string): string {
@@ -50,7 +57,7 @@ function toCommandObject(caller: Caller, row: Row): CommandObject {
     score: row.score,
     reason: row.reason,
     cause: row.cause,
-    comment: row.comment,
+    comment: commentToAgent(row),
     reportHash: row.reportHash,
     exitCode: isOpen ? row.exitCode : null,
     stdout: stdout?.toString() ?? null,
@@ -64,6 +71,7 @@ function toCommandObject(caller: Caller, row: Row): CommandObject {
     changedReads: row.changedReads,
     notes: [
       ...row.notes,
+      ...(row.allowComments ?? []).map((comment) => `A reviewer allowed a connection, and said about it: ${comment}`),
       ...(!isOpen && isLiveJob && row.released === false ? [OUTPUT_WITHHELD] : []),
       ...(row.changedReads.length > 0 ? [describeChangedReads(row.changedReads)] : []),
     ],
@@ -74,7 +82,9 @@ function toCommandObject(caller: Caller, row: Row): CommandObject {
 
 export async function readCommand(caller: Caller, id: string): Promise<CommandObject> {
   const [row] = await query<Row>(sql`
-    SELECT ${RECORD_COLUMNS}, s.name AS session, r.stdout, r.stderr, r.released
+    SELECT ${RECORD_COLUMNS}, s.name AS session, r.stdout, r.stderr, r.released,
+      (SELECT array_agg(h.comment ORDER BY h.created_at) FROM connection_holds h
+        WHERE h.command_id = c.id AND h.answer <> 'denied' AND h.comment IS NOT NULL) AS "allowComments"
     FROM commands c JOIN sessions s ON s.id = c.session_id LEFT JOIN command_reports r ON r.command_id = c.id
     WHERE c.id = ${id}`);
   return toCommandObject(caller, visibleTo(caller, row));

@@ -62,10 +62,11 @@ export function insertHold(hold: NewHold, source: Sql): Sql {
 }
 
 /** For the transition that a person's decision makes. Only this write lets a held connection through. */
-export function settleConnection(reportHash: string, { verdict, scope }: Pick<Decision, "verdict" | "scope">): Sql {
+export function settleConnection(reportHash: string, decision: Omit<Decision, "reportHash">): Sql {
+  const { verdict, scope, comment = null } = decision;
   const answer: Answer = verdict === "commit" ? (scope ?? "once") : "denied";
   return sql`
-    UPDATE connection_holds h SET answer = ${answer}, answered_by = 'reviewer'
+    UPDATE connection_holds h SET answer = ${answer}, answered_by = 'reviewer', comment = ${comment}::text
     FROM moved WHERE h.command_id = moved.id AND h.report_hash = ${reportHash}`;
 }
 

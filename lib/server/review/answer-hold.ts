@@ -12,8 +12,8 @@ export async function answerHold(viewer: Caller, id: string, decision: Decision)
   const before = await findCommand(id);
   const result = await decideCommand(viewer, id, decision);
   if (result === "awaiting_second_reviewer") return result;
+  if (before?.hold === "connection") return decision.verdict === "commit" ? "allowed" : "denied";
   if (decision.verdict === "rollback") return "rolled_back";
-  if (before?.hold === "connection") return "allowed";
   const { state } = await waitForCommand(viewer, id, { seconds: COMMIT_WAIT_SECONDS });
   return state === "committed" || state === "committing" ? state : "not_applied";
 }

@@ -5,7 +5,7 @@ import type { Report } from "@/lib/domain/report";
 import { type CommandView, type HistoryRow, listed, viewEvidence } from "@/lib/domain/review/command-view";
 import { parseReport } from "@/lib/domain/stored-report";
 import type { Assessment, Thresholds } from "@/lib/domain/verdict";
-import type { Assessment as AssessmentRow, Prisma } from "@/lib/generated/prisma/client";
+import type { Assessment as AssessmentRow, AuditEvent, Prisma } from "@/lib/generated/prisma/client";
 import type { Caller } from "../auth/caller";
 import { toAssessment } from "../commands/assessment";
 import { db } from "../db";
@@ -13,6 +13,8 @@ import { storableText } from "../db/sql";
 import { amendmentOf } from "../network/always-allow";
 import { connectionAssessment } from "../network/holds";
 import { policyForReview } from "../policies/in-force";
+import { answerTitle, viewAnswers } from "./answers";
+import { firstApproval, needsTwoReviewers, personBehind } from "./approvals";
 import { ROW_FIELDS, toCommandRow } from "./command-rows";
 import { viewOutput } from "./output";
 import { commandRevision } from "./revision";
@@ -49,15 +51,25 @@ function fromHome({ cwd, home }: Report): string {
   return cwd.startsWith(`${home}/`) ? `~${cwd.slice(home.length)}` : cwd;
 }
 
-async function loadHistory(commandId: string): Promise<HistoryRow[]> {
-  const events = await db.auditEvent.findMany({ where: { commandId }, orderBy: { seq: "desc" }, take: HISTORY_ROWS });
-  return events.reverse().map(({ seq, at, kind, actorName, reason }) => ({
+/** The newest rows, and the answers among the older ones: a command's connections can fill any number. */
+async function loadEvents(commandId: string): Promise<AuditEvent[]> {
+  const newest = await db.auditEvent.findMany({ where: { commandId }, orderBy: { seq: "desc" }, take: HISTORY_ROWS });
+  const before = newest[HISTORY_ROWS - 1]?.seq;
+  const where = { commandId, seq: { lt: before }, kind: { endsWith: ".decision" } };
+  const older = before ? await db.auditEvent.findMany({ where, orderBy: { seq: "desc" }, take: HISTORY_ROWS }) : [];
+  return [...newest, ...older].reverse();
+}
+
+function toHistoryRow(event: AuditEvent): HistoryRow {
+  const { seq, at, kind, actorName, reason } = event;
+  return {
     seq: String(seq),
     at: at.toISOString(),
     kind,
+    answer: answerTitle(event),
     actor: actorName,
     reason: reason && excerpt(reason, 300),
-  }));
+  };
 }
 
 export async function loadCommandView(viewer: Caller, id: string): Promise<CommandView | null> {
@@ -65,10 +77,10 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
   const revision = await commandRevision(id);
   const row = await readStoredCommand(id);
   if (!row) return null;
-  const [assessment, inForce, history, earlier] = await Promise.all([
+  const [assessment, inForce, events, earlier] = await Promise.all([
     assessmentOf(row),
     policyForReview(row),
-    loadHistory(id),
+    loadEvents(id),
     db.command.findMany({
       where: { sessionId: row.sessionId, id: { lt: id } },
       orderBy: { id: "desc" },
@@ -77,14 +89,15 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
     }),
   ]);
   const { state, hold, command, task, background, reportHash, reason, notes, verdict, worker, report: stored } = row;
-  const { secondReviewerFrom, forbidSelfApproval, thresholds } = inForce.policy;
+  const { forbidSelfApproval, thresholds } = inForce.policy;
   const report = (stored && parseReport(stored.report)) ?? null;
   const streams = (["stdout", "stderr"] as const).flatMap((name) =>
     stored?.[name].length ? [viewOutput(name, stored[name], report?.[name].bytes ?? stored[name].length)] : [],
   );
 
   return {
-    ...{ id, revision, state, hold, command, task, background, reportHash, reason, notes, verdict, history },
+    ...{ id, revision, state, hold, command, task, background, reportHash, reason, notes, verdict },
+    history: events.map(toHistoryRow),
     ...viewEvidence(report, assessment),
     cwd: report ? fromHome(report) : row.cwd,
     reportKey: reportKeyOf(row),
@@ -100,13 +113,11 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
     observeOnly: row.assessment?.observeOnly ?? false,
     policyVersion: row.assessment?.policyVersion ?? inForce.version,
     thresholds: row.assessment ? await thresholdsAtVerdict(row.assessment) : thresholds,
-    needsTwoReviewers: secondReviewerFrom !== null && (row.score ?? 0) >= secondReviewerFrom,
-    selfApprovalBarred: forbidSelfApproval && row.ownerId !== null && row.ownerId === viewer.userId,
+    needsTwoReviewers: needsTwoReviewers(row, inForce.policy),
+    selfApprovalBarred: forbidSelfApproval && viewer.userId === (await personBehind(row)),
     mayBecomeRule: hold === "connection" && reportHash !== null && (await amendmentOf(id, reportHash)) !== null,
-    decisions: row.decisions
-      .filter((decision) => decision.reportHash === reportHash)
-      .sort((a, b) => a.createdAt.getTime() - b.createdAt.getTime())
-      .map(({ deciderId, deciderName, verdict, comment }) => ({ id: deciderId, name: deciderName, verdict, comment })),
+    firstApproval: state === "held" ? await firstApproval(row, inForce.policy) : null,
+    ...(await viewAnswers(row, events)),
     output: streams,
     outputReleased: ["committed", "undoing", "undone"].includes(state) || (stored?.released ?? false),
     earlier: earlier.map(toCommandRow),

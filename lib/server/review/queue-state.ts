@@ -3,6 +3,8 @@ import type { HeldRow, QueueState } from "@/lib/domain/review/live";
 import { findingSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
 import { query, sql } from "../db/sql";
+import { policyForReview } from "../policies/in-force";
+import { firstApproval } from "./approvals";
 import { ROW_FIELDS, toCommandRow } from "./command-rows";
 
 const HELD_ROWS = 100;
@@ -20,13 +22,16 @@ async function loadHeld(ids: string[]): Promise<HeldRow[]> {
       heldAt: true,
       deadlineAt: true,
       assessment: { select: { findings: true, mustHold: true } },
-      decisions: { where: { hold: "report" }, select: { deciderId: true, deciderName: true } },
+      ...{ ownerId: true, tokenId: true, policyFolders: true },
+      decisions: { select: { reportHash: true } },
     },
   });
-  return rows
+  const held = rows
     .filter(({ state }) => state === "held")
     .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
-    .map((row) => {
+    .map(async (row) => {
+      const isAnswered = row.decisions.some(({ reportHash }) => reportHash === row.reportHash);
+      const first = isAnswered ? await firstApproval(row, (await policyForReview(row)).policy) : null;
       const findings = findingSchema.array().parse(row.assessment?.findings ?? []);
       const why = findings.sort((a, b) => b.score - a.score)[0]?.summary ?? row.assessment?.mustHold ?? row.reason;
       return {
@@ -36,9 +41,10 @@ async function loadHeld(ids: string[]): Promise<HeldRow[]> {
         why: why && excerpt(why, 240),
         heldAt: (row.heldAt ?? row.createdAt).toISOString(),
         deadlineAt: row.deadlineAt?.toISOString() ?? null,
-        approvers: row.decisions.map(({ deciderId, deciderName }) => ({ id: deciderId, name: deciderName })),
+        approvers: first ? [first] : [],
       };
     });
+  return Promise.all(held);
 }
 
 async function loadObserveOnly(): Promise<string[]> {

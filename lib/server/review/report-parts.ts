@@ -1,4 +1,5 @@
 import { type FilePage, type FileQuery, pageOfFiles, rankFiles } from "@/lib/domain/review/files";
+import { searchFolds } from "@/lib/domain/review/folded";
 import { parseReport } from "@/lib/domain/stored-report";
 import { noSuchCommand } from "../commands/record";
 import { Problem } from "../problem";
@@ -18,7 +19,8 @@ export async function loadFilePage(id: string, reportKey: string, query: FileQue
     throw new Problem("stale-report", "The command has a newer report. Load its page again.");
   }
   const assessment = await assessmentOf(row);
-  return pageOfFiles(rankFiles(report, assessment?.findings ?? []), query);
+  const page = pageOfFiles(rankFiles(report, assessment?.findings ?? []), query);
+  return query.search && query.offset === 0 ? { ...page, folded: searchFolds(report, query.search) } : page;
 }
 
 /** The bytes as they were stored. The report's SHA-256 is the hash that a verdict names. */
