@@ -1,6 +1,20 @@
-import { type Declaration, value } from "./declaration";
+import { type Declaration, flag, value } from "./declaration";
 
 export const REVIEW = {
+  review: {
+    summary: "Decide held commands in this terminal",
+    operands: "[ID]",
+    about:
+      "It asks for your passphrase, shows each hold with its findings and diffs, and waits for more. The first time, it signs you in.",
+    options: {
+      "sign-in": flag("Sign in anew, with a token from the dashboard"),
+      "no-prompts": flag("Sign in, but have no hold put to you in an agent's prompt"),
+      "sign-out": flag("Remove the sign-in from this machine"),
+      url: value("URL", "The server, on a machine whose agents use none or another"),
+      "watch-prompt": value("NAME", "For the hook: wait for a no in the agent's prompt"),
+    },
+    examples: ["caper review", "caper review --sign-in"],
+  },
   login: {
     summary: "Use a team's server, or get a sign-in link for this machine's",
     operands: "[URL]",

@@ -2,28 +2,10 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { VisibleText } from "@/components/ui/visible-text";
 import { excerpt } from "@/lib/domain/common/excerpt";
-import { describeAct } from "@/lib/domain/network/acts";
-import { type Connection, formatDestination } from "@/lib/domain/network/connection";
+import { formatDestination } from "@/lib/domain/network/connection";
 import type { ReportView } from "@/lib/domain/review/command-view";
+import { factsOf } from "@/lib/domain/review/reach";
 import { EvidenceLink } from "./evidence/evidence-link";
-
-const MAX_LISTED = 10;
-
-function listed(label: string, items: string[] | undefined): string[] {
-  if (!items) return [];
-  const more = items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : "";
-  return [`${label} ${items.slice(0, MAX_LISTED).join(", ")}${more}`];
-}
-
-/** What the gate knows of a request, beyond where it goes. */
-export function factsOf({ refs, destructive, carries, opaque }: Connection): string[] {
-  return [
-    ...listed("Pushes", refs),
-    ...listed("Would", destructive?.map(describeAct)),
-    ...listed("Carries", carries),
-    ...(opaque ? [`Caper cannot see what is sent. ${opaque}`] : []),
-  ];
-}
 
 export function LiveConnection({ connection }: { connection: NonNullable<ReportView["pending"]> }): ReactNode {
   const { via, port, access, method, url, reason, chain, destructive } = connection;

@@ -8,8 +8,8 @@ import { excerpt } from "@/lib/domain/common/excerpt";
 import { type Connection, formatDestination } from "@/lib/domain/network/connection";
 import type { SecretEvent } from "@/lib/domain/report";
 import type { Listed, ReportView } from "@/lib/domain/review/command-view";
+import { factsOf } from "@/lib/domain/review/reach";
 import type { EvidenceLink as Link } from "@/lib/domain/review/summary";
-import { factsOf } from "../live-connection";
 import { EvidenceItem, EvidenceLink } from "./evidence-link";
 
 interface EventLook {

@@ -1,4 +1,4 @@
-import { isTestReset } from "../network/acts";
+import { describeAct, isTestReset } from "../network/acts";
 import type { Connection } from "../network/connection";
 
 /** How far an approval of a live connection reaches, in a few words each. */
@@ -29,4 +29,22 @@ export function reachOf({ via, port, access, destructive = [], carries }: Connec
   };
   const onlyOnce = new Set(acts.filter(({ database }) => database === undefined).map(({ kind }) => passing[kind]));
   return { once: [...parts, ...onlyOnce].join(" + "), later: parts.join(" + ") };
+}
+
+const MAX_LISTED = 10;
+
+function listed(label: string, items: string[] | undefined): string[] {
+  if (!items) return [];
+  const more = items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : "";
+  return [`${label} ${items.slice(0, MAX_LISTED).join(", ")}${more}`];
+}
+
+/** What the gate knows of a request, beyond where it goes. */
+export function factsOf({ refs, destructive, carries, opaque }: Connection): string[] {
+  return [
+    ...listed("Pushes", refs),
+    ...listed("Would", destructive?.map(describeAct)),
+    ...listed("Carries", carries),
+    ...(opaque ? [`Caper cannot see what is sent. ${opaque}`] : []),
+  ];
 }
