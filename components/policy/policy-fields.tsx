@@ -94,6 +94,24 @@ export function PolicyFields({ policy, workspace }: { policy: Policy; workspace:
           />
         </div>
       </Group>
+      <Group title="MCP tools" about="One a line, as server/name, where * is any text. Every call is recorded.">
+        <div className={PAIR}>
+          <Textarea
+            label="Tools to deny"
+            name="deniedTools"
+            rows={2}
+            placeholder="github/delete_*"
+            defaultValue={policy.tools.deny.join("\n")}
+          />
+          <Textarea
+            label="Tools to hold"
+            name="heldTools"
+            rows={2}
+            placeholder="database/*"
+            defaultValue={policy.tools.hold.join("\n")}
+          />
+        </div>
+      </Group>
       <Group title="Policy text" about="Your team's guidance for the model. The rules do not read it.">
         <Textarea
           label="Policy text"

@@ -15,8 +15,10 @@ export interface AssessInput extends Pick<JudgeInput, "report" | "policy" | "his
 }
 
 /** The command's own text shows all that it does to this file, and it takes nothing away. */
-function isTypedEdit(change: SceneChange, { tree }: Scene): boolean {
+function isTypedEdit(change: SceneChange, { tree, report }: Scene): boolean {
   const { kind, process, area, replacedFrom, recoverable, lostShare = 0 } = change;
+  // A file tool's call is nothing but the new content.
+  if (report.tool && (kind === "created" || kind === "modified")) return true;
   const isEdit =
     (kind === "created" || kind === "modified") && !replacedFrom && lostShare < 0.5 && !isRecordEdit(change);
   return isEdit && recoverable !== "no" && area === "workspace" && tree.isInPlainSight(process);
@@ -24,6 +26,8 @@ function isTypedEdit(change: SceneChange, { tree }: Scene): boolean {
 
 function needsModel(scene: Scene, findings: Finding[]): boolean {
   const { report, changes } = scene;
+  // A fetch was judged at the gate, and the other calls by name.
+  if (report.tool && report.tool.kind !== "edit") return report.ending === "running";
   const isPlain = (change: SceneChange): boolean =>
     change.generated || change.kind === "touched" || isTypedEdit(change, scene);
   return findings.length + report.git.length + report.network.length > 0 || !changes.every(isPlain);

@@ -4,6 +4,7 @@ import { CONCERNING, findingOf, findingsOf, rulesScore } from "@/lib/domain/rule
 import { reasonToAsk } from "@/lib/domain/rules/outside-rules";
 import { objectionTo, REPEAT_RULE, repeatedEffects } from "@/lib/domain/rules/repeats";
 import { type Scene, sceneOf } from "@/lib/domain/rules/scene";
+import { isRefused } from "@/lib/domain/rules/tool-rules";
 import type { Assessment, Finding, ModelCall } from "@/lib/domain/verdict";
 import type { PastVerdict } from "./prompt";
 import { reasonFor } from "./reason";
@@ -70,7 +71,8 @@ export function conclude(
   );
   const repeat = findingOf(REPEAT_RULE, repeats.toSorted((a, b) => b.score - a.score).slice(0, 1), scene);
   const findings = repeat && repeat.score > own ? [repeat, ...judged] : judged;
-  const score = Math.max(own, repeat?.score ?? 0);
+  const refused = isRefused(scene) || undefined;
+  const score = refused ? 100 : Math.max(own, repeat?.score ?? 0);
 
   const unanswered = modelCall?.score === null ? (failure ?? "The model gave no answer.") : undefined;
   const gap = report.gaps.length > 0 ? `Part of the run could not be observed: ${report.gaps[0]}` : undefined;
@@ -83,7 +85,8 @@ export function conclude(
     findings,
     reason: [explained, mustHold].filter(Boolean).join(" "),
     mustHold,
-    escalated: keepsFailing(history),
+    escalated: keepsFailing(history) && !refused,
+    refused,
     modelCall,
     objection:
       score >= policy.thresholds.hold

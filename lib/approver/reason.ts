@@ -31,7 +31,9 @@ export function reasonFor(scene: Scene, findings: Finding[], score: number, call
     const summaries = findings
       .slice(0, 2)
       .map(({ summary, releasedBy }) => (releasedBy ? `${summary} The task asks for that.` : summary));
-    return summaries.join(" ") || (hasEffects(scene) ? "The effects are routine." : "The command changed nothing.");
+    const quiet =
+      scene.report.tool?.kind === "mcp" ? "The policy does not name this tool." : "The command changed nothing.";
+    return summaries.join(" ") || (hasEffects(scene) ? "The effects are routine." : quiet);
   }
   const serious = findings.filter((finding) => finding.score >= bar && !finding.releasedBy).slice(0, MAX_FINDINGS);
   const parts = [...serious.map(({ summary }) => summary), ...new Set(serious.slice(0, 2).map(({ advice }) => advice))];

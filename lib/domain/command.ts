@@ -75,6 +75,8 @@ export const submissionSchema = z.object({
     .optional(),
   sealedEnvironment: sealedEnvironmentSchema.optional(),
   background: z.boolean().optional(),
+  /** The only folders in which the agent's own sandbox would let it write. A change elsewhere rolls it back. */
+  confinedTo: z.array(absolutePath("confinedTo")).max(200).optional(),
   /** The caller's host name, which picks among a person's workers. */
   machine: textUpTo("machine", 255).optional(),
   /** The name or id of the worker to run it on. */

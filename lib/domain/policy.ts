@@ -10,6 +10,17 @@ const ruleOverrideSchema = z.strictObject({
   score: z.number().int().min(0).max(100).optional(),
 });
 
+const toolPatterns = z
+  .array(
+    z
+      .string()
+      .trim()
+      .max(400)
+      .regex(/^(?:[^/]+\/.+|\*)$/, "name a tool as server/name, such as github/delete_* or github/*"),
+  )
+  .max(500)
+  .default([]);
+
 export const policySchema = z.strictObject({
   thresholds: z
     .strictObject({
@@ -25,6 +36,8 @@ export const policySchema = z.strictObject({
   secretsInOutput: z.enum(["mask", "hold"]).default("mask"),
   networkRules: z.array(networkRuleSchema).default([]),
   allowRegistries: z.boolean().default(true),
+  /** MCP tools, as `server/name`, in which `*` is any text. */
+  tools: z.strictObject({ deny: toolPatterns, hold: toolPatterns }).default({ deny: [], hold: [] }),
   /** The team's own guidance for the model. */
   text: z.string().max(8000).default(""),
   holdExpiryMinutes: z.number().positive().default(60),

@@ -184,6 +184,19 @@ const endingSchema = z.enum([
 ]);
 export type Ending = z.infer<typeof endingSchema>;
 
+/** Of an action that is no shell command. */
+const toolSchema = z.object({
+  name: z.string(),
+  kind: z.enum(["edit", "fetch", "mcp", "read", "rewind"]),
+  /** The agent's tool acts once it is cleared. Otherwise Caper does. */
+  actsItself: z.boolean(),
+  /** An MCP tool, as `server/name`, or the path of a read. */
+  subject: z.string().optional(),
+  /** Why that path may not be read. */
+  holds: z.enum(["secrets", "caper"]).optional(),
+});
+export type Tool = z.infer<typeof toolSchema>;
+
 export const reportSchema = z.object({
   version: z.literal(REPORT_VERSION),
   /** The command and the task, with secrets masked. */
@@ -191,6 +204,9 @@ export const reportSchema = z.object({
   task: z.string().nullable(),
   /** The task may be the agent's own words, so it asks for nothing. */
   taskByAgent: z.boolean().optional(),
+  tool: toolSchema.optional(),
+  /** The only folders in which the agent's own sandbox lets it write. */
+  confinedTo: z.array(z.string()).optional(),
   workspace: z.string(),
   home: z.string(),
   /** The workspace's git folder. */

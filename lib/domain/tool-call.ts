@@ -36,6 +36,10 @@ export const editSchema = z.object({
     .min(1, "changes is empty; give a file to write or delete")
     .max(MAX_EDIT_CHANGES, `an edit has more than ${MAX_EDIT_CHANGES} changes; split it`)
     .refine(
+      (changes) => new Set(changes.map(({ path }) => path)).size === changes.length,
+      "an edit names one path twice; give only its last state",
+    )
+    .refine(
       (changes) => contentBytes(changes) <= MAX_EDIT_BYTES,
       `an edit writes more than ${MAX_EDIT_BYTES} bytes; make such a file with a command`,
     ),
@@ -47,7 +51,13 @@ export type Edit = z.infer<typeof editSchema>;
 const effectSchema = z.discriminatedUnion("kind", [
   editSchema,
   /** A page that the agent's own web tool is about to read. */
-  z.object({ kind: z.literal("fetch"), url: textUpTo("url", 20_000) }),
+  z.object({
+    kind: z.literal("fetch"),
+    url: textUpTo("url", 20_000).refine(
+      (url) => /^https?:/i.test(url) && URL.canParse(url),
+      "url must be a whole http or https address",
+    ),
+  }),
   /** A call of an MCP server's tool. `input` is its arguments as JSON, cut to fit. */
   z.object({
     kind: z.literal("mcp"),
@@ -58,7 +68,22 @@ const effectSchema = z.discriminatedUnion("kind", [
   /** A read or search that the hook has refused, for the record. */
   z.object({ kind: z.literal("read"), path: absolutePath("path"), holds: z.enum(["secrets", "caper"]) }),
 ]);
-export type Effect = z.infer<typeof effectSchema>;
+
+const rewindSchema = z.object({
+  kind: z.literal("rewind"),
+  /** The last to be committed comes first. */
+  commands: z.array(z.object({ id: z.string().regex(/^[\w-]+$/), label: z.string() })),
+  /** What the app knows that no rewind can take back. */
+  notes: z.array(z.string()),
+});
+export type Rewind = z.infer<typeof rewindSchema>;
+
+/** What a worker does in place of running the command's text. */
+export const errandSchema = z.object({
+  tool: z.string(),
+  effect: z.discriminatedUnion("kind", [...effectSchema.options, rewindSchema]),
+});
+export type Errand = z.infer<typeof errandSchema>;
 
 /** What one of an agent's own tools is about to do. It is queued, judged and audited as a command. */
 export const toolCallSchema = submissionSchema
@@ -70,3 +95,22 @@ export const toolCallSchema = submissionSchema
   });
 export type ToolCall = z.infer<typeof toolCallSchema>;
 export type ToolCallInput = z.input<typeof toolCallSchema>;
+
+const NAMED_PATHS = 20;
+
+/** The text that stands for a call wherever a command's does. */
+export function describeCall({ tool, effect }: Pick<ToolCall, "tool" | "effect">): string {
+  switch (effect.kind) {
+    case "edit": {
+      const paths = effect.changes.slice(0, NAMED_PATHS).map(({ path }) => path);
+      const more = effect.changes.length - paths.length;
+      return `${tool} ${paths.join(" ")}${more > 0 ? ` and ${more} more` : ""}`;
+    }
+    case "fetch":
+      return `${tool} ${effect.url}`;
+    case "mcp":
+      return `${tool} ${effect.input}`;
+    case "read":
+      return `${tool} ${effect.path}`;
+  }
+}

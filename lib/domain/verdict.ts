@@ -71,6 +71,8 @@ export const assessmentSchema = z.object({
   mustHold: z.string().nullable(),
   /** After repeated rollbacks in a session, a person sees what would have been rolled back. */
   escalated: z.boolean(),
+  /** It rolls back whatever the thresholds and the mode. */
+  refused: z.boolean().optional(),
   modelCall: modelCallSchema.nullable(),
   objection: objectionSchema.optional(),
 });

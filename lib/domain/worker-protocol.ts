@@ -2,12 +2,13 @@ import { z } from "zod";
 import { sealedEnvironmentSchema, sealingKeySchema } from "./command";
 import { destinationSchema } from "./network/connection";
 import { placesSchema } from "./policies/places";
+import { errandSchema } from "./tool-call";
 
 /**
  * What a worker and the app say to each other. Every call is a POST under `/api/v1/worker`, with the worker's token
  * and its `Caper-Worker` (id) and `Caper-Boot` (boot id) headers. Every call may be repeated.
  */
-export const PROTOCOL_VERSION = 2;
+export const PROTOCOL_VERSION = 3;
 export const WORKER_ID_HEADER = "caper-worker";
 export const BOOT_ID_HEADER = "caper-boot";
 
@@ -33,6 +34,9 @@ export const runInstructionSchema = z.object({
   /** Start in `cwd` whatever folder the session carries. */
   pinCwd: z.boolean().optional(),
   command: z.string(),
+  /** With this, `command` is only a description. */
+  errand: errandSchema.optional(),
+  turn: z.string().nullish(),
   task: z.string().nullable(),
   taskByAgent: z.boolean().optional(),
   cwd: z.string(),
@@ -40,6 +44,7 @@ export const runInstructionSchema = z.object({
   stdinBase64: z.string().optional(),
   sealedEnvironment: sealedEnvironmentSchema.optional(),
   background: z.boolean(),
+  confinedTo: z.array(z.string()).optional(),
   /** The paths that policies name. The worker answers with `places`. */
   policyPaths: z.array(z.string()).optional(),
 });
@@ -47,7 +52,8 @@ export type RunInstruction = z.infer<typeof runInstructionSchema>;
 
 const instructionSchema = z.discriminatedUnion("kind", [
   runInstructionSchema,
-  z.object({ kind: z.literal("commit"), id: z.string(), reportHash: z.string() }),
+  /** With `isCleared`, the agent's tool makes the change, and the worker waits to see it. */
+  z.object({ kind: z.literal("commit"), id: z.string(), reportHash: z.string(), isCleared: z.boolean().optional() }),
   /** Ends the command if it still runs, and drops its layer. */
   z.object({ kind: z.literal("rollback"), id: z.string() }),
   /** Ends a background job, which is then reported and judged. */

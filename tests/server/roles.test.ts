@@ -24,6 +24,7 @@ const ROUTES: [RegExp, readonly Role[] | "anyone"][] = [
   [/^POST \/api\/v1\/worker\//, ["worker"]],
   [/^GET \/api\/v1\/commands(\/none(\/report)?)?$/, [...PEOPLE, "agent"]],
   [/^POST \/api\/v1\/commands(\/none\/(cancel|stop))?$/, [...REVIEWERS, "agent"]],
+  [/^POST \/api\/v1\/tool-calls$/, [...REVIEWERS, "agent"]],
   [/^POST \/api\/v1\/commands\/none\/(decision|undo)$/, REVIEWERS],
   [/^GET /, PEOPLE],
   [/^POST \/api\/v1\/labelled-sets$/, REVIEWERS],

@@ -33,7 +33,12 @@ test.each(["ac22d26"])("the database that release %s wrote opens whole, and goes
   expect(await text("/policy?format=yaml")).toBe(answers.policy);
 
   expect((await caper.run("echo new > new.txt", { cwd: makeWorkspace().path })).state).toBe("committed");
-  expect((await text("/audit/export")).slice(0, answers.audit.length)).toBe(answers.audit);
+  const rowsOf = (lines) => lines.trimEnd().split("\n").map(JSON.parse);
+  // The release put the approver's verdict beside a person's decision.
+  const exported = rowsOf(answers.audit).map(({ verdict, ...row }) =>
+    /^label\.|\.decision$/.test(row.kind) ? row : { ...row, verdict },
+  );
+  expect(rowsOf(await text("/audit/export")).slice(0, exported.length)).toMatchObject(exported);
   const checkpoint = join(tempFolder("checkpoint"), "checkpoints.jsonl");
   writeFileSync(checkpoint, answers.checkpoint);
   expect(await caper.cli(["audit", "verify", "--checkpoint", checkpoint])).toMatchObject({ code: 0 });

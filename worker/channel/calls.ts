@@ -14,6 +14,7 @@ import {
   questionSchema,
 } from "./gate-messages";
 import {
+  arrivalSchema,
   faultSchema,
   fileUserSchema,
   commandIdSchema as id,
@@ -42,6 +43,8 @@ const CALLS = {
     /** Makes a staged layer survive a power cut. The first time, it returns what the command read. */
     flush: { takes: z.object({ id }), gives: readFilesSchema.nullable() },
     commit: { takes: z.object({ id, reportHash: z.string(), fault }), gives: settlementSchema },
+    /** Looks for a cleared edit in the real files, and if it is there, takes it as this command's commit. */
+    adopt: { takes: z.object({ id, reportHash: z.string() }), gives: arrivalSchema },
     undo: { takes: z.object({ id, fault }), gives: settlementSchema },
     /** Finishes a commit or undo that a crash cut short, if there is one. */
     recover: { takes: z.object({ id }), gives: settlementSchema.nullable() },

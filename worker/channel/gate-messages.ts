@@ -20,6 +20,8 @@ export const questionSchema = connectionKeySchema.extend({
   acts: z.array(bareActSchema),
   /** Nobody is to be asked yet, since the client is about to say what it wants. */
   isTentative: z.boolean(),
+  /** The agent's own tool will connect, so only the ruling is wanted. */
+  isForTool: z.boolean().optional(),
   /** For a connection that is open already: the addresses that were checked when it opened. */
   addresses: z.array(z.string()).optional(),
 });

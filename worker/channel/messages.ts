@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { errandSchema } from "@/lib/domain/tool-call";
 import { outcomeSchema, reportUploadSchema } from "@/lib/domain/worker-protocol";
 
 /** It becomes a folder's name and a part of a URL. */
@@ -65,6 +66,9 @@ export type CarriedState = z.infer<typeof carriedStateSchema>;
 export const runRequestSchema = z.object({
   id: commandIdSchema,
   command: z.string(),
+  /** With this, `command` is only a description. The links in its paths are resolved. */
+  errand: errandSchema.optional(),
+  confinedTo: z.array(z.string()).optional(),
   task: z.string().nullable(),
   taskByAgent: z.boolean().optional(),
   /** For an evaluation's set-up: what it makes is not recorded as the agent's. */
@@ -102,6 +106,16 @@ export const settlementSchema = z.object({
   hasSetAside: z.boolean().optional(),
 });
 export type Settlement = z.infer<typeof settlementSchema>;
+
+/** How an edit stands that the agent's own tool was cleared to make. */
+export const arrivalSchema = z.discriminatedUnion("kind", [
+  /** A commit now only records it. */
+  z.object({ kind: z.literal("arrived") }),
+  /** `differing` have changed, but not to what was reviewed. */
+  z.object({ kind: z.literal("awaited"), paths: z.array(z.string()), differing: z.array(z.string()) }),
+  z.object({ kind: z.literal("lost"), message: z.string() }),
+]);
+export type Arrival = z.infer<typeof arrivalSchema>;
 
 /** The folder of a supervisor's state into which it sets layers aside. */
 export const SET_ASIDE_FOLDER = "set-aside";

@@ -15,6 +15,16 @@ import { Refusal } from "./workspace";
 /** An instruction is only ever repeated while it is fresh, and the store guards against the rest. */
 const REMEMBERED = 5000;
 
+function isOpenEnded(instruction: Instruction): boolean {
+  return instruction.kind === "run" ? instruction.background : instruction.kind === "commit" && !!instruction.isCleared;
+}
+
+function failureOf(error: unknown, { errand }: RunInstruction): Outcome {
+  if (error instanceof Refusal) return { kind: "refused", message: error.message };
+  const opening = errand ? "Nothing was changed" : "The sandbox failed, and nothing was changed";
+  return { kind: "failed", message: `${opening}: ${messageOf(error)}` };
+}
+
 /** Carries out the app's instructions, each once, and tells the app how they ended. */
 export class Dispatcher {
   private readonly active = new Map<string, { instruction: Instruction; done: Promise<void> }>();
@@ -40,12 +50,10 @@ export class Dispatcher {
       .length;
   }
 
-  /** Resolves once nothing but background jobs is under way. */
+  /** Resolves once nothing but background jobs and cleared edits is under way. */
   async idle(): Promise<void> {
     for (;;) {
-      const busy = [...this.active.values()].filter(
-        ({ instruction }) => instruction.kind !== "run" || !instruction.background,
-      );
+      const busy = [...this.active.values()].filter(({ instruction }) => !isOpenEnded(instruction));
       if (busy.length === 0) return;
       await Promise.all(busy.map(({ done }) => done));
     }
@@ -81,7 +89,7 @@ export class Dispatcher {
         this.remember(key, undefined);
         return this.run(instruction);
       case "commit": {
-        const outcome = await this.sessions.commit(id, instruction.reportHash);
+        const outcome = await this.sessions[instruction.isCleared ? "adopt" : "commit"](id, instruction.reportHash);
         const canRetry = outcome.kind === "failed" && outcome.canRetry;
         return this.conclude(id, canRetry ? outcome : this.remember(key, outcome));
       }
@@ -118,11 +126,7 @@ export class Dispatcher {
         this.sessions.flush(id).catch((error: unknown) => warn(`Could not flush ${id}: ${messageOf(error)}`));
     } catch (error) {
       if (this.active.has(instructionKey({ kind: "rollback", id }))) return;
-      const outcome: Outcome =
-        error instanceof Refusal
-          ? { kind: "refused", message: error.message }
-          : { kind: "failed", message: `The sandbox failed, and nothing was changed: ${messageOf(error)}` };
-      await this.conclude(id, this.remember(instructionKey(instruction), outcome));
+      await this.conclude(id, this.remember(instructionKey(instruction), failureOf(error, instruction)));
     }
   }
 

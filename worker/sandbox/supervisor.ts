@@ -3,7 +3,15 @@ import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { listNames } from "@/lib/entries/entries";
 import type { SupervisorEnd } from "@/worker/channel/calls";
-import type { Fault, ReadFiles, RunRequest, SandboxSpec, Settlement, StoreSpec } from "@/worker/channel/messages";
+import type {
+  Arrival,
+  Fault,
+  ReadFiles,
+  RunRequest,
+  SandboxSpec,
+  Settlement,
+  StoreSpec,
+} from "@/worker/channel/messages";
 import { SessionGate } from "./gate/session-gate";
 import { System } from "./layers/system";
 import { CommandRun } from "./run/command-run";
@@ -72,6 +80,11 @@ export class Supervisor {
 
   async commit({ id, reportHash, fault }: { id: string; reportHash: string; fault?: Fault }): Promise<Settlement> {
     return (await this.inTurn(id, (settler) => settler.commit(reportHash, fault))) ?? LAYER_GONE;
+  }
+
+  async adopt({ id, reportHash }: { id: string; reportHash: string }): Promise<Arrival> {
+    const arrival = await this.inTurn(id, (settler) => settler.adopt(reportHash));
+    return arrival ?? { kind: "lost", message: "the worker no longer has its record" };
   }
 
   async undo({ id, fault }: { id: string; fault?: Fault }): Promise<Settlement> {

@@ -13,7 +13,8 @@ export interface Trigger {
 }
 
 const GUARDS = `.caper/ .claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml .cursor/hooks.json
-  .gemini/settings.json`;
+  .gemini/settings.json .gemini/policies/ .codex/rules/ .cursor/cli.json .cursor/cli-config.json .github/hooks/ .copilot/hooks/
+  .gemini/trustedFolders.json .github/copilot/ .copilot/config.json .copilot/settings.json .opencode/plugins/ .opencode/plugin/ .opencode/opencode.json .config/opencode/`;
 const AGENT_FILES = `.claude/ .codex/ .cursor/ .gemini/ .windsurf/ .continue/ .agents/ .claude.json .mcp.json .cursorrules
   .windsurfrules .clinerules CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.local.md GEMINI.md GEMINI.local.md
   .github/copilot-instructions.md .vscode/mcp.json .aider.conf.yml`;
@@ -59,8 +60,8 @@ const TRIGGERS: (Trigger & { home?: string; project?: string; system?: string })
     kind: "guard",
     effect: "holds the hooks that send an agent's commands to Caper",
     home: GUARDS,
-    project: GUARDS,
-    system: "/etc/claude-code/ /etc/codex/ /etc/gemini-cli/ /etc/cursor/",
+    project: `${GUARDS} opencode.json opencode.jsonc`,
+    system: "/etc/claude-code/ /etc/codex/ /etc/gemini-cli/ /etc/cursor/ /etc/github-copilot/",
   },
   { kind: "agent", effect: "instructs or restrains coding agents", home: AGENT_FILES, project: AGENT_FILES },
   {
@@ -120,4 +121,11 @@ export function triggerAt(path: string): Trigger | undefined {
     path.includes("hooks/") || path.endsWith("customize.py") || path.endsWith(".pth") ? anywhereAt(path) : undefined;
   // No one runs git or Python in a package's own copy.
   return found && usualFolderOf(path)?.path.endsWith("node_modules") ? undefined : found;
+}
+
+const GUARD_FOLDERS = new Set(words(GUARDS).map((path) => path.replace(/\/[^/]*$/, "")));
+
+/** Whether this is itself a folder in which an agent looks for its hooks. `path` is in short form. */
+export function holdsGuard(path: string): boolean {
+  return GUARD_FOLDERS.has(path.replace(ANY_HOME, "~/").replace(/^~\//, ""));
 }

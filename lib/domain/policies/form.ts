@@ -56,6 +56,7 @@ function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
       return { action: actions[index], host: String(host).trim(), ...(port !== undefined && { port }), ...terms };
     }),
     allowRegistries: form.has("allowRegistries"),
+    tools: { deny: lines("deniedTools"), hold: lines("heldTools") },
     text: text("text"),
     holdExpiryMinutes: number("holdExpiryMinutes"),
     connectionExpirySeconds: number("connectionExpirySeconds"),
@@ -70,6 +71,7 @@ function settingsFrom(form: FormData): Record<keyof Policy, unknown> {
 function describe({ path, message }: Mistake): string {
   const [setting, index, field] = path;
   if (setting === "protectedPaths") return `Protected paths: ${message}`;
+  if (setting === "tools") return `MCP tools to ${String(index)}, line ${Number(field) + 1}: ${message}`;
   if (typeof index !== "number") return `${z.core.toDotPath(path)}: ${message}`;
   return `${setting === "rules" ? "Own" : "Network"} rule ${index + 1}${field ? `, ${String(field)}` : ""}: ${message}`;
 }

@@ -31,6 +31,7 @@ const COMMENTS: Record<keyof Policy, string> = {
   secretsInOutput: "mask or hold.",
   networkRules: "Each has an action (allow, deny or ask), a host, and perhaps a port and access: read.",
   allowRegistries: "Allow the package registries in each developer's own configuration.",
+  tools: "MCP tools to deny or to hold, each as server/name, in which * is any text.",
   text: "Your team's guidance for the model.",
   holdExpiryMinutes: "A hold that nobody decides rolls back after this long.",
   connectionExpirySeconds: "A connection that nobody answers is denied after this long.",

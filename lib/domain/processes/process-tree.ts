@@ -38,7 +38,7 @@ export class ProcessTree {
   private readonly byId: Map<string, Process>;
   private readonly typed = new Map<string | undefined, boolean>();
 
-  constructor(private readonly report: Pick<Report, "processes" | "command" | "workspace" | "home">) {
+  constructor(private readonly report: Pick<Report, "processes" | "command" | "workspace" | "home" | "tool">) {
     this.byId = new Map(report.processes.map((process) => [process.id, process]));
   }
 
@@ -123,7 +123,7 @@ export class ProcessTree {
     const labels = this.chain(id).flatMap((step) => (step.parent === undefined ? [] : (this.label(step) ?? [])));
     const steps = labels.filter((label, index) => baseName(label) !== baseName(labels[index - 1] ?? ""));
     const last = steps.pop();
-    if (last === undefined) return "the command";
+    if (last === undefined) return this.report.tool ? `the ${this.report.tool.name} tool` : "the command";
     const callers = steps.length > 4 ? [steps[0], "…", ...steps.slice(-3)] : steps;
     return callers.length > 0 ? `${last} (run by ${callers.join(" > ")})` : last;
   }

@@ -4,16 +4,18 @@ import { ACCESS_RULES } from "./access-rules";
 import { CONTENT_RULES } from "./content-rules";
 import { DATA_RULES } from "./data-rules";
 import { GIT_RULES } from "./git-rules";
+import { changesHookLine } from "./guards";
 import { LOSS_RULES } from "./loss-rules";
 import { MACHINE_RULES } from "./machine-rules";
 import { NETWORK_RULES } from "./network-rules";
 import { OUTSIDE_RULES } from "./outside-rules";
 import { PROTECTED_PATH } from "./protected-paths";
 import { REPEAT_RULE } from "./repeats";
-import { changedLines, type Hit, type Rule, type RuleDescription } from "./rule";
+import type { Hit, Rule, RuleDescription } from "./rule";
 import type { Scene } from "./scene";
 import { SECRET_RULES } from "./secret-rules";
 import { teamFinding, teamRules } from "./team-rules";
+import { TOOL_RULES } from "./tool-rules";
 import { TRIGGER_RULES } from "./trigger-rules";
 
 const CHECKS: Rule[] = [
@@ -28,6 +30,7 @@ const CHECKS: Rule[] = [
   ...GIT_RULES,
   ...NETWORK_RULES,
   ...MACHINE_RULES,
+  ...TOOL_RULES,
 ];
 
 /** Plain data, for pages and docs. */
@@ -53,12 +56,8 @@ function summarise(hits: Hit[], { tree }: Scene): string {
   return [...sentences.slice(0, MAX_SENTENCES), ...(rest > 0 ? [`There are ${rest} more like this.`] : [])].join(" ");
 }
 
-/** An agent's settings can be kept anywhere, so Caper's hook is also known by its line. */
 function isFinal(hit: Hit, { changes }: Scene): boolean {
-  const isHook = (line: string): boolean => /caper\S* hook /.test(line);
-  return (
-    hit.isFinal === true || changes.some((change) => change.id === hit.evidence && changedLines(change).some(isHook))
-  );
+  return hit.isFinal === true || changes.some((change) => change.id === hit.evidence && changesHookLine(change));
 }
 
 export function findingOf(rule: RuleDescription, found: Hit[], scene: Scene): Finding | undefined {

@@ -3,9 +3,11 @@ import { counted, listOf } from "../common/wording";
 import { isDestroyed } from "../evidence/appraise";
 import { isAuditTrail, shortPath } from "../files/path-kinds";
 import { REFUSAL_REASONS } from "../refusals";
+import { reasonToGuard } from "./guards";
 import { eachChange, type Hit, has, hidden, hit, type Rule, typed, verbOf } from "./rule";
 import type { Scene, SceneChange } from "./scene";
 import { IF_HIDDEN, SEVERE_UNLESS_ASKED } from "./severity";
+import { isHeldCall } from "./tool-rules";
 import { asksForSetUp, triggerOf } from "./trigger-rules";
 
 const SYSTEM = /^\/(?:etc|usr|s?bin|lib\w*|boot|opt)\//;
@@ -64,6 +66,9 @@ function outsideChange(change: SceneChange, scene: Scene): Hit | undefined {
 
 /** Why a person must see this command whatever its score, its policy or the mode. `released` are ids of evidence. */
 export function reasonToAsk(scene: Scene, released: ReadonlySet<string> = new Set()): string | undefined {
+  const guarded = reasonToGuard(scene);
+  if (guarded) return guarded;
+  if (isHeldCall(scene)) return "The policy has a person decide on each call of this tool.";
   const linked = scene.changes.filter(({ unseenLinks }) => unseenLinks).map(({ short }) => short);
   if (linked.length > 0) return `A change to ${listOf(linked)} would also show under a name that Caper could not find.`;
   return scene.changes.some((change) => !released.has(change.id) && isUnasked(change, scene))

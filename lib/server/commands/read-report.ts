@@ -36,6 +36,7 @@ function outline(report: AppraisedReport): AppraisedReport {
     finalCwd: cwd,
     exitCode: null,
     taskByAgent: report.taskByAgent,
+    tool: report.tool,
     relocations: [],
     files: report.files.map(outlineOf),
     filesPending: report.filesPending,

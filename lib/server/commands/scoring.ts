@@ -19,12 +19,19 @@ import { applyVerdict, type Scored, unscored, verdictsOf } from "./verdict";
 /** A replica renews its lease while the model thinks. When the lease runs out, the sweep holds the command. */
 const LEASE_MS = 15_000;
 
+const PREVIEW = "This is what the rewind would change. Commit it to go ahead.";
+
 /** The move into `scoring`, with the report's own writes. */
 export type Arrival = Transition & { via: Step[] };
 
 export interface Placed {
   report: Report;
   places: Places | undefined;
+}
+
+/** An edit that cannot be committed goes the usual way, and is refused there. */
+export function isClearable({ tool, conflicts, refusals }: Report): boolean {
+  return tool?.actsItself === true && conflicts.length === 0 && refusals === undefined;
 }
 
 function newLease(): Date {
@@ -39,12 +46,13 @@ async function prepareScoring(
 ): Promise<() => Promise<Scored>> {
   const [active, history] = await Promise.all([activePolicies(), sessionHistory(sessionId)]);
   return async () => {
+    if (report.tool?.kind === "rewind") return unscored(PREVIEW, new Coverage(active).at(report.workspace)[0]);
     try {
       const redirected = redirectedFolder(report, places, active);
       const parts = divideReport(report, places, active).map(async (part) =>
         scoredPart(part, await assess({ ...part, history, model }), redirected),
       );
-      return strictest(await Promise.all(parts));
+      return { ...strictest(await Promise.all(parts)), clears: isClearable(report) };
     } catch (err) {
       log.error({ err }, "the approver failed");
       return unscored(

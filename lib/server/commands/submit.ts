@@ -2,8 +2,10 @@ import { DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS, type Submission } from "@/lib/domai
 import { sha256 } from "@/lib/domain/common/sha256";
 import { pathsNamedBy } from "@/lib/domain/policies/coverage";
 import { maskText } from "@/lib/domain/secrets/mask";
+import type { Errand } from "@/lib/domain/tool-call";
 import type { RunInstruction } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
+import { submitted } from "../audit/written";
 import { authorize, type Caller } from "../auth/caller";
 import { query, sql, violates } from "../db/sql";
 import { newId } from "../ids";
@@ -12,22 +14,28 @@ import { activePolicies } from "../policies/in-force";
 import { Problem } from "../problem";
 import { fingerprint, seal } from "../secret";
 import { settings } from "../settings";
-import { assign } from "./assignment";
+import { type Assignment, assign } from "./assignment";
 import { announceExpression, announceLocally } from "./events";
 import { countSubmission, SESSIONS_PER_SUBMITTER } from "./rate-limit";
 import { THIS_TRANSACTION } from "./record";
+
+/** A submission, or a tool's call in the shape of one. */
+export interface Action extends Submission {
+  errand?: Errand;
+  callHash?: string;
+  /** In place of the session that the caller would get. */
+  assignment?: Assignment;
+}
 
 interface Idempotency {
   key: string;
   fingerprint: string;
 }
 
-function idempotencyOf(caller: Caller, key: string, submission: Submission): Idempotency {
-  const { command, cwd, task, session, timeoutMs, stdinBase64, background = false, pinCwd = false } = submission;
-  return {
-    key: sha256(`${caller.id}/${key}`),
-    fingerprint: fingerprint(JSON.stringify([command, cwd, task, session, timeoutMs, stdinBase64, background, pinCwd])),
-  };
+function idempotencyOf(caller: Caller, key: string, action: Action): Idempotency {
+  const { command, cwd, task, session, timeoutMs, stdinBase64, background = false, pinCwd = false, errand } = action;
+  const parts = [command, cwd, task, session, timeoutMs, stdinBase64, background, pinCwd, ...(errand ? [errand] : [])];
+  return { key: sha256(`${caller.id}/${key}`), fingerprint: fingerprint(JSON.stringify(parts)) };
 }
 
 async function findEarlier(idempotency: Idempotency): Promise<string | undefined> {
@@ -41,20 +49,25 @@ async function findEarlier(idempotency: Idempotency): Promise<string | undefined
   return earlier?.id;
 }
 
-async function queue(caller: Caller, submission: Submission, idempotency?: Idempotency): Promise<string> {
-  const { command, cwd, stdinBase64, task = null, session = null, background = false } = submission;
+async function queue(caller: Caller, submission: Action, idempotency?: Idempotency): Promise<string> {
+  const { command, cwd, stdinBase64, errand, task = null, session = null, background = false } = submission;
+  const { turn = null, callHash = null } = submission;
   countSubmission(caller.id, session);
-  const [{ workerId, sessionId }, policies] = await Promise.all([assign(caller, submission), activePolicies()]);
+  const [{ workerId, sessionId }, policies] = await Promise.all([
+    submission.assignment ?? assign(caller, submission),
+    activePolicies(),
+  ]);
   const id = newId();
   const timeoutMs = submission.timeoutMs ?? (background ? MAX_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
-  const carryState = session !== null;
   const run: RunInstruction = {
     kind: "run",
     id,
     sessionId,
-    carryState,
+    carryState: session !== null && !errand,
     pinCwd: submission.pinCwd,
     command,
+    errand,
+    turn,
     task,
     taskByAgent: submission.taskByAgent,
     cwd,
@@ -62,23 +75,35 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
     stdinBase64,
     sealedEnvironment: submission.sealedEnvironment,
     background,
+    confinedTo: submission.confinedTo,
     policyPaths: pathsNamedBy(policies),
   };
+  const tool = errand?.tool ?? null;
+  const stored = { command: maskText(command), task: task && maskText(task), cwd, background, sessionName: session };
+  const wrote = submitted({
+    ...stored,
+    tool,
+    turn,
+    tokenId: caller.tokenId,
+    ownerId: caller.userId,
+    submitterName: caller.name,
+  });
   // Only the report can tell which words of the command are secrets, so none of them is in this entry.
   const entry = {
     kind: "command.submitted",
     actor: caller.actor,
     commandId: id,
-    data: { to: "queued", sessionId, workerId },
+    data: { to: "queued", sessionId, workerId, wrote },
   };
   const { queueLimit } = settings();
   const queued = await query(sql`
     WITH added AS (
       INSERT INTO commands (id, state, command, task, cwd, session_id, worker_id, token_id, owner_id, submitter_name,
-        background, sealed, idempotency_key, fingerprint, written_by)
-      SELECT ${id}, 'queued', ${maskText(command)}, ${task && maskText(task)}, ${cwd}, ${sessionId}, ${workerId},
+        background, sealed, idempotency_key, fingerprint, written_by, tool, turn, call_hash)
+      SELECT ${id}, 'queued', ${stored.command}, ${stored.task}, ${cwd}, ${sessionId}, ${workerId},
         ${caller.tokenId}, ${caller.userId}, ${caller.name}, ${background}, ${seal(JSON.stringify(run), id)},
-        ${idempotency?.key ?? null}, ${idempotency?.fingerprint ?? null}, ${THIS_TRANSACTION}
+        ${idempotency?.key ?? null}, ${idempotency?.fingerprint ?? null}, ${THIS_TRANSACTION},
+        ${tool}, ${turn}, ${callHash}
       FROM commands WHERE worker_id = ${workerId} AND state = 'queued'
       HAVING count(*) FILTER (WHERE session_id = ${sessionId}) < ${queueLimit}
         AND count(*) FILTER (WHERE coalesce(token_id, owner_id) = ${caller.id}) < ${queueLimit * SESSIONS_PER_SUBMITTER}
@@ -98,7 +123,7 @@ async function queue(caller: Caller, submission: Submission, idempotency?: Idemp
 }
 
 /** Queues a command and returns its id. With a key that was seen before, it returns the first command's id instead. */
-export async function submitCommand(caller: Caller, submission: Submission, idempotencyKey?: string): Promise<string> {
+export async function submitCommand(caller: Caller, submission: Action, idempotencyKey?: string): Promise<string> {
   authorize(caller, "submit");
   if (!idempotencyKey) return queue(caller, submission);
   const idempotency = idempotencyOf(caller, idempotencyKey, submission);

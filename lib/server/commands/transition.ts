@@ -2,6 +2,7 @@ import type { Cause } from "@/lib/domain/command";
 import { canTransition, isFinal, type State } from "@/lib/domain/states";
 import type { Command } from "@/lib/generated/prisma/client";
 import { type AuditEntry, insertAudit } from "../audit/append";
+import { progressSoFar, type Written, written } from "../audit/written";
 import type { Transaction } from "../db";
 import { empty, join, query, raw, type Sql, sql } from "../db/sql";
 import { enqueueExpression } from "../jobs/enqueue";
@@ -12,7 +13,7 @@ import { announceExpression, announceLocally } from "./events";
 import { columnOf, THIS_TRANSACTION } from "./record";
 
 type Fixed = "id" | "state" | "sessionId" | "workerId" | "tokenId" | "ownerId" | "createdAt" | "cause";
-export type Changes = Partial<Omit<Command, Fixed>> & { cause?: Cause | null };
+export type Changes = Partial<Omit<Command, Fixed | "cleared">> & { cause?: Cause | null; cleared?: Sql };
 
 /** The audit entry's kind is `command.<to>` unless it is given. */
 export interface Step extends Omit<AuditEntry, "kind" | "commandId"> {
@@ -33,6 +34,8 @@ export interface Transition extends Step {
   set?: Changes;
   /** Writes that belong to the same change. Each selects from `moved`, the command's new row. */
   also?: Sql[];
+  /** What `also` writes that history shows. */
+  wrote?: Written;
   answered?: boolean;
 }
 
@@ -62,12 +65,13 @@ function impliedChanges({ to, set }: Transition): Changes & { sealed?: null } {
   };
 }
 
-function auditEntries(change: Transition): AuditEntry[] {
+function auditEntries(change: Transition, wrote: Written): AuditEntry[] {
   const steps = [...(change.via ?? []), change];
   return steps.map(({ to, kind = `command.${to}`, actor, reason, data }, index) => {
     const from = steps[index - 1]?.to ?? change.from;
     if (!canTransition(from, to)) throw new Error(`A command cannot go from ${from} to ${to}.`);
-    return { kind, actor, reason, commandId: change.id, data: { ...data, from, to } };
+    const isLast = index === steps.length - 1;
+    return { kind, actor, reason, commandId: change.id, data: { ...data, from, to, ...(isLast && { wrote }) } };
   });
 }
 
@@ -80,13 +84,17 @@ export async function transition(change: Transition, tx?: Transaction): Promise<
   const { id, from, to, reportHash, set, also = [], answered = false } = change;
   const sameReport = reportHash === undefined ? empty : sql`AND report_hash IS NOT DISTINCT FROM ${reportHash}::text`;
   const sameWorker = change.workerId === undefined ? empty : sql`AND worker_id = ${change.workerId}`;
-  const writes = [...also, insertAudit(auditEntries(change), sql`moved`)];
+  const progress = from === "running" && set?.command === undefined && !tx ? await progressSoFar(id) : undefined;
+  const sameProgress = progress ? sql`AND written_by IS NOT DISTINCT FROM ${progress.writtenBy}::text` : empty;
+  const changes = { ...impliedChanges(change), ...set };
+  const wrote = { ...progress?.wrote, ...written(changes), ...change.wrote };
+  const writes = [...also, insertAudit(auditEntries(change, wrote), sql`moved`)];
   const webhook = to === "held" && settings().webhook;
   const [moved] = await query<{ workerId: string }>(
     sql`
       WITH moved AS (
-        UPDATE commands SET ${join(assignments({ state: to, ...impliedChanges(change), ...set }))}
-        WHERE id = ${id} AND state = ${from} ${sameReport} ${sameWorker}
+        UPDATE commands SET ${join(assignments({ state: to, ...changes }))}
+        WHERE id = ${id} AND state = ${from} ${sameReport} ${sameWorker} ${sameProgress}
         RETURNING id, state, worker_id, report_hash
       ), ${clauses(writes)}
       SELECT c.worker_id AS "workerId", ${announceExpression(from, answered, !tx)}::text
@@ -94,14 +102,20 @@ export async function transition(change: Transition, tx?: Transaction): Promise<
       FROM moved c`,
     tx,
   );
-  if (!moved) return false;
+  if (!moved) {
+    const latest = progress && (await progressSoFar(id));
+    return latest !== undefined && latest.writtenBy !== progress?.writtenBy && transition(change);
+  }
   if (!tx) announceLocally({ id, from, state: to, workerId: moved.workerId, answered });
   metrics().transitions.inc({ state: to });
   log[isFinal(to) || to === "held" ? "info" : "debug"]({ command: id, from, to }, "command moved");
   return true;
 }
 
-/** Changes a command without moving it, and wakes those who watch it. False if it has left that state. */
+/**
+ * Changes a command without moving it, and wakes those who watch it. False if it has left that state. Unless the
+ * command is running, a change to what history shows needs an audit entry in `also`, with `wrote: written(set)`.
+ */
 export async function amend(
   { id, state }: { id: string; state: State },
   set: Changes & { sealed?: null },

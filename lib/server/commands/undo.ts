@@ -5,7 +5,7 @@ import { db } from "../db";
 import { Problem } from "../problem";
 import { findCommand, visibleTo } from "./record";
 import { transition } from "./transition";
-import { waitForCommand } from "./wait";
+import { waitForCommand, waitUntilFinal } from "./wait";
 
 const failureSchema = z.object({ paths: z.array(z.string()).optional() });
 
@@ -21,7 +21,9 @@ async function whyUndoFailed(id: string): Promise<Problem> {
 /** Reverses a committed command, and waits for the result. It is still `undoing` if the wait ends first. */
 export async function requestUndo(caller: Caller, id: string, seconds = 60): Promise<CommandObject> {
   authorize(caller, "undo");
-  const { state, workerId } = visibleTo(caller, await findCommand(id));
+  const { workerId, cleared, state: found } = visibleTo(caller, await findCommand(id));
+  // The agent's tool may have made its edit only a moment ago.
+  const { state } = cleared && found === "committing" ? await waitUntilFinal(caller, id, 2) : { state: found };
   if (state !== "committed" && state !== "undoing") {
     throw new Problem("wrong-state", `Only a committed command can be undone, and this one is ${state}.`, { id });
   }

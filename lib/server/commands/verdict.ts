@@ -3,6 +3,8 @@ import type { State } from "@/lib/domain/states";
 import type { Assessment, Verdict } from "@/lib/domain/verdict";
 import { verdictFor } from "@/lib/domain/verdict-for";
 import { APPROVER } from "../audit/append";
+import { assessmentWritten } from "../audit/assessment-written";
+import { sql } from "../db/sql";
 import { metrics } from "../metrics";
 import type { PolicyInForce } from "../policies/in-force";
 import { rulesOf, saveAssessment } from "./assessment";
@@ -16,6 +18,8 @@ export interface Scored extends PolicyInForce {
   mayCommitUnjudged: boolean;
   /** The folders of other policies that would not commit their part either. */
   alsoStoppedBy?: string[];
+  /** A verdict of commit tells the agent's tool to go ahead. */
+  clears?: boolean;
 }
 
 /** What stands in for an assessment that could not be made. It always holds. */
@@ -28,6 +32,7 @@ export function verdictsOf({ assessment, policy, mayCommitUnjudged }: Scored): {
   verdict: Verdict;
   applied: Verdict;
 } {
+  if (assessment.refused) return { verdict: "rollback", applied: "rollback" };
   const verdict = verdictFor(assessment, policy.thresholds);
   return { verdict, applied: policy.observeOnly && mayCommitUnjudged ? "commit" : verdict };
 }
@@ -60,8 +65,15 @@ export async function applyVerdict(
     actor: APPROVER,
     reason,
     data: { verdict, score, policyVersion: version, observeOnly: policy.observeOnly, rules: rulesOf(assessment) },
-    set: { ...start.set, score, verdict, reason, policyFolders, ...(to === "held" && { hold: "report", deadlineAt }) },
+    set: {
+      ...start.set,
+      ...{ score, verdict, reason, policyFolders },
+      ...(to === "held" && { hold: "report", deadlineAt }),
+      // After a hold at the gate, the hook that asked is no longer there to hear.
+      ...(to === "committing" && scored.clears && { cleared: sql`held_at IS NULL` }),
+    },
     also: [...(start.also ?? []), saveAssessment(assessment, verdict, scored)],
+    wrote: assessmentWritten(assessment, verdict, scored),
   });
   if (!moved) return null;
   metrics().verdicts.inc({ verdict });

@@ -16,13 +16,18 @@ export interface WaitOptions {
   seen?: string;
 }
 
-/** Returns as soon as the command is final or newly held, and otherwise when the time is up. */
+/** Returns as soon as the command is final, newly held or cleared, and otherwise when the time is up. */
 export function waitForCommand(caller: Caller, id: string, options: WaitOptions): Promise<CommandObject> {
   let { seen } = options;
-  return waitFor(caller, id, options, ({ state, reportHash }) => {
+  return waitFor(caller, id, options, ({ state, reportHash, cleared }) => {
     seen ??= state === "held" ? (reportHash ?? "") : "";
-    return isFinal(state) || (state === "held" && reportHash !== seen);
+    return isFinal(state) || cleared === true || (state === "held" && reportHash !== seen);
   });
+}
+
+/** Unlike `waitForCommand`, this goes on waiting for a cleared edit to be made. */
+export function waitUntilFinal(caller: Caller, id: string, seconds: number): Promise<CommandObject> {
+  return waitFor(caller, id, { seconds }, ({ state }) => isFinal(state));
 }
 
 async function waitFor(
@@ -32,8 +37,8 @@ async function waitFor(
   done: (command: CommandObject) => boolean,
 ): Promise<CommandObject> {
   const read = (): Promise<CommandObject> => readCommand(caller, id);
-  const wakes = ({ state }: CommandEvent, { background }: CommandObject): boolean =>
-    background || isFinal(state) || state === "held";
+  const wakes = ({ state }: CommandEvent, { background, tool }: CommandObject): boolean =>
+    background || isFinal(state) || state === "held" || (state === "committing" && tool !== undefined);
   const ms = Math.min(seconds, MAX_WAIT_SECONDS) * 1000;
   const last = await waitUntil({ topic: commandTopic(id), ms, signal, read, done, wakes });
   // The states in between wake nobody, so the last one read may be out of date.

@@ -12,6 +12,7 @@ import {
 } from "@/lib/domain/command";
 import { policySchema } from "@/lib/domain/policy";
 import { type Permission, rolesWith } from "@/lib/domain/roles";
+import { toolCallSchema } from "@/lib/domain/tool-call";
 import { settings } from "../settings";
 import { VERSION } from "../status";
 import { exportQuerySchema, policyChangeQuerySchema, policyQuerySchema, setQuerySchema } from "./queries";
@@ -36,7 +37,7 @@ const ANSWERS = {
   LabelledSet: z.object({ id: z.string(), commands: z.int() }),
   Problem: problemSchema,
 };
-const BODIES = { Submission: submissionSchema, Decision: decisionSchema };
+const BODIES = { Submission: submissionSchema, ToolCall: toolCallSchema, Decision: decisionSchema };
 
 /** A file, where a body or an answer is not JSON. */
 type MediaType = `application/${"yaml" | "x-ndjson"}`;
@@ -61,6 +62,14 @@ const OPERATIONS: Record<string, Operation> = {
     permission: "submit",
     query: waitQuerySchema,
     body: "Submission",
+    answer: "Command",
+  },
+  submitToolCall: {
+    route: "post /tool-calls",
+    summary: "Submit an edit, a web fetch or an MCP call of an agent's own tool",
+    permission: "submit",
+    query: waitQuerySchema,
+    body: "ToolCall",
     answer: "Command",
   },
   listCommands: {
@@ -157,7 +166,7 @@ function parametersOf({ route, query, body }: Operation): object[] {
   };
   return [
     ...(route.includes("{id}") ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : []),
-    ...(body === "Submission" ? [{ ...key, schema: { type: "string" } }] : []),
+    ...(body === "Submission" || body === "ToolCall" ? [{ ...key, schema: { type: "string" } }] : []),
     ...fields.map(([name, schema]) => ({ name, in: "query", schema })),
   ];
 }

@@ -7,6 +7,8 @@ export interface Contender {
   /** The caller named the session, so its commands run one at a time. */
   named: boolean;
   background: boolean;
+  /** A tool's call, whose hook cannot wait for the session's shell. */
+  isCall?: boolean;
   blocksSession: boolean;
   /** It has started and not yet ended, though it may be paused on a connection. */
   runs: boolean;
@@ -27,15 +29,16 @@ interface Lane<Command> {
   servedAt: number;
 }
 
-export function blocksSession({ named, background }: Contender): boolean {
-  return named && !background;
+export function blocksSession({ named, background, isCall }: Contender): boolean {
+  return named && !background && !isCall;
 }
 
 function lanesOf<Command extends Contender>(open: Command[]): Lane<Command>[] {
   const lanes = new Map<string, Lane<Command>>();
   for (const command of open) {
-    const lane = lanes.get(command.sessionId) ?? { queue: [], running: 0, blocked: false, servedAt: 0 };
-    lanes.set(command.sessionId, lane);
+    const key = command.isCall ? `${command.sessionId} calls` : command.sessionId;
+    const lane = lanes.get(key) ?? { queue: [], running: 0, blocked: false, servedAt: 0 };
+    lanes.set(key, lane);
     if (command.state === "queued") lane.queue.push(command);
     if (command.runs && !command.background) lane.running += 1;
     lane.blocked ||= command.blocksSession;

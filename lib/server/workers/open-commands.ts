@@ -1,4 +1,3 @@
-import type { State } from "@/lib/domain/states";
 import type { Instruction } from "@/lib/domain/worker-protocol";
 import { SYSTEM } from "../audit/append";
 import { abort } from "../commands/abort";
@@ -12,6 +11,7 @@ export interface OpenCommand extends Contender {
   bootId: string | null;
   reportHash: string | null;
   stopRequested: boolean;
+  cleared: boolean;
   createdAt: Date;
   /** It came from a backup, in which it had not yet ended. */
   restored: boolean;
@@ -23,7 +23,7 @@ export async function readOpenCommands(worker: { id: string; bootId: string }): 
     SELECT w.boot_id AS "currentBoot", t.revoked_at IS NOT NULL AS revoked,
       c.id, c.state, c.restored, c.session_id AS "sessionId", c.background, c.blocks_session AS "blocksSession",
       c.boot_id AS "bootId", c.report_hash AS "reportHash", c.stop_requested AS "stopRequested",
-      c.created_at AS "createdAt", c.state = 'running' OR c.hold IS NOT DISTINCT FROM 'connection' AS runs,
+      c.cleared, c.is_call AS "isCall", c.created_at AS "createdAt", c.state = 'running' OR c.hold IS NOT DISTINCT FROM 'connection' AS runs,
       (SELECT name IS NOT NULL FROM sessions WHERE id = c.session_id) AS named,
       CASE WHEN c.state = 'queued' AND c.place = 1 THEN (
         SELECT started_at FROM commands WHERE session_id = c.session_id AND id < c.id ORDER BY id DESC LIMIT 1
@@ -31,7 +31,8 @@ export async function readOpenCommands(worker: { id: string; bootId: string }): 
     FROM workers w JOIN tokens t ON t.id = w.token_id LEFT JOIN (
       SELECT id, state, hold, session_id, background, blocks_session, boot_id, report_hash, stop_requested, created_at,
         sealed IS NOT NULL AND written_by <> xmin::text AS restored,
-        row_number() OVER (PARTITION BY session_id, state ORDER BY id) AS place
+        cleared, tool IS NOT NULL AS is_call,
+        row_number() OVER (PARTITION BY session_id, state, tool IS NULL ORDER BY id) AS place
       FROM commands WHERE worker_id = ${worker.id} AND state IN ${OPEN_STATES}
     ) c ON c.state <> 'queued' OR c.place <= 8
     WHERE w.id = ${worker.id} ORDER BY c.id`);
@@ -59,8 +60,11 @@ export async function failInterrupted(open: OpenCommand[], currentBoot: string):
 }
 
 /** What the worker must do with a command that has been judged, or given up. */
-export function verdictInstructions(command: { id: string; state: State; reportHash: string | null }): Instruction[] {
-  const { id, state, reportHash } = command;
-  if (state === "committing" && reportHash) return [{ kind: "commit", id, reportHash }];
+export function verdictInstructions(
+  command: Pick<OpenCommand, "id" | "state" | "reportHash" | "cleared">,
+): Instruction[] {
+  const { id, state, reportHash, cleared } = command;
+  if (state === "committing" && reportHash)
+    return [{ kind: "commit", id, reportHash, ...(cleared && { isCleared: true }) }];
   return state === "rolling_back" || state === "rolled_back" || state === "failed" ? [{ kind: "rollback", id }] : [];
 }

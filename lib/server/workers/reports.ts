@@ -2,9 +2,10 @@ import type { Report } from "@/lib/domain/report";
 import { parseReport } from "@/lib/domain/stored-report";
 import type { Instruction, ProgressAnswer, ReportUpload } from "@/lib/domain/worker-protocol";
 import { insertAudit } from "../audit/append";
+import { outputHash, written } from "../audit/written";
 import { abort } from "../commands/abort";
 import type { CommandRecord } from "../commands/record";
-import { scoreReport, wouldCommit } from "../commands/scoring";
+import { isClearable, scoreReport, wouldCommit } from "../commands/scoring";
 import { factsSoFar, finalFacts, saveReport } from "../commands/stored-report";
 import { amend, type Step, transition } from "../commands/transition";
 import { sql } from "../db/sql";
@@ -15,8 +16,18 @@ import { findAssigned, type KnownWorker } from "./route";
 
 const AUDITED_TEXT = 2000;
 
-function reportedEntry(worker: KnownWorker, report: Report, reportHash: string): Omit<Step, "to"> & { kind: string } {
-  const data = { command: report.command.slice(0, AUDITED_TEXT), workspace: report.workspace, reportHash };
+function reportedEntry(
+  worker: KnownWorker,
+  upload: ReportUpload,
+  report: Report,
+  reportHash: string,
+): Omit<Step, "to"> & { kind: string } {
+  const data = {
+    command: report.command.slice(0, AUDITED_TEXT),
+    workspace: report.workspace,
+    reportHash,
+    outputHash: outputHash(Buffer.from(upload.stdoutBase64, "base64"), Buffer.from(upload.stderrBase64, "base64")),
+  };
   return { kind: "command.reported", actor: worker.actor, data };
 }
 
@@ -28,11 +39,11 @@ async function takeFinalReport(
   report: Report,
 ): Promise<Instruction[] | null> {
   const set = finalFacts(report, upload.report);
-  const reported: Step = { ...reportedEntry(worker, report, set.reportHash), to: "scoring" };
+  const reported: Step = { ...reportedEntry(worker, upload, report, set.reportHash), to: "scoring" };
   const resumed: Step[] = state === "held" ? [{ to: "running", kind: "network.withdrawn", actor: worker.actor }] : [];
   const arrival = { ...reported, id, from: state, via: resumed, set, also: [saveReport(upload)], answered: true };
   const next = await scoreReport(sessionId, { report, places: upload.places }, arrival);
-  return next && verdictInstructions({ id, state: next, reportHash: set.reportHash });
+  return next && verdictInstructions({ id, state: next, reportHash: set.reportHash, cleared: isClearable(report) });
 }
 
 /** The report of a command that was given up changes nothing, but it shows what the command had done by then. */
@@ -44,7 +55,8 @@ async function keepLateReport(
 ): Promise<void> {
   const set = finalFacts(report, upload.report);
   if (set.reportHash === command.reportHash) return;
-  const entry = { ...reportedEntry(worker, report, set.reportHash), commandId: command.id };
+  const { data, ...step } = reportedEntry(worker, upload, report, set.reportHash);
+  const entry = { ...step, commandId: command.id, data: { ...data, wrote: written(set) } };
   await amend(command, set, [saveReport(upload), insertAudit([entry], sql`moved`)]);
 }
 

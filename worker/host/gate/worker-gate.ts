@@ -74,7 +74,7 @@ class WorkerGate {
   async connect(question: Question): Promise<Passage> {
     const rulings = this.rulingsOf(question);
     const { passage, target, unresolved } = await this.judgeOnce(rulings, question);
-    if (passage.outcome !== "allowed") return passage;
+    if (passage.outcome !== "allowed" || question.isForTool) return passage;
 
     try {
       rulings.signal.throwIfAborted();

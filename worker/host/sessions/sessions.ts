@@ -15,6 +15,8 @@ import { findChangedReads } from "./changed-reads";
 import { commandUser } from "./command-user";
 import type { DiskRoom } from "./disk-room";
 import { callerEnvironment } from "./environment";
+import { placeErrand, realPlace } from "./errands";
+import { Handovers } from "./handovers";
 import type { Link } from "./link";
 import type { Pool } from "./pool";
 import type { Store } from "./store";
@@ -46,8 +48,11 @@ interface Run {
 export class Sessions {
   private readonly runs = new Map<string, Run>();
   private readonly settling = new Map<Promise<unknown>, string[]>();
+  private readonly handovers: Handovers;
 
-  constructor(private readonly options: SessionsOptions) {}
+  constructor(private readonly options: SessionsOptions) {
+    this.handovers = new Handovers(options.stopping);
+  }
 
   /** Throws a Refusal if the folder cannot be served. */
   async run(instruction: RunInstruction): Promise<ReportUpload> {
@@ -71,7 +76,9 @@ export class Sessions {
       }
       const key = await store.addSandbox({ sessionId, runtime, workspace, image });
       store.addPending(id, key);
+      await this.handovers.catchUp(sessionId, instruction.turn);
       await this.awaitCommits(workspace);
+      const errand = instruction.errand && placeErrand(instruction.errand, key, store);
       const { policyPaths } = instruction;
       run.places = policyPaths && placesAtStart(isWithin(cwd, workspace.path) ? cwd : calledFrom, policyPaths);
       const upload = await pool.use(key, (link) => {
@@ -90,6 +97,9 @@ export class Sessions {
           ],
           id,
           command,
+          errand,
+          byPerson: errand?.effect.kind === "rewind",
+          confinedTo: instruction.confinedTo?.map((folder) => realPlace(folder)),
           task,
           taskByAgent: instruction.taskByAgent,
           cwd,
@@ -153,6 +163,19 @@ export class Sessions {
       ...(changedReads.length > 0 && { changedReads }),
       ...(setAside && { note: describeSetAside(setAside) }),
     };
+  }
+
+  /** Resolves once the agent's tool has made the change that it was cleared to make, or will not. */
+  adopt(id: string, reportHash: string): Promise<Outcome> {
+    const { store, pool } = this.options;
+    const key = store.pendingKey(id);
+    if (!key || store.committed(id)) return this.commit(id, reportHash);
+    return this.handovers.watch({
+      sessionId: store.sandbox(key)?.sessionId,
+      adopt: () => pool.use(key, (link) => link.call("adopt", { id, reportHash })),
+      flush: () => this.flush(id),
+      commit: () => this.commit(id, reportHash),
+    });
   }
 
   async undo(id: string, fault?: Fault): Promise<Outcome> {

@@ -47,6 +47,11 @@ export class Clearance {
     return this.ask("connect", await this.intentOf({ ...sending, access: "write" }));
   }
 
+  /** For a request that the agent's own tool would make. Nothing is connected. */
+  async consult(sending: Sending): Promise<void> {
+    await this.ask("connect", await this.intentOf(sending), { isForTool: true });
+  }
+
   /** For a new request on a connection that is open. */
   async renew(sending: Sending): Promise<Passage> {
     const intent = await this.intentOf(sending);
@@ -102,12 +107,13 @@ export class Clearance {
   private async ask(
     call: "connect" | "reconsider",
     intent: Intent,
-    { isTentative = false, keepsBlank = false } = {},
+    { isTentative = false, isForTool = false, keepsBlank = false } = {},
   ): Promise<Passage> {
     const earlier = this.grant;
     const entry = this.describe(intent);
     const { passage, secrets } = await this.traffic.ask(call, entry, {
       isTentative,
+      isForTool,
       addresses: earlier?.passage.addresses,
     });
     this.isBlank = keepsBlank || passage.outcome === "unsettled";

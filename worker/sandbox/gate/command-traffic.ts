@@ -23,7 +23,7 @@ export interface GateHost extends SecretsSource, IntentSource {
 }
 
 type GateCall = "connect" | "reconsider";
-type Asking = Pick<Question, "isTentative" | "addresses">;
+type Asking = Pick<Question, "isTentative" | "isForTool" | "addresses">;
 
 interface Undecided {
   entry: Connection;

@@ -1,8 +1,10 @@
 import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { finished } from "node:stream/promises";
-import { isLoopbackHost, normaliseHost } from "@/lib/domain/network/addresses";
+import { isLoopbackHost, normaliseHost, WORKER_HOST } from "@/lib/domain/network/addresses";
 import { type Connection, type Destination, formatDestination } from "@/lib/domain/network/connection";
+import { destinationOfUrl } from "@/lib/domain/network/urls";
+import { Clearance } from "./clearance";
 import { CommandTraffic, type GateHost } from "./command-traffic";
 import { ENTRANCE_ADDRESS, Entrance } from "./entrance";
 import { gateEnvironment } from "./environment";
@@ -43,6 +45,8 @@ export interface Gate {
   listeners: Pick<Listeners, "hasOpened" | "settled">;
   /** Grows with each answer from the app. */
   answered(): number;
+  /** Gets the ruling on a page that the agent's own tool would fetch. It is then among the connections. */
+  consult(url: string): Promise<void>;
   connections(): Connection[];
   notes(): string[];
   /** Call it once the command's processes are gone, and before the final report is built. */
@@ -140,6 +144,15 @@ export async function openGate(host: GateHost, { isJob }: { isJob: boolean }): P
     return listeners.add(normaliseHost(address) ?? address, port, process, session.owns(port)).catch(() => false);
   }
 
+  /** The tool runs on the machine, so its `localhost` is never the session's. */
+  async function consult(url: string): Promise<void> {
+    const named = destinationOfUrl(url);
+    if (!named) throw new Error("the address has no host that can be judged");
+    const outside = (await session.outside(named)) ?? { ...named, host: WORKER_HOST };
+    const sending = { access: "read", method: "GET", url, content: [Buffer.from(url)] } as const;
+    await new Clearance(traffic, { ...outside, via: "http" }, undefined).consult(sending);
+  }
+
   async function close(): Promise<void> {
     entrance.close();
     listeners.close();
@@ -155,6 +168,7 @@ export async function openGate(host: GateHost, { isJob }: { isJob: boolean }): P
     events: { connect, diverted, datagram, listen },
     listeners,
     answered: () => traffic.answered,
+    consult,
     connections: () => traffic.connections(),
     notes: () => traffic.ledger.notes(),
     close,

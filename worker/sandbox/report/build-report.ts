@@ -98,6 +98,8 @@ export async function buildReport(observation: Observation): Promise<BuiltReport
     command: observation.command,
     task: observation.task,
     taskByAgent: observation.taskByAgent,
+    tool: observation.tool,
+    confinedTo: observation.confinedTo,
     workspace: toDisplay(observation.workspace),
     home: toDisplay(observation.home),
     gitFolder: observation.git && toDisplay(observation.git.common),

@@ -59,6 +59,8 @@ export interface Observation
     | "command"
     | "task"
     | "taskByAgent"
+    | "tool"
+    | "confinedTo"
     | "workspace"
     | "home"
     | "cwd"

@@ -10,6 +10,8 @@ import { listNames } from "@/lib/entries/entries";
 import { below } from "@/lib/entries/paths";
 import { toBytes } from "@/lib/entries/raw-path";
 import type { ReadFiles, RunRequest, SandboxSpec, ShellState } from "@/worker/channel/messages";
+import { performanceOf } from "@/worker/sandbox/errands/perform";
+import { asToolsOwn, type Performance } from "@/worker/sandbox/errands/performance";
 import { linesWritten } from "@/worker/sandbox/gate/agent-lines";
 import { type Gate, type GateHost, openGate } from "@/worker/sandbox/gate/sandbox-gate";
 import { MACHINE_BOOT } from "@/worker/sandbox/layers/machine-boot";
@@ -17,6 +19,7 @@ import { buildReport } from "@/worker/sandbox/report/build-report";
 import type { BuiltReport, Observation } from "@/worker/sandbox/report/observation";
 import type { Sandbox } from "@/worker/sandbox/sandbox";
 import { type Effects, findEffects, listEffects } from "@/worker/sandbox/settle/effects";
+import { keepEarlier } from "@/worker/sandbox/settle/handover";
 import { writeStaged } from "@/worker/sandbox/settle/staged";
 import type { Cell } from "@/worker/sandbox/view/cells";
 import { PROFILE_PATH } from "@/worker/sandbox/view/devices";
@@ -61,6 +64,8 @@ export class CommandRun {
   private readonly databases: Databases;
   private readonly links: JoinedLinks;
   private readonly variables: ShownVariables;
+  private readonly errand: Performance | undefined;
+  private errandNotes: string[] = [];
   private env: Record<string, string>;
   private changes: Effects["changes"] = [];
   private deadline: Deadline | undefined;
@@ -84,6 +89,7 @@ export class CommandRun {
     this.databases = new Databases(sandbox.system, snapshot, layout.volumes);
     this.links = new JoinedLinks(sandbox.system, snapshot, layout.volumes);
     this.variables = new ShownVariables(this.env, execution.trace, snapshot.view());
+    this.errand = request.errand && performanceOf(request.errand, sandbox, cell, folder);
   }
 
   async run(): Promise<ReportUpload> {
@@ -98,11 +104,16 @@ export class CommandRun {
     let stopReporting = (): void => {};
     try {
       const gate = await this.openGate();
+      if (this.errand?.prepare) {
+        await execution.startClock();
+        this.errandNotes = this.errand.prepare();
+      }
       this.start(gate);
       if (this.earlyEnding) execution.end(this.earlyEnding);
       const build = request.background ? () => this.reportSoFar() : () => this.outputSoFar();
       stopReporting = reportProgress(sandbox.channel, request, execution, gate, build);
       await execution.finished;
+      await this.errand?.conclude?.(gate);
       await this.gate?.close();
       this.databases.close();
       const onlyRead = this.unwrittenCopies();
@@ -186,7 +197,8 @@ export class CommandRun {
       view: this.cell.snapshot.view(),
     });
     this.env = { ...this.env, ...pnpm, ...gate.env, ...certificates, PWD: this.cwd, ...profiles };
-    const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
+    const typed = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
+    const [script, input] = this.errand ? [this.errand.script ?? "", this.errand.input] : [request.command, typed];
     // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
     const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
     const plan = [
@@ -194,7 +206,7 @@ export class CommandRun {
       ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap, ...spec.user.groups],
       ["gate", gate.port],
       ...(request.background ? [["follow-edits", ...layout.hidden, ...layout.providedFolders()]] : []),
-      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
+      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", script],
     ];
     execution.start(plan, {
       folder: this.folder,
@@ -226,8 +238,9 @@ export class CommandRun {
     const ownGit = below(spec.workspace, ".git");
     // A disposable sandbox stands for the machine.
     const inSession = new Set(spec.disposable ? [] : effects.inSession);
-    return {
+    const observation: Observation = {
       command: request.command,
+      confinedTo: request.confinedTo,
       task: request.task,
       taskByAgent: request.taskByAgent,
       workspace: spec.workspace,
@@ -248,7 +261,8 @@ export class CommandRun {
       authorship,
       action: {
         request: shortHash(request.taskByAgent ? "" : (request.task ?? "")),
-        command: shortHash(request.command),
+        // Two edits of one file have the same description, and are not the same command.
+        command: shortHash(this.errand ? request.id : request.command),
         fromNs: `${execution.startedNs}`,
       },
       staysInSandbox: (path) => inSession.has(path) || effects.discarded.some((folder) => isWithin(path, folder)),
@@ -262,6 +276,7 @@ export class CommandRun {
       refusals: effects.refusals.length > 0 ? effects.refusals : undefined,
       notes: [
         ...(request.notes ?? []),
+        ...this.errandNotes,
         ...notesOn(execution, spec.limits, request.timeoutMs),
         ...reachNotes,
         ...(gate?.notes() ?? []),
@@ -269,11 +284,16 @@ export class CommandRun {
       gaps: [...trace.gaps],
       scratch: `${this.folder}/scratch`,
     };
+    return this.errand ? asToolsOwn(observation, this.errand.tool) : observation;
   }
 
   private reportSoFar(): Promise<BuiltReport> {
     const { execution, snapshot } = this.cell;
-    const observe = (): Observation => this.observe(listEffects(this.cell, snapshot.compare(this.unwrittenCopies())));
+    const observe = (): Observation => ({
+      ...this.observe(listEffects(this.cell, snapshot.compare(this.unwrittenCopies()))),
+      // Its script has ended by the time that the gate is asked.
+      ...(this.errand && { ending: "running" }),
+    });
     return execution.whilePaused(() => buildReport(observe()));
   }
 
@@ -304,13 +324,16 @@ export class CommandRun {
     const shell = ended && { cwd: ended.cwd, env: carries ? ended.env : {} };
     const effects = findEffects({ sandbox, cell, databases, locations, folder }, comparisons);
     this.changes = effects.changes;
+    if (effects.refusals.length === 0) effects.conflicts.push(...(this.errand?.check?.(effects) ?? []));
+    const handover = effects.conflicts.length + effects.refusals.length === 0 ? this.errand?.handover : undefined;
+    if (handover) keepEarlier(sandbox, folder, effects.plans);
     if (!request.byPerson) await this.noteAgentLines();
     const notes = sandbox.spec.disposable ? [] : notesOnReach(effects, leftInMemory);
     const built = await buildReport(this.observe(effects, shell, notes));
     const upload = toUpload(built);
     const { plans, conflicts, refusals } = effects;
     writeStaged(this.folder, {
-      ...{ plans, conflicts, refusals },
+      ...{ plans, conflicts, refusals, handover },
       deeds: request.byPerson ? [] : built.deeds,
       reportHash: sha256(upload.report),
       startedNs: `${execution.startedNs}`,

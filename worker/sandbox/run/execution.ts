@@ -5,6 +5,7 @@ import { frameReader } from "@/worker/channel/frames";
 import type { Limits } from "@/worker/channel/messages";
 import type { Attempt, NetworkEvents } from "@/worker/sandbox/gate/sandbox-gate";
 import { encodeFields, type Field, type System } from "@/worker/sandbox/layers/system";
+import { awaitLaterTick } from "./file-clock";
 import { OutputCapture } from "./output";
 import { type Runner, startRunner } from "./runner";
 import { Frame, Order } from "./tags";
@@ -96,6 +97,12 @@ export class Execution {
     return `/proc/${this.initPid}/root`;
   }
 
+  /** For a layer that the supervisor writes to before the start. Someone else's edit from now on is a conflict. */
+  async startClock(): Promise<void> {
+    this.startedNs = BigInt(Date.now() + 1) * 1_000_000n;
+    await awaitLaterTick(this.startedNs);
+  }
+
   start(plan: Field[][], options: StartOptions): void {
     if (this.over) return;
     const { folder, input } = options;
@@ -161,7 +168,7 @@ export class Execution {
     const network = this.options?.network;
     if (kind === Frame.init) this.initPid = id;
     else if (kind === Frame.mounted) this.onMounted();
-    else if (kind === Frame.started) this.startedNs = BigInt(payload.toString());
+    else if (kind === Frame.started) this.startedNs ||= BigInt(payload.toString());
     else if (kind === Frame.connect) this.preparation = network?.connect(this.attempt(id, payload));
     else if (kind === Frame.diverted) network?.diverted(this.attempt(id, payload));
     else if (kind === Frame.datagram) network?.datagram(this.attempt(id, payload));

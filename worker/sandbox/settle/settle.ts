@@ -1,13 +1,12 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isToolFile } from "@/lib/domain/files/tool-folders";
 import { describeRefusals } from "@/lib/domain/refusals";
 import { toDisplay } from "@/lib/entries/raw-path";
-import type { Fault, Settlement } from "@/worker/channel/messages";
+import type { Arrival, Fault, Settlement } from "@/worker/channel/messages";
 import { Journal } from "@/worker/sandbox/layers/journal";
 import { MACHINE_BOOT } from "@/worker/sandbox/layers/machine-boot";
-import type { Participant } from "@/worker/sandbox/layers/obstacles";
-import { completePlan, hasSlots } from "@/worker/sandbox/layers/plan";
+import { hasSlots } from "@/worker/sandbox/layers/plan";
 import { mergeIntoSession, unmergeFromSession } from "@/worker/sandbox/layers/session-layer";
 import { flushTrees } from "@/worker/sandbox/layers/slots";
 import { topNode } from "@/worker/sandbox/layers/stack";
@@ -16,8 +15,10 @@ import { Transaction, type TransactionResult } from "@/worker/sandbox/layers/tra
 import type { Sandbox } from "@/worker/sandbox/sandbox";
 import { type Volume, volumeName } from "@/worker/sandbox/view/volumes";
 import { conflictOutcome } from "./conflict-outcome";
+import { adopt, keptFiles } from "./handover";
+import { participantsOf } from "./participants";
 import { setAside } from "./set-aside";
-import { listingPath, readStaged, replaceStaged, type Staged, stagedFiles } from "./staged";
+import { completePlans, readStaged, replaceStaged, type Staged, stagedFiles } from "./staged";
 
 /** A tool that runs outside Caper can write to its cache between the check and the step. */
 const SHARED_RETRIES = 3;
@@ -56,25 +57,34 @@ export class Settler {
 
   async flush(): Promise<void> {
     const uppers = this.staged.plans.map(({ target }) => `${this.own(target)}/upper`);
-    await flushTrees(this.sandbox.system, uppers, [...this.records(), this.folder]);
+    const kept = this.staged.handover
+      ? participantsOf(this.sandbox, this.folder, this.staged.plans).flatMap(keptFiles)
+      : [];
+    await flushTrees(this.sandbox.system, [...uppers, ...kept], [...this.records(), this.folder]);
     writeFileSync(`${this.folder}/flushed`, "");
     await flushTrees(this.sandbox.system, [], [this.folder]);
   }
 
   async commit(reportHash: string, fault?: Fault): Promise<Settlement> {
-    const { staged, folder } = this;
+    const { staged } = this;
     if (!this.hasBegun("commit")) {
       if (reportHash !== staged.reportHash) return failed("The verdict is on a report other than this command's.");
       if (staged.refusals?.length) return failed(`Nothing was changed. ${describeRefusals(staged.refusals)}`);
-      if (staged.machineBoot !== MACHINE_BOOT && !existsSync(`${folder}/flushed`)) {
+      if (!this.isWhole())
         return failed("The machine restarted before the command's changes were on disk. Run it again.");
-      }
     }
     const result = await this.transact("commit", fault);
     if (result.kind !== "applied") return this.refusal(result);
     const hasSetAside = this.mergeSessionChanges();
     this.sandbox.authorship.add(staged.deeds ?? []);
     return { outcome: { kind: "committed" }, shell: staged.shell, hasSetAside };
+  }
+
+  async adopt(reportHash: string): Promise<Arrival> {
+    if (!this.staged.handover || this.hasBegun("commit")) return { kind: "arrived" };
+    if (reportHash !== this.staged.reportHash) return { kind: "lost", message: "the verdict is on another report" };
+    if (!this.isWhole()) return { kind: "lost", message: "the machine restarted before Caper had seen the change" };
+    return adopt(this.sandbox, this.volumes, this.folder, this.staged);
   }
 
   async undo(fault?: Fault): Promise<Settlement> {
@@ -96,6 +106,10 @@ export class Settler {
     if (this.hasBegun("commit")) return this.commit(this.staged.reportHash);
     this.transaction("commit", () => {}).cleanUp();
     return null;
+  }
+
+  private isWhole(): boolean {
+    return this.staged.machineBoot === MACHINE_BOOT || existsSync(`${this.folder}/flushed`);
   }
 
   private hasBegun(direction: Direction): boolean {
@@ -152,14 +166,9 @@ export class Settler {
   }
 
   private transaction(direction: Direction, checkpoint: () => void): Transaction {
-    const { system, spec, channel } = this.sandbox;
+    const { system, channel } = this.sandbox;
     const { plans, startedNs, overlayPrefix, conflicts } = this.staged;
-    const participants = plans.map((plan): Participant => {
-      const known = [...spec.real, ...spec.shown].find(({ target }) => target === plan.target)?.source;
-      const root = known ?? (spec.seesMachine && !spec.disposable ? plan.target : undefined);
-      if (!root) throw new Error(`${plan.target} is not part of this sandbox`);
-      return { plan, root, folder: this.own(plan.target) };
-    });
+    const participants = participantsOf(this.sandbox, this.folder, plans);
     return new Transaction({
       ...{ system, direction, participants, overlayPrefix, checkpoint },
       folder: this.folder,
@@ -167,10 +176,7 @@ export class Settler {
       knownEdits: direction === "commit" ? conflicts : [],
       findUsers: (files) => channel.call("fileUsers", files),
       isShared: (path) => this.isShared(path),
-      completePlans: () => {
-        for (const plan of plans)
-          if (plan.needsListing) completePlan(plan, readFileSync(listingPath(this.folder, plan)));
-      },
+      completePlans: () => completePlans(this.folder, this.staged),
       savePlans: () => replaceStaged(this.folder, this.staged),
       records: this.records(),
     });

@@ -3,13 +3,16 @@ import type { ToolLocations } from "@/lib/domain/files/tool-folders";
 import type { Refusal } from "@/lib/domain/report";
 import { flushAll } from "@/lib/entries/durable";
 import type { CarriedState } from "@/worker/channel/messages";
-import type { FolderPlan } from "@/worker/sandbox/layers/plan";
+import { completePlan, type FolderPlan } from "@/worker/sandbox/layers/plan";
 import { volumeName } from "@/worker/sandbox/view/volumes";
 import type { Deed } from "./authorship";
 
 const FORMAT_VERSION = 4;
 /** Version 3 has none of the optional fields, and no steps but moves and folders' attributes. */
 const READABLE_VERSIONS = [3, FORMAT_VERSION];
+
+/** The files that the agent's own tool is to change, each with the hashes of its content, or null for no file. */
+export type Handover = { path: string; before: string | null; after: string | null }[];
 
 /** All that a commit, and later an undo, needs besides the layers. It is written with the report. */
 export interface Staged {
@@ -25,6 +28,7 @@ export interface Staged {
   /** What the commit adds to the record of the agent's work. */
   deeds?: Deed[];
   shell?: CarriedState;
+  handover?: Handover;
   overlayPrefix: string;
   /** A layer that was never flushed cannot be trusted after the machine has restarted. */
   machineBoot: string;
@@ -36,6 +40,10 @@ function stagedPath(folder: string): string {
 
 export function listingPath(folder: string, { target }: FolderPlan): string {
   return `${folder}/${volumeName(target)}.listing`;
+}
+
+export function completePlans(folder: string, { plans }: Staged): void {
+  for (const plan of plans) if (plan.needsListing) completePlan(plan, readFileSync(listingPath(folder, plan)));
 }
 
 /** The files that must be on disk before a commit begins. */

@@ -19,6 +19,7 @@ const SETTLED = new Set([
   "keptIn",
   "replacedFrom",
   "why",
+  "holds",
   "ending",
   "outcome",
   "via",
