@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, type Page, test } from "@playwright/test";
+import { startHttp } from "../gate/support/servers";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp, onCleanUp } from "../support/cleanup";
 import { setPolicy } from "../support/policy";
@@ -157,13 +158,123 @@ test("a commit that policy gives to two reviewers waits for the second", async (
   await setPolicy(caper, { ...HOLD_EVERYTHING, secondReviewerFrom: 0 }, project.path);
   const held = await hold(caper, "echo 1 > shared", { cwd: project.path });
   await Promise.all([page.goto(held.url), colleague.goto(held.url)]);
+  await page.getByLabel("Comment for the agent").fill("Fine by me.");
   await button(page, "Commit").click();
+  await expect(colleague.getByText("wrote what the agent has not been given: “Fine by me.”")).toBeVisible();
   await expect(page.getByText("You approved this. It waits for a second reviewer.")).toBeVisible();
   await expect(colleague.getByText("First reviewer approved this.")).toBeVisible();
   expect(project.exists("shared")).toBe(false);
   await button(colleague, "Commit").click();
   await expect(page.getByText("Committed by First reviewer and Second reviewer")).toBeVisible();
   expect(project.read("shared")).toBe("1\n");
+  await expect(page.getByText("First reviewer chose Commit, and told the agent: “Fine by me.”")).toBeVisible();
+  await expect(page.locator("#history")).toContainText(/First approvalFirst reviewer.*CommitSecond reviewer/);
+});
+
+test("typing never becomes shortcuts when someone else decides meanwhile, and the draft survives", async () => {
+  const { path: cwd } = makeWorkspace();
+  const [first, second] = [await hold(caper, "echo 1 > a", { cwd }), await hold(caper, "echo 2 > b", { cwd })];
+  const [start, rest] = ["Please do not delete notes in this pro", "ject, they belong to the docs people"];
+  const field = page.getByLabel("Comment for the agent");
+  await page.goto(first.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  // She has missed the field.
+  await page.keyboard.type("Please correct the project");
+  await field.click();
+  await page.keyboard.type(start);
+  await caper.decide(first, "rollback");
+  await expect(page.getByText("reviewer token answered this hold.")).toBeVisible();
+  await page.keyboard.type(rest);
+  await expect(page.getByText("Your comment has not been sent.")).toBeVisible();
+  await expectAccessible(page);
+  await page.reload();
+  await expect(field).toHaveValue(start + rest);
+
+  // Any field may vanish, as the filter does with a newer report.
+  await page.goto(second.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  await page.getByLabel("Filter files").click();
+  await page.getByLabel("Filter files").evaluate((filter) => filter.remove());
+  await page.keyboard.type("cr");
+  for (const key of ["Escape", "m"]) await page.keyboard.press(key);
+  await expect(field).toBeFocused();
+  expect(await stateOf(second)).toBe("held");
+  expect((await readCommand(caper, first)).comment).toBeNull();
+});
+
+test("when a connection's hold turns into a hold on files, nothing is decided before a fresh look", async () => {
+  const [project, server] = [makeWorkspace(), await startHttp()];
+  const held = await hold(caper, `curl -s -d x ${server.url}/deploy; echo 1 > made`, { cwd: project.path });
+  await page.goto(held.url);
+  await page.getByLabel("Comment for the agent").fill("Only this request.");
+  await page.getByRole("button", { name: "Allow once" }).click();
+  await expect(page.getByText("The question has changed.")).toBeVisible();
+  await expectAccessible(page);
+  await page.keyboard.press("c");
+  await expect(button(page, "Commit")).toBeDisabled();
+  expect(await stateOf(held)).toBe("held");
+
+  await page.getByRole("button", { name: "Look at the new question" }).click();
+  await button(page, "Roll back").click();
+  await expect(page.getByText("Rolled back by First reviewer")).toBeVisible();
+  await expect(page.locator("#history")).toContainText(/Allow onceFirst reviewer.*Roll backFirst reviewer/);
+  expect(await readCommand(caper, held)).toMatchObject({
+    comment: null,
+    notes: ["A reviewer allowed a connection, and said about it: Only this request."],
+  });
+  expect(project.exists("made")).toBe(false);
+});
+
+test("two reviewers grant a connection only what both chose, and a denial is shown as a person's", async () => {
+  const [{ path: cwd }, server] = [makeWorkspace(), await startHttp()];
+  await setPolicy(caper, { secondReviewerFrom: 0 }, cwd);
+  const send = () => caper.run(`curl -s -d x ${server.url}/deploy`, { cwd, session: "scopes" });
+  const choice = (who: Page, name: string) => who.getByRole("button", { name });
+  async function allow(first: string): Promise<void> {
+    const held = await send();
+    await Promise.all([page.goto(held.url), colleague.goto(held.url)]);
+    await choice(page, first).click();
+    await expect(colleague.getByText("the narrower of the two applies")).toBeVisible();
+    await choice(colleague, "Allow for session").click();
+    await expect(page.getByText("Committed automatically")).toBeVisible();
+  }
+
+  await allow("Allow once");
+  await expect(page.locator("#history")).toContainText("Allow onceSecond reviewer");
+  const asksAgain = await send();
+  expect(asksAgain.hold).toBe("connection");
+  await page.goto(asksAgain.url);
+  await page.getByLabel("Comment for the agent").fill("no");
+  await choice(page, "Deny and roll back").click();
+  await expect(page.getByText("Connection denied and rolled back by First reviewer")).toBeVisible();
+  await expect(page.getByText("First reviewer chose Deny, and told the agent: “no”")).toBeVisible();
+  expect(server.requests).toHaveLength(1);
+
+  await allow("Allow for session");
+  expect((await send()).state).toBe("committed");
+  expect(server.requests).toHaveLength(3);
+});
+
+test("the filter finds a file that is folded", async () => {
+  const held = await hold(caper, "mkdir data && cd data && seq -f 'row-%g.csv' 3000 | xargs touch", {
+    cwd: makeWorkspace().path,
+  });
+  await page.goto(held.url);
+  await expect(button(page, "Commit")).toBeEnabled();
+  await page.getByLabel("Filter files").fill("ROW-2718.");
+  await expect(page.locator("#files li")).toHaveText(["Foldeddata/row-2718.csv"]);
+  await page.getByLabel("Filter files").fill("row-9999");
+  await expect(page.getByText("No path in the report contains that text.")).toBeVisible();
+});
+
+test("the terminal's page gives a reviewer a token that decides in their name", async () => {
+  await page.goto("/");
+  await page.getByRole("link", { name: "Review in a terminal" }).click();
+  await button(page, "Create a token").click();
+  const token = await page.getByLabel("Your token").innerText();
+  const status = await fetch(`${caper.url}/api/v1/status`, { headers: { authorization: `Bearer ${token}` } });
+  expect((await status.json()).caller).toEqual({ name: "Terminal (First reviewer)", role: "reviewer" });
+  await expectAccessible(page);
 });
 
 test("a conflict keeps the reviewer on the command and names the path", async () => {
@@ -200,7 +311,11 @@ test("a running command's output shows live, with secrets masked", async () => {
   await expect(page.locator("main")).toContainText("API_KEY=[masked]");
   await expect(page.locator("main")).not.toContainText(secret);
   await expect(page.getByText("Files are listed when it ends.")).toBeVisible();
-  await agent.cancel(running.id);
+
+  await button(page, "Cancel").click();
+  await button(page, "Cancel the command").click();
+  expect(await agent.wait(running.id)).toMatchObject({ state: "rolled_back", cause: "cancelled" });
+  await expect(page.getByText("Cancelled, and its changes were discarded.").first()).toBeVisible();
 });
 
 test("the undo button restores the files, unless one has changed since", async () => {
@@ -277,6 +392,7 @@ test("a report of 50,000 files puts the one loss first, and draws only a page of
   await page.keyboard.press("f");
   await page.keyboard.type("app.ini");
   await expect(page.locator("#files li")).toHaveCount(1);
+  await expect(page.locator("#files")).toContainText(/counts [\d,]+ files in data without naming them/);
 });
 
 test("a long list of files comes a page at a time, and a link reaches a file that is not on it yet", async () => {

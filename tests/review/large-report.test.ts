@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import type { FileChange, Report } from "@/lib/domain/report";
 import { viewEvidence } from "@/lib/domain/review/command-view";
 import { pageOfFiles, rankFiles } from "@/lib/domain/review/files";
+import { searchFolds } from "@/lib/domain/review/folded";
 
 const COUNT = 5000;
 const stream = { bytes: 0, keptBytes: 0, sha256: "" };
@@ -68,4 +69,19 @@ test("every file can still be reached, by page, by search and by id", () => {
   expect(pageOfFiles(ranked, { offset: COUNT }).rows).toMatchObject([{ id: `f${COUNT - 1}` }]);
   expect(pageOfFiles(ranked, { search: "DATA/3137." })).toMatchObject({ total: 1, rows: [{ id: "f3137" }] });
   expect(pageOfFiles(ranked, { id: "f4000" }).rows).toMatchObject([{ path: "data/4000.txt" }]);
+});
+
+test("a search reaches folded files, and says which of them the report does not name", () => {
+  const fold = { area: "workspace", label: "", created: 3000, modified: 0, deleted: 0, bytes: 0 } as const;
+  const entries = Array.from({ length: 3000 }, (_, index) => `cafe\u0301-${index}.txt`);
+  const sample = { ...lost, path: "/project/node_modules/a/index.js", count: 3000 };
+  const folds = [
+    { ...fold, id: "d1", path: "/project/out", samples: [], entries },
+    { ...fold, id: "d2", path: "/project/node_modules", samples: [sample] },
+  ];
+  const unnamed = [{ path: "node_modules", count: 2999 }];
+  const search = (text: string) => searchFolds({ ...report, folds }, text);
+  expect(search(" OUT/caf\u00e9-2718. ")).toEqual({ paths: ["out/cafe\u0301-2718.txt"], total: 1, unnamed });
+  expect(search("index.js").paths).toEqual(["node_modules/a/index.js"]);
+  expect([search(".txt").total, search(".txt").paths.length]).toEqual([3000, 200]);
 });

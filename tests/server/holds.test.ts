@@ -3,13 +3,30 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
+import type { CommandObject } from "@/lib/domain/command";
+import type { Grant } from "@/lib/domain/review/prompt";
+import { CONSOLE } from "@/lib/server/audit/append";
 import { db } from "@/lib/server/db";
+import { savePolicy } from "@/lib/server/policies/save";
+import { createSignInLink } from "@/lib/server/team/sign-in-link";
+import { outcomeOf } from "@/sdk/outcome";
 import { onCleanUp } from "@/tests/support/cleanup";
 import { useDatabase } from "@/tests/support/database";
 import { until } from "@/tests/support/until";
 import { type App, startApp } from "./support/app";
-import { addDeveloper, apiAs, auditKinds, decide, HOLD_ALL, ROLL_BACK_ALL } from "./support/developer";
+import {
+  addDeveloper,
+  addPerson,
+  apiAs,
+  auditKinds,
+  Developer,
+  decide,
+  HOLD_ALL,
+  ROLL_BACK_ALL,
+} from "./support/developer";
+import { ProtocolWorker } from "./support/protocol-worker";
 
 const FLAKY = "echo <!channel> flaky";
 const deliveries: { headers: IncomingHttpHeaders; body: string }[] = [];
@@ -90,6 +107,134 @@ test("policy can forbid approving one's own agent, but not rolling it back", asy
   expect(await decide(dev.reviewer, first, "commit")).toMatchObject({ status: 403, body: { code: "self-approval" } });
   expect((await decide(dev.reviewer, first, "rollback")).status).toBe(200);
   expect((await decide(await apiAs(app.url, "reviewer"), second, "commit")).status).toBe(200);
+});
+
+const TWO = { ...HOLD_ALL, secondReviewerFrom: 0 };
+const setPolicy = (workspace: string, policy: object) =>
+  savePolicy(CONSOLE, { workspace, yaml: JSON.stringify(policy) });
+
+/** The agent and the worker that `caper up` starts, whose tokens nobody owns, and the admin whom it signs in. */
+async function soleUser(policy: object): Promise<Developer> {
+  await createSignInLink(app.url);
+  const [email, cwd] = ["admin@caper.invalid", `/work/sole-${Date.now()}`];
+  await setPolicy(cwd, policy);
+  await db.token.updateMany({ where: { role: "worker", ownerId: null }, data: { revokedAt: new Date() } });
+  const worker = new ProtocolWorker(await apiAs(app.url, "worker"));
+  await worker.register();
+  return new Developer(email, cwd, await apiAs(app.url, "agent"), await apiAs(app.url, "reviewer", email), worker);
+}
+
+test("the ban on approving one's own agent covers the token that caper up writes", async () => {
+  const dev = await soleUser({ ...HOLD_ALL, forbidSelfApproval: true });
+  const held = await dev.run();
+  expect((await decide(dev.reviewer, held, "commit")).body.code).toBe("self-approval");
+  const otherAdmin = await apiAs(app.url, "reviewer", (await addPerson("admin")).email);
+  expect((await decide(otherAdmin, held, "commit")).body.state).toBe("committing");
+});
+
+test.each<[string, (dev: Developer) => Promise<unknown>]>([
+  ["barred from approving their own agent", ({ cwd }) => setPolicy(cwd, { ...TWO, forbidSelfApproval: true })],
+  ["disabled", ({ email }) => db.user.update({ where: { email }, data: { disabledAt: new Date() } })],
+  ["made an auditor", ({ email }) => db.user.update({ where: { email }, data: { role: "auditor" } })],
+])("an approval no longer counts once its giver is %s", async (_, change) => {
+  const dev = await addDeveloper(app.url, TWO);
+  const held = await dev.run();
+  await decide(dev.reviewer, held, "commit", "Stale words.");
+  await change(dev);
+  expect((await decide(await apiAs(app.url, "reviewer"), held, "commit")).body.state).toBe("held");
+  const last = await decide(await apiAs(app.url, "reviewer"), held, "commit");
+  expect(last.body).toMatchObject({ state: "committing", comment: null });
+});
+
+test("the approval of a token that nobody owns ends with the token", async () => {
+  const held = await (await addDeveloper(app.url, TWO)).run();
+  await decide(await apiAs(app.url, "reviewer"), held, "commit");
+  const { deciderId } = await db.decision.findFirstOrThrow({ where: { commandId: held.id } });
+  await db.token.update({ where: { id: deciderId }, data: { revokedAt: new Date() } });
+  expect((await decide(await apiAs(app.url, "reviewer"), held, "commit")).body.state).toBe("held");
+});
+
+test("a first approval is audited as one, and its comment reaches the agent only with the commit", async () => {
+  const dev = await addDeveloper(app.url, TWO);
+  const [kept, dropped, second] = [await dev.run(), await dev.run(), await apiAs(app.url, "reviewer")];
+  for (const held of [kept, dropped]) await decide(dev.reviewer, held, "commit", "Looks fine.");
+  expect((await decide(second, kept, "commit", "Agreed.")).body.comment).toBe("Looks fine.\nAgreed.");
+  expect((await decide(second, dropped, "rollback")).body.comment).toBeNull();
+  const answers = await db.auditEvent.findMany({ where: { commandId: dropped.id }, orderBy: { seq: "asc" } });
+  expect(answers.slice(-2).map(({ kind, data }) => [kind, JSON.parse(data).verdict])).toEqual([
+    ["command.first_approval", undefined],
+    ["command.decision", "rollback"],
+  ]);
+});
+
+test("a comment is given to the agent even if the reason happens to contain it", async () => {
+  const dev = await addDeveloper(app.url, HOLD_ALL);
+  const { body } = await decide(dev.reviewer, await dev.run(), "rollback", "back");
+  expect(outcomeOf(body).messages).toContain("the reviewer says: back");
+});
+
+async function prompting(dev: Developer) {
+  const { key } = (await dev.reviewer.post<{ key: string }>("/prompt-keys", { agentToken: dev.agent.token })).body;
+  return {
+    key,
+    ask: ({ id }: CommandObject) => dev.agent.post<Grant>(`/commands/${id}/grant`, { key }),
+    answer: ({ id }: CommandObject, grant: string, verdict = "commit") =>
+      dev.agent.post(`/commands/${id}/answer`, { key, grant, verdict }),
+  };
+}
+
+test("a grant gives its person one answer to one report, and none before they could have read it", async () => {
+  const dev = await soleUser(HOLD_ALL);
+  const { ask, answer } = await prompting(dev);
+  const [held, other, changed] = [await dev.run(), await dev.run(), await dev.run()];
+  const hasty = (await ask(held)).body.grant;
+  // However slow this machine is, the question was put just now.
+  await db.promptGrant.updateMany({ data: { createdAt: new Date(Date.now() + 60_000) } });
+  expect([(await answer(held, hasty)).status, (await answer(held, hasty)).status]).toEqual([422, 410]);
+
+  const [grant, outdated] = [(await ask(held)).body.grant, (await ask(changed)).body.grant];
+  await db.command.update({ where: { id: changed.id }, data: { reportHash: "0".repeat(64) } });
+  await sleep(1100);
+  expect((await answer(changed, outdated)).body.code).toBe("stale-report");
+  expect((await answer(other, grant)).status).toBe(410);
+  expect((await answer(held, grant)).body.state).toBe("committing");
+  const event = await db.auditEvent.findFirstOrThrow({ where: { commandId: held.id, kind: "command.decision" } });
+  expect([event.actorType, event.actorName, JSON.parse(event.data).via]).toEqual(["user", "Admin", "prompt"]);
+});
+
+test("an agent's token alone makes no key or grant, and a key is good only for its person's own agent", async () => {
+  const [dev, colleague] = [await addDeveloper(app.url, HOLD_ALL), await addDeveloper(app.url, HOLD_ALL)];
+  const [held, theirs] = [await dev.run(), await colleague.run()];
+  const { key, ask } = await prompting(dev);
+  const { grant } = (await ask(held)).body;
+  const refused = await Promise.all([
+    dev.agent.post("/prompt-keys", { agentToken: dev.agent.token }),
+    dev.reviewer.post("/prompt-keys", { agentToken: colleague.agent.token }),
+    dev.reviewer.post("/prompt-keys", { agentToken: (await apiAs(app.url, "agent")).token }),
+    dev.agent.post(`/commands/${held.id}/grant`, { key: dev.agent.token }),
+    dev.agent.post(`/commands/${held.id}/answer`, { key: "", grant, verdict: "rollback" }),
+    colleague.agent.post(`/commands/${theirs.id}/grant`, { key }),
+    ask(theirs),
+  ]);
+  expect(refused.map(({ status }) => status)).toEqual([403, 403, 403, 403, 403, 403, 404]);
+
+  await db.token.updateMany({
+    where: { owner: { email: dev.email }, role: "reviewer" },
+    data: { revokedAt: new Date() },
+  });
+  expect((await ask(held)).status).toBe(403);
+});
+
+test("policy holds in a prompt too: no question to someone who is barred, and a yes is one of two approvals", async () => {
+  const dev = await addDeveloper(app.url, { ...TWO, forbidSelfApproval: true });
+  const { ask, answer } = await prompting(dev);
+  const held = await dev.run();
+  expect((await ask(held)).body.code).toBe("self-approval");
+  await setPolicy(dev.cwd, TWO);
+  const { grant, needsSecondReviewer } = (await ask(held)).body;
+  await db.promptGrant.updateMany({ data: { createdAt: new Date(0) } });
+  expect([needsSecondReviewer, (await answer(held, grant)).body.state]).toEqual([true, "held"]);
+  expect([(await ask(held)).status, (await decide(dev.reviewer, held, "commit")).status]).toEqual([409, 409]);
 });
 
 test("a hold that nobody answers rolls back", async () => {
