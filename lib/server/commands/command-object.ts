@@ -5,6 +5,7 @@ import { can } from "@/lib/domain/roles";
 import type { Caller } from "../auth/caller";
 import { empty, query, raw, type Sql, sql } from "../db/sql";
 import { settings } from "../settings";
+import { factsOfCall } from "./call-facts";
 import { type CommandRecord, OPEN_STATES, RECORD_COLUMNS, visibleTo } from "./record";
 
 interface Row extends CommandRecord {
@@ -44,7 +45,9 @@ function toCommandObject(caller: Caller, row: Row): CommandObject {
   const isOpen = maySeeContent(caller, row);
   const isLiveJob = row.background && row.state === "running";
   const { stdout, stderr }: Partial<Row> = isOpen || (isLiveJob && row.released) ? row : {};
+  const call = factsOfCall(row);
   return {
+    ...call,
     id: row.id,
     state: row.state,
     command: row.command,
@@ -71,6 +74,7 @@ function toCommandObject(caller: Caller, row: Row): CommandObject {
     changedReads: row.changedReads,
     notes: [
       ...row.notes,
+      ...call.notes,
       ...(row.allowComments ?? []).map((comment) => `A reviewer allowed a connection, and said about it: ${comment}`),
       ...(!isOpen && isLiveJob && row.released === false ? [OUTPUT_WITHHELD] : []),
       ...(row.changedReads.length > 0 ? [describeChangedReads(row.changedReads)] : []),
