@@ -13,7 +13,9 @@ export async function signIn(form: FormData): Promise<ActionResult> {
 }
 
 export async function signInWithProvider(form: FormData): Promise<ActionResult> {
-  return attempt(async () => redirect(await startOidcSignIn(textField(form, "next"))));
+  return attempt(async () =>
+    redirect(await startOidcSignIn(textField(form, "next"), { invitation: textField(form, "invitation") })),
+  );
 }
 
 export async function join(form: FormData): Promise<ActionResult> {

@@ -4,13 +4,14 @@ import { settings } from "@/lib/server/settings";
 import { signInWithProvider } from "./actions";
 
 /** The OIDC button, when a provider is configured. */
-export function ProviderForm({ next }: { next: string }): ReactNode {
+export function ProviderForm({ next, invitation = "" }: { next: string; invitation?: string }): ReactNode {
   const { oidc } = settings();
   if (!oidc) return null;
   return (
     <>
       <ActionForm action={signInWithProvider}>
         <input type="hidden" name="next" value={next} />
+        <input type="hidden" name="invitation" value={invitation} />
         <SubmitButton variant="secondary" size="lg">
           Continue with {oidc.name}
         </SubmitButton>

@@ -1,7 +1,14 @@
 import { z } from "zod";
+import type { PersonRole } from "@/lib/domain/roles";
 
 const count = (fallback: number): z.ZodType<number> => z.coerce.number().int().positive().default(fallback);
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });
+const list = z
+  .string()
+  .default("")
+  .transform((text) => text.split(",").flatMap((item) => item.trim() || []));
+/** Entra ID's addresses for any tenant. Their tokens name another issuer, so none would be accepted. */
+const ANY_TENANT = /\/\/login\.microsoftonline\.\w+\/(?:common|organizations|consumers)\b/i;
 
 const environmentSchema = z
   .object({
@@ -14,10 +21,19 @@ const environmentSchema = z
     CAPER_WORKER_GRACE_SECONDS: count(120),
     CAPER_WEBHOOK_URL: httpUrl.optional(),
     CAPER_WEBHOOK_SECRET: z.string().optional(),
-    CAPER_OIDC_ISSUER: httpUrl.optional(),
+    CAPER_OIDC_ISSUER: httpUrl
+      .refine(
+        (url) => !ANY_TENANT.test(url),
+        "must name your own tenant: https://login.microsoftonline.com/TENANT_ID/v2.0",
+      )
+      .optional(),
     CAPER_OIDC_CLIENT_ID: z.string().optional(),
     CAPER_OIDC_CLIENT_SECRET: z.string().optional(),
     CAPER_OIDC_NAME: z.string().default("single sign-on"),
+    CAPER_OIDC_GROUPS_CLAIM: z.string().trim().default("groups"),
+    CAPER_OIDC_ADMIN_GROUPS: list,
+    CAPER_OIDC_REVIEWER_GROUPS: list,
+    CAPER_OIDC_AUDITOR_GROUPS: list,
   })
   .refine((env) => !env.CAPER_WEBHOOK_URL || env.CAPER_WEBHOOK_SECRET, {
     path: ["CAPER_WEBHOOK_SECRET"],
@@ -27,6 +43,16 @@ const environmentSchema = z
     path: ["CAPER_OIDC_CLIENT_ID"],
     error: "must be set with CAPER_OIDC_ISSUER",
   });
+
+export interface OidcSettings {
+  issuer: string;
+  clientId: string;
+  clientSecret?: string;
+  name: string;
+  groupsClaim: string;
+  /** Left out if no group gives a role. */
+  roleGroups?: Record<PersonRole, string[]>;
+}
 
 export interface Settings {
   /** The origin at which people reach the app. */
@@ -39,7 +65,25 @@ export interface Settings {
   rateLimit: number;
   workerGraceSeconds: number;
   webhook?: { url: string; secret: string };
-  oidc?: { issuer: string; clientId: string; clientSecret?: string; name: string };
+  oidc?: OidcSettings;
+}
+
+function oidcSettings(env: z.infer<typeof environmentSchema>): OidcSettings | undefined {
+  const { CAPER_OIDC_ISSUER: issuer, CAPER_OIDC_CLIENT_ID: clientId } = env;
+  if (!issuer || !clientId) return undefined;
+  const groups = {
+    admin: env.CAPER_OIDC_ADMIN_GROUPS,
+    reviewer: env.CAPER_OIDC_REVIEWER_GROUPS,
+    auditor: env.CAPER_OIDC_AUDITOR_GROUPS,
+  };
+  return {
+    issuer,
+    clientId,
+    clientSecret: env.CAPER_OIDC_CLIENT_SECRET,
+    name: env.CAPER_OIDC_NAME,
+    groupsClaim: env.CAPER_OIDC_GROUPS_CLAIM,
+    roleGroups: Object.values(groups).flat().length > 0 ? groups : undefined,
+  };
 }
 
 export function readSettings(environment: Record<string, string | undefined>): Settings {
@@ -52,7 +96,6 @@ export function readSettings(environment: Record<string, string | undefined>): S
   }
   const env = parsed.data;
   const { CAPER_WEBHOOK_URL: url, CAPER_WEBHOOK_SECRET: secret } = env;
-  const { CAPER_OIDC_ISSUER: issuer, CAPER_OIDC_CLIENT_ID: clientId, CAPER_OIDC_CLIENT_SECRET: clientSecret } = env;
   return {
     publicUrl: new URL(env.CAPER_PUBLIC_URL ?? `http://127.0.0.1:${env.PORT}`).origin,
     secret: env.CAPER_SECRET,
@@ -61,7 +104,7 @@ export function readSettings(environment: Record<string, string | undefined>): S
     rateLimit: env.CAPER_RATE_LIMIT,
     workerGraceSeconds: env.CAPER_WORKER_GRACE_SECONDS,
     webhook: url && secret ? { url, secret } : undefined,
-    oidc: issuer && clientId ? { issuer, clientId, clientSecret, name: env.CAPER_OIDC_NAME } : undefined,
+    oidc: oidcSettings(env),
   };
 }
 

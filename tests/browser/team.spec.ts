@@ -1,5 +1,5 @@
 import { expect, type Page, test } from "@playwright/test";
-import { type OidcProvider, startOidcProvider } from "../server/support/oidc-provider";
+import { entraToken, type OidcProvider, startOidcProvider } from "../server/support/oidc-provider";
 import { startCaper, type TestCaper } from "../support/caper";
 import { cleanUp } from "../support/cleanup";
 import { setPolicy } from "../support/policy";
@@ -107,16 +107,27 @@ test("an admin invites someone, changes their role and disables them, and each t
   await button(newcomer, "Join").click();
   await expect(button(newcomer, "Run a command")).toBeVisible();
 
+  await newcomer.goto(`${caper.url}/team`);
+  await button(newcomer, "New token").click();
+  await newcomer.getByLabel("Name").fill("desk worker");
+  await newcomer.getByLabel("Role").selectOption("worker");
+  await button(newcomer, "Create the token").click();
+  await button(newcomer, "Done").click();
+  await newcomer.goto(caper.url);
+
   await page.reload();
-  const row = page.getByRole("row", { name: "Newcomer" });
+  const row = page.getByRole("table", { name: "People" }).getByRole("row", { name: "Newcomer" });
   await row.getByRole("button", { name: "Change role" }).click();
   await page.getByRole("radio", { name: "Auditor" }).check();
+  await expect(page.getByRole("dialog")).toContainText("This revokes, for good:The worker token desk worker");
+  await expectAccessible(page);
   await button(page, "Save").click();
   await expect(row.getByRole("cell", { name: "Auditor", exact: true })).toBeVisible();
   await newcomer.reload();
   await expect(newcomer.getByRole("heading", { name: "Queue" })).toBeVisible();
   await expect(button(newcomer, "Run a command")).toHaveCount(0);
 
+  const unused = await caper.signInLink("newcomer@example.test");
   await row.getByRole("button", { name: "Disable" }).click();
   await button(page, "Disable the account").click();
   await expect(row).toContainText("Disabled");
@@ -124,21 +135,69 @@ test("an admin invites someone, changes their role and disables them, and each t
   await expect(newcomer.getByText("This invitation is not valid")).toBeVisible();
   await newcomer.goto(caper.url);
   await expect(newcomer).toHaveURL(/sign-in$/);
+  await newcomer.goto(unused);
+  await expect(alert(newcomer)).toHaveText("This account is disabled. Ask an admin.");
+
+  await row.getByRole("button", { name: "Enable" }).click();
+  await button(page, "Enable the account").click();
+  await expect(row).not.toContainText("Disabled");
+  await signInWith(newcomer, "newcomer@example.test", PASSWORD);
+  await expect(newcomer.getByRole("heading", { name: "Queue" })).toBeVisible();
   await newcomer.close();
 });
 
-test("someone who was invited can join through the team's OIDC provider", async ({ page }) => {
+test("an invitation can be revoked, and disabling an admin revokes theirs", async ({ page, browser }) => {
+  const leaving = await openAs(browser, caper, "admin", { name: "Leaving admin" });
+  const links = [await invite(leaving, "first@example.test"), await invite(leaving, "second@example.test")];
   await signIn(page, caper);
-  await page.goto(await invite(page, "single@example.test"));
-  await page.context().clearCookies();
-  const claims = { sub: "1", name: "Single sign-on", email: "single@example.test", email_verified: true };
-  // The provider's own sign-in page, which sends the browser straight back.
-  await page.route("**/authorize?*", (route) =>
+  await page.goto(`${caper.url}/team`);
+  await page.getByRole("row", { name: "first@example.test" }).getByRole("button", { name: "Revoke" }).click();
+  await button(page, "Revoke the invitation").click();
+  await expect(page.getByRole("row", { name: "first@example.test" })).toHaveCount(0);
+  await page
+    .getByRole("row", { name: /^Leaving admin/ })
+    .getByRole("button", { name: "Disable" })
+    .click();
+  await expect(page.getByRole("dialog")).toContainText("open invitations (1) are revoked");
+  await button(page, "Disable the account").click();
+  await expect(page.getByRole("row", { name: "second@example.test" })).toHaveCount(0);
+  for (const link of links) {
+    await leaving.goto(link);
+    await expect(leaving.getByText("This invitation is not valid")).toBeVisible();
+  }
+});
+
+/** The provider's own sign-in page, which sends the browser straight back. */
+const answerAs = (page: Page, claims: Record<string, unknown>) =>
+  page.route("**/authorize?*", (route) =>
     route.fulfill({ status: 302, headers: { location: provider.authorize(route.request().url(), claims) } }),
   );
+
+test("someone who was invited joins through Entra ID, and is told apart from a namesake", async ({ page, browser }) => {
+  const namesake = await openAs(browser, caper, "admin", { name: "Single sign-on" });
+  const link = await invite(namesake, "single@example.test");
+  await answerAs(page, entraToken("single@example.test", { name: "Single sign-on" }));
+  await page.goto(caper.url);
+  await button(page, "Continue with single sign-on").click();
+  await expect(alert(page)).toContainText("Start from your invitation's link");
+  await page.goto(link);
   await expectAccessible(page);
   await button(page, "Continue with single sign-on").click();
-  await expect(page.getByTitle("Your account")).toContainText("Single sign-on");
+  await expect(page.getByTitle("Your account")).toContainText("Single sign-on (single@example.test)");
+  await namesake.goto("/account");
+  await expect(namesake.getByTitle("Your account")).toContainText("Single sign-on (admin-");
+  await expect(namesake.getByLabel("Name")).toHaveValue("Single sign-on");
+});
+
+test("a member connects the provider on the account page, and then signs in with it", async ({ browser }) => {
+  const page = await openAs(browser, caper, "reviewer", { name: "Connecting reviewer" });
+  await answerAs(page, entraToken("unverified@example.test"));
+  await page.goto("/account");
+  await button(page, "Connect single sign-on").click();
+  await expect(page.getByText("You can sign in with single sign-on.")).toBeVisible();
+  await button(page, "Sign out").click();
+  await button(page, "Continue with single sign-on").click();
+  await expect(page.getByTitle("Your account")).toContainText("Connecting reviewer");
 });
 
 test("a token is shown once, works, and stops working when it is revoked", async ({ browser }) => {

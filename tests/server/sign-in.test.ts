@@ -1,9 +1,11 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import type { Status } from "@/lib/domain/command";
 import { viewerFor } from "@/lib/server/auth/browser-session";
-import { acceptInvitation, localPath, setPassword, signInWithPassword } from "@/lib/server/auth/sign-in";
+import { callerForToken } from "@/lib/server/auth/caller";
+import { acceptInvitation, localPath, setPassword, signInWithPassword, updateAccount } from "@/lib/server/auth/sign-in";
 import { db } from "@/lib/server/db";
 import { newId } from "@/lib/server/ids";
+import { readSettings } from "@/lib/server/settings";
 import { invite, listInvitations, revokeInvitation } from "@/lib/server/team/invitations";
 import { changeRole, setDisabled } from "@/lib/server/team/people";
 import { createSignInLink } from "@/lib/server/team/sign-in-link";
@@ -13,18 +15,23 @@ import { type App, startApp } from "./support/app";
 import { cookieFor, cookiesOf } from "./support/browser-cookie";
 import { databaseText } from "./support/database-text";
 import { addPerson, callerAs } from "./support/developer";
-import { type OidcProvider, startOidcProvider } from "./support/oidc-provider";
+import { entraToken, type OidcProvider, oktaAnswers, startOidcProvider } from "./support/oidc-provider";
 
 // Server actions get their request from Next, and here there is none.
 vi.mock("next/headers", () => ({ headers: async () => new Headers() }));
 
 const PASSWORD = "a long enough password";
+const ADMINS = "7c0e5b1a-93d2-4f68-8a17-5e2b6c4d9f30";
 let app: App;
 let provider: OidcProvider;
 beforeAll(async () => {
   await useDatabase();
   provider = await startOidcProvider();
-  app = await startApp(provider.env);
+  app = await startApp({
+    ...provider.env,
+    CAPER_OIDC_ADMIN_GROUPS: ADMINS,
+    CAPER_OIDC_REVIEWER_GROUPS: "Platform team, reviewers",
+  });
 });
 
 function post(path: string, body: object, headers: Record<string, string> = { origin: app.url }) {
@@ -37,9 +44,9 @@ async function roleOf(cookie: string) {
   return response.ok ? ((await response.json()) as Status).caller.role : null;
 }
 
-async function invited(role = "reviewer") {
+async function invited(role = "reviewer", inviter?: string) {
   const email = `${newId()}@example.test`;
-  const { url } = await invite(await callerAs("admin"), { email, role });
+  const { url } = await invite(await callerAs("admin", inviter), { email, role });
   return { email, secret: url.split("/").at(-1) ?? "", name: "Invited person", password: PASSWORD };
 }
 
@@ -60,6 +67,66 @@ test("the last admin can be neither demoted nor disabled", async () => {
   const { id } = await db.user.findFirstOrThrow({ where: { role: "admin" } });
   await expect(changeRole(await callerAs("admin"), id, "auditor")).rejects.toThrow("needs an admin");
   await expect(setDisabled(await callerAs("admin"), id, true)).rejects.toThrow("needs an admin");
+});
+
+test("a disabled person's link leads to the sign-in page, which says why", async () => {
+  const { id, email } = await addPerson("reviewer");
+  const link = await createSignInLink(app.url, email);
+  await setDisabled(await callerAs("admin"), id, true);
+  const response = await fetch(link, { redirect: "manual" });
+  expect([response.headers.get("location"), cookiesOf(response)]).toEqual(["/sign-in?error=disabled", ""]);
+  await expect(createSignInLink(app.url, email)).rejects.toThrow("is disabled");
+});
+
+test.each([
+  ["disabled", async (id) => setDisabled(await callerAs("admin"), id, true)],
+  ["demoted", async (id) => changeRole(await callerAs("admin"), id, "reviewer")],
+])("the open invitations of an admin who is %s let nobody in, and others' still do", async (_, remove) => {
+  const [leaving, staying] = [await addPerson("admin"), await addPerson("admin")];
+  const [theirs, others] = [await invited("admin", leaving.email), await invited("auditor", staying.email)];
+  const midRequest = await callerAs("admin", leaving.email);
+  await remove(leaving.id);
+  await expect(acceptInvitation(theirs)).rejects.toThrow("revoked");
+  await expect(invite(midRequest, { email: theirs.email, role: "admin" })).rejects.toThrow("no longer an admin");
+  expect(await eventsOf("invitation.revoked", theirs.email)).toBe(1);
+  await acceptInvitation(others);
+});
+
+describe("a name", () => {
+  async function rename(email: string, name: string) {
+    const viewer = await viewerFor(new Headers({ cookie: await cookieFor(app.url, email) }));
+    if (!viewer) throw new Error("Not signed in.");
+    await updateAccount(viewer, { name, email });
+    return nameOf(email);
+  }
+  const nameOf = async (email: string) => (await db.user.findUniqueOrThrow({ where: { email } })).name;
+
+  test("that two people have is shown with their addresses, in the history too", async () => {
+    const [first, second] = [await addPerson("reviewer"), await invited()];
+    expect(await rename(first.email, "Night Reviewer")).toBe("Night Reviewer");
+    await acceptInvitation({ ...second, name: "night  revie\u200bwer" });
+    expect(await nameOf(first.email)).toBe(`Night Reviewer (${first.email})`);
+    expect(await rename(second.email, "Night Reviewer")).toBe(`Night Reviewer (${second.email})`);
+    const agent = await callerForToken(await createToken({ role: "agent", email: second.email }));
+    expect(agent?.actor.name).toContain(second.email);
+    const joining = await db.auditEvent.findFirst({
+      where: { kind: "user.created", data: { contains: second.email } },
+    });
+    expect(joining?.actorName).toContain(second.email);
+  });
+
+  test("that another once had, that is Caper's own or that could pass for another gets the address too", async () => {
+    const [first, { email }] = [await addPerson("reviewer"), await addPerson("reviewer")];
+    await rename(first.email, "Day Reviewer");
+    await rename(first.email, "Dusk Reviewer");
+    for (const name of ["Day Reviewer", "approver", "Dusk R\u0435viewer", `Somebody (${first.email})`]) {
+      expect(await rename(email, name)).toBe(`${name} (${email})`);
+    }
+    expect([await rename(email, "Dawn Reviewer"), await rename(first.email, "Day Reviewer")]).toEqual([
+      "Dawn Reviewer",
+      "Day Reviewer",
+    ]);
+  });
 });
 
 describe("passwords", () => {
@@ -120,20 +187,19 @@ describe("passwords", () => {
 });
 
 describe("OIDC", () => {
-  async function signIn(claims: Record<string, unknown>) {
-    const started = await post("/api/auth/sign-in/social", {
-      provider: "oidc",
-      callbackURL: "/team",
-      errorCallbackURL: "/sign-in",
-    });
-    const callback = provider.authorize((await started.json()).url, {
-      sub: claims.email,
-      email_verified: true,
-      ...claims,
-    });
+  async function arrive(claims, userinfo?, headers = {}) {
+    const started = await post(
+      "/api/auth/sign-in/social",
+      { provider: "oidc", callbackURL: "/team", errorCallbackURL: "/sign-in" },
+      { origin: app.url, ...headers },
+    );
+    const callback = provider.authorize((await started.json()).url, claims, userinfo);
     const response = await fetch(callback, { redirect: "manual", headers: { cookie: cookiesOf(started) } });
     return { location: response.headers.get("location"), role: await roleOf(cookiesOf(response)) };
   }
+  const signIn = (claims) => arrive({ sub: claims.email, email_verified: true, ...claims });
+  const refused = (error: string) => ({ location: `/sign-in?error=${error}`, role: null });
+  const newAddress = () => `${newId()}@example.test`;
 
   test("signs in an invited person with the invitation's role, and again later", async () => {
     const { email } = await invited();
@@ -159,6 +225,74 @@ describe("OIDC", () => {
       expect((await signIn({ email, email_verified: false })).role).toBeNull();
       expect((await signIn({ email, aud: "another-app" })).role).toBeNull();
     }
+  });
+
+  test("takes Entra ID's address only with xms_edov, and Okta's only from the same person's userinfo", async () => {
+    for (const { email } of [await invited(), await addPerson("reviewer")]) {
+      for (const more of [{}, { xms_edov: false }, { groups: [ADMINS] }]) {
+        expect(await arrive(entraToken(email, more))).toEqual(refused("unverified"));
+      }
+      for (const more of [{ email_verified: false }, { sub: "another" }, { email: newAddress() }]) {
+        expect((await arrive(...oktaAnswers(email, more))).role).toBeNull();
+      }
+      expect((await arrive(entraToken(email, { xms_edov: true }))).role).toBe("reviewer");
+    }
+    for (const { email } of [await invited(), await addPerson("reviewer")]) {
+      expect(await arrive(...oktaAnswers(email, { isDown: true }))).toEqual(refused("provider_silent"));
+      expect((await arrive(...oktaAnswers(email))).role).toBe("reviewer");
+    }
+  });
+
+  test("needs no verified address from an invitation's link or a signed-in account, nor afterwards", async () => {
+    const [{ email, secret }, member] = [await invited("auditor"), await addPerson("reviewer")];
+    const [joiner, own] = [entraToken(member.email, { email: undefined }), entraToken(member.email)];
+    expect(await arrive(joiner, {}, { "x-caper-invitation": "wrong" })).toEqual(refused("unverified"));
+    expect((await arrive(joiner, {}, { "x-caper-invitation": secret })).role).toBe("auditor");
+    expect(await eventsOf("user.created", email)).toBe(1);
+
+    const connect = { "x-caper-connect": "1", cookie: await cookieFor(app.url, member.email) };
+    expect(await arrive(own, {}, { ...connect, cookie: "" })).toEqual(refused("signed_out"));
+    expect((await arrive(joiner, {}, connect)).location).toBe("/account?error=connected_elsewhere");
+    expect((await arrive(own, {}, connect)).role).toBe("reviewer");
+    expect([(await arrive(joiner)).role, (await arrive(own)).role]).toEqual(["auditor", "reviewer"]);
+  });
+
+  test("gives the strongest role of a person's groups at each sign-in, with no invitation", async () => {
+    await addPerson("admin");
+    const email = newAddress();
+    const token = entraToken(email, { xms_edov: true });
+    expect(await arrive({ ...token, groups: ["others"] })).toEqual(refused("not_invited"));
+    expect((await arrive({ ...token, groups: ["reviewers", ADMINS] })).role).toBe("admin");
+    const [adminToken, agentToken] = [
+      await createToken({ role: "admin", email }),
+      await createToken({ role: "agent", email }),
+    ];
+    expect((await arrive({ ...token, groups: ["reviewers"] })).role).toBe("reviewer");
+    expect([await isTokenValid(adminToken), await eventsOf("user.role_changed", email)]).toEqual([false, 1]);
+
+    const overage = {
+      _claim_names: { groups: "src1" },
+      _claim_sources: { src1: { endpoint: "https://graph.invalid" } },
+    };
+    expect(await arrive({ ...token, ...overage })).toEqual(refused("too_many_groups"));
+    expect(await arrive(token)).toEqual(refused("no_groups"));
+    expect(await isTokenValid(agentToken)).toBe(true);
+    const cookie = await cookieFor(app.url, email);
+    expect(await arrive({ ...token, groups: ["others"] })).toEqual(refused("not_in_group"));
+    expect([await isTokenValid(agentToken), await roleOf(cookie)]).toEqual([false, null]);
+  });
+
+  test("reads Okta's groups from userinfo, and then no password outlasts the group", async () => {
+    const person = await invited("auditor");
+    await acceptInvitation(person);
+    expect((await arrive(...oktaAnswers(person.email, { groups: ["Everyone"] }))).role).toBe("auditor");
+    expect((await arrive(...oktaAnswers(person.email, { groups: ["Platform team"] }))).role).toBe("reviewer");
+    expect((await post("/api/auth/sign-in/email", person)).status).toBe(403);
+  });
+
+  test("is not set up with Entra ID's address for any tenant", () => {
+    const env = { CAPER_OIDC_ISSUER: "https://login.microsoftonline.com/common/v2.0", CAPER_OIDC_CLIENT_ID: "caper" };
+    expect(() => readSettings(env)).toThrow("your own tenant");
   });
 });
 

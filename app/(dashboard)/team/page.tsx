@@ -22,7 +22,7 @@ export default async function TeamPage(): Promise<ReactNode> {
   return (
     <Page>
       <PageHeader title="Team" description="Who can sign in, and the tokens that agents and workers hold." />
-      <People people={people} invitations={invitations} viewerId={viewer.userId} manages={manages} />
+      <People people={people} invitations={invitations} tokens={tokens} viewerId={viewer.userId} manages={manages} />
       <Tokens tokens={tokens} role={viewer.role} />
     </Page>
   );

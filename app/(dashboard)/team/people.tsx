@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { type Holdings, WORKERS_STOP } from "@/components/team/losses";
 import { ActionsHeading, NameCell } from "@/components/team/name-cell";
 import { RoleDialog } from "@/components/team/role-dialog";
 import { ROLE_LOOK } from "@/components/team/roles";
@@ -12,16 +13,29 @@ import { Table, Td, Th, Tr } from "@/components/ui/table";
 import { PERSON_ROLES } from "@/lib/domain/roles";
 import type { User } from "@/lib/generated/prisma/client";
 import type { OpenInvitation } from "@/lib/server/team/invitations";
+import { givenName } from "@/lib/server/team/names";
+import { followsGroups } from "@/lib/server/team/person";
+import type { TokenSummary } from "@/lib/server/team/tokens";
 import { invitePerson, saveDisabled, saveRole, withdrawInvitation } from "./actions";
 
-function PersonActions({ person: { id, email, role, disabledAt } }: { person: User }): ReactNode {
+function PersonActions({ person, holdings }: { person: User; holdings: Holdings }): ReactNode {
+  const { id, email, role, disabledAt } = person;
   const verb = disabledAt ? "Enable" : "Disable";
+  const workers = holdings.tokens.some((token) => token.role === "worker") ? ` ${WORKERS_STOP}` : "";
   const effect = disabledAt
-    ? "They can sign in again. Their earlier tokens stay revoked."
-    : "They are signed out and their tokens are revoked. The history keeps their name.";
+    ? "They can sign in again. Their earlier tokens and invitations stay revoked."
+    : `They are signed out, and their tokens (${holdings.tokens.length}) and open invitations (${holdings.invitations.length}) are revoked for good.${workers} The history keeps their name.`;
   return (
     <>
-      {!disabledAt && <RoleDialog email={email} current={role} save={saveRole.bind(null, id)} />}
+      {!disabledAt && (
+        <RoleDialog
+          email={email}
+          current={role}
+          holdings={holdings}
+          followsGroups={followsGroups(person)}
+          save={saveRole.bind(null, id)}
+        />
+      )}
       <ConfirmButton
         size="sm"
         variant="ghost"
@@ -69,11 +83,18 @@ function InvitationRow({
 interface PeopleProps {
   people: User[];
   invitations: OpenInvitation[];
+  tokens: TokenSummary[];
   viewerId: string;
   manages: boolean;
 }
 
-export function People({ people, invitations, viewerId, manages }: PeopleProps): ReactNode {
+export function People({ people, invitations, tokens, viewerId, manages }: PeopleProps): ReactNode {
+  const holdingsOf = (person: User): Holdings => ({
+    tokens: tokens
+      .filter(({ ownerId, revokedAt }) => ownerId === person.id && !revokedAt)
+      .map(({ id, name, role }) => ({ id, name, role })),
+    invitations: invitations.filter(({ inviterId }) => inviterId === person.id).map(({ id, email }) => ({ id, email })),
+  });
   const invite = (
     <SecretDialog
       title="Invite someone"
@@ -101,17 +122,20 @@ export function People({ people, invitations, viewerId, manages }: PeopleProps):
         <tbody>
           {people.map((person) => (
             <Tr key={person.id}>
-              <NameCell name={person.name} detail={person.email}>
+              <NameCell name={givenName(person)} detail={person.email}>
                 {person.id === viewerId && <Badge>You</Badge>}
                 {person.disabledAt && <Badge tone="danger">Disabled</Badge>}
               </NameCell>
-              <Td>{ROLE_LOOK[person.role].label}</Td>
+              <Td>
+                {ROLE_LOOK[person.role].label}
+                {followsGroups(person) && <span className="block text-muted text-xs">by group</span>}
+              </Td>
               <Td className="text-muted max-sm:hidden">
                 <RelativeTime date={person.createdAt} />
               </Td>
               {manages && (
                 <Td className="text-right">
-                  <PersonActions person={person} />
+                  <PersonActions person={person} holdings={holdingsOf(person)} />
                 </Td>
               )}
             </Tr>

@@ -5,7 +5,8 @@ import { Standalone } from "@/components/shell/standalone";
 import { ActionForm, SubmitButton } from "@/components/ui/action-form";
 import { Input } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import { localPath, signInErrorMessage } from "@/lib/server/auth/sign-in";
+import { signInErrorMessage } from "@/lib/server/auth/errors";
+import { localPath } from "@/lib/server/auth/sign-in";
 import { getViewer } from "@/lib/server/auth/viewer";
 import { signIn } from "../actions";
 import { ProviderForm } from "../provider-form";
@@ -30,7 +31,7 @@ export default async function SignInPage({ searchParams }: SignInProps): Promise
     <Standalone title="Sign in" description="Review what your agents' commands did." footer={help}>
       {error && (
         <Notice tone="danger" role="alert">
-          {signInErrorMessage(String(error))}
+          {signInErrorMessage(error)}
         </Notice>
       )}
       <ProviderForm next={next} />

@@ -1,8 +1,7 @@
 import { type BetterAuthOptions, betterAuth } from "better-auth";
 import { prismaAdapter } from "better-auth/adapters/prisma";
-import { APIError, createAuthMiddleware } from "better-auth/api";
+import { APIError, createAuthMiddleware, getSessionFromCtx } from "better-auth/api";
 import { nextCookies } from "better-auth/next-js";
-import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { appendAudit, insertAudit } from "../audit/append";
 import { db } from "../db";
 import { query } from "../db/sql";
@@ -10,44 +9,15 @@ import { newId } from "../ids";
 import { log } from "../log";
 import { deriveKey } from "../secret";
 import { settings } from "../settings";
-import { findInvitationTo, recordJoining } from "../team/invitations";
-import { PASSWORD_LENGTH, personActor } from "../team/person";
+import { followsGroups, PASSWORD_LENGTH, personActor } from "../team/person";
 import { forgetAttempts, mayTryPassword } from "./attempts";
 import { linkPlugin } from "./link-plugin";
+import { beginSignIn, oidcPlugin } from "./oidc/plugin";
 
-export const OIDC_PROVIDER = "oidc";
+const PROVIDER_PATH = "/sign-in/social";
 const PASSWORD_PATH = "/sign-in/email";
 
-function oidcPlugin(): ReturnType<typeof genericOAuth<string>> {
-  const { oidc } = settings();
-  const config = [oidc].flatMap((provider) =>
-    provider
-      ? {
-          providerId: OIDC_PROVIDER,
-          discoveryUrl: `${provider.issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
-          clientId: provider.clientId,
-          clientSecret: provider.clientSecret,
-          scopes: ["openid", "email", "profile"],
-          requireIdTokenVerification: true,
-          disableProviderLogout: true,
-        }
-      : [],
-  );
-  return genericOAuth({ config });
-}
-
 const databaseHooks: BetterAuthOptions["databaseHooks"] = {
-  user: {
-    create: {
-      // Only OIDC creates people here. There is no open sign-up: the provider must vouch for an invited address.
-      async before(user) {
-        const invitation = user.emailVerified ? await findInvitationTo(user.email) : null;
-        if (!invitation) throw new APIError("FORBIDDEN", { code: "not_invited", message: "not_invited" });
-        return { data: { ...user, name: user.name || user.email, role: invitation.role } };
-      },
-      after: (user) => db.$transaction((tx) => recordJoining(tx, user)),
-    },
-  },
   session: {
     create: {
       // Recorded first, so that no sign-in can go unrecorded.
@@ -55,6 +25,9 @@ const databaseHooks: BetterAuthOptions["databaseHooks"] = {
         const user = await db.user.findFirst({ where: { id: userId, disabledAt: null } });
         if (!user) throw new APIError("FORBIDDEN", { code: "disabled", message: "disabled" });
         const method = ctx?.path === PASSWORD_PATH ? "password" : ctx?.path === "/link" ? "link" : "oidc";
+        if (method === "password" && followsGroups(user)) {
+          throw new APIError("FORBIDDEN", { code: "use_provider", message: "use_provider" });
+        }
         await forgetAttempts(user.email);
         await db.$transaction((tx) =>
           appendAudit(tx, { kind: "user.signed_in", actor: personActor(user), data: { method } }),
@@ -65,7 +38,12 @@ const databaseHooks: BetterAuthOptions["databaseHooks"] = {
 };
 
 const hooks: BetterAuthOptions["hooks"] = {
-  before: createAuthMiddleware(async ({ path, body, headers }) => {
+  before: createAuthMiddleware(async (ctx) => {
+    const { path, body, headers } = ctx;
+    if (path === PROVIDER_PATH) {
+      const scopes = await beginSignIn(headers, async () => (await getSessionFromCtx(ctx))?.session.id);
+      return { context: { body: { scopes } } };
+    }
     if (path !== PASSWORD_PATH || (await mayTryPassword(String(body?.email), headers))) return;
     throw new APIError("TOO_MANY_REQUESTS", { code: "too_many_attempts", message: "Too many attempts." });
   }),
@@ -84,7 +62,7 @@ function create(): ReturnType<typeof betterAuth<BetterAuthOptions>> {
     database: prismaAdapter(db, { provider: "postgresql" }),
     user: { additionalFields: { role: { type: "string", required: false, input: false } } },
     session: { modelName: "browserSession" },
-    account: { encryptOAuthTokens: true },
+    account: { encryptOAuthTokens: true, accountLinking: { enabled: false } },
     emailAndPassword: {
       enabled: true,
       disableSignUp: true,

@@ -1,5 +1,5 @@
 import { db } from "../db";
-import { personActor } from "../team/person";
+import { followsGroups, personActor } from "../team/person";
 import { auth } from "./better-auth";
 import type { Caller } from "./caller";
 
@@ -8,6 +8,7 @@ export interface Viewer extends Caller {
   userId: string;
   email: string;
   browserSessionId: string;
+  followsGroups: boolean;
 }
 
 /** The role is read on every request, so that a change holds at once. */
@@ -25,5 +26,6 @@ export async function viewerFor(headers: Headers): Promise<Viewer | null> {
     tokenId: null,
     actor: personActor(user),
     browserSessionId: found.session.id,
+    followsGroups: followsGroups(user),
   };
 }

@@ -7,27 +7,20 @@ import { appendAudit } from "../audit/append";
 import { db } from "../db";
 import { newId } from "../ids";
 import { Problem, parseOrRefuse } from "../problem";
-import { findInvitation, recordJoining } from "../team/invitations";
+import { findInvitation } from "../team/invitations";
+import { addPerson } from "../team/joining";
+import { claimName } from "../team/names";
 import { emailSchema, nameSchema, passwordSchema } from "../team/person";
 import { endPasswordReset, mayResetPassword } from "../team/sign-in-link";
 import { forgetAttempts, mayTryPassword } from "./attempts";
-import { auth, OIDC_PROVIDER } from "./better-auth";
+import { auth } from "./better-auth";
+import { isSignInError, signInErrorMessage } from "./errors";
+import { OIDC_PROVIDER } from "./oidc/admit";
+import { CONNECT_HEADER, INVITATION_HEADER } from "./oidc/plugin";
 import { getViewer, type Viewer } from "./viewer";
 
 const PASSWORD_PROVIDER = "credential";
 const TOO_MANY = "Too many attempts. Wait five minutes, then try again.";
-const DISABLED = "This account is disabled. Ask an admin.";
-const ERRORS = new Map([
-  ["link_expired", "This sign-in link was used already or has expired. Get a new one on the server's machine."],
-  ["not_invited", "This address has no invitation, or your provider has not verified it. Ask an admin to invite you."],
-  ["account_not_linked", "Your provider has not verified this address. Sign in with your password."],
-  ["disabled", DISABLED],
-]);
-
-/** For the `error` in the sign-in page's address. */
-export function signInErrorMessage(code: string): string {
-  return ERRORS.get(code) ?? "Signing in did not work. Try again, and tell an admin if it goes on.";
-}
 
 export async function signInWithPassword({ email, password }: { email: string; password: string }): Promise<void> {
   try {
@@ -35,7 +28,8 @@ export async function signInWithPassword({ email, password }: { email: string; p
   } catch (error) {
     if (!isAPIError(error) || error.statusCode >= 500) throw error;
     if (error.statusCode === 429) throw new Problem("rate-limited", TOO_MANY);
-    throw new Problem("unauthenticated", error.body?.code === "disabled" ? DISABLED : "Wrong email or password.");
+    const code = error.body?.code;
+    throw new Problem("unauthenticated", isSignInError(code) ? signInErrorMessage(code) : "Wrong email or password.");
   }
 }
 
@@ -45,10 +39,13 @@ export function localPath(next: string | null | undefined): string {
 }
 
 /** Returns the provider's address to send the browser to. */
-export async function startOidcSignIn(next?: string): Promise<string> {
+export async function startOidcSignIn(next: string, from: { invitation: string } | { connect: true }): Promise<string> {
+  const asked = new Headers(await headers());
+  if ("connect" in from) asked.set(CONNECT_HEADER, "1");
+  else asked.set(INVITATION_HEADER, encodeURIComponent(from.invitation.slice(0, 200)));
   const body = { provider: OIDC_PROVIDER, callbackURL: localPath(next), errorCallbackURL: "/sign-in" };
   const started = await auth()
-    .api.signInSocial({ body, headers: await headers() })
+    .api.signInSocial({ body, headers: asked })
     .catch((error: unknown) => (isAPIError(error) ? undefined : Promise.reject(error)));
   if (started?.url) return started.url;
   throw new Problem("unavailable", "The sign-in provider cannot be reached. Ask an admin to check CAPER_OIDC_ISSUER.");
@@ -56,18 +53,12 @@ export async function startOidcSignIn(next?: string): Promise<string> {
 
 export async function acceptInvitation(form: { secret: string; name: string; password: string }): Promise<void> {
   const { name, password } = parseOrRefuse(z.object({ name: nameSchema, password: passwordSchema }), form);
-  const gone = new Problem("gone", "This invitation was used, revoked or has expired. Ask an admin for a new one.");
+  const gone = new Problem("gone", signInErrorMessage("invitation_gone"));
   const invitation = await findInvitation(form.secret);
   if (!invitation) throw gone;
   const { email, role } = invitation;
-  const person = { id: newId(), name, email, role, emailVerified: true };
-  const account = { id: newId(), providerId: PASSWORD_PROVIDER, accountId: person.id, userId: person.id };
-  const hash = await hashPassword(password);
-  await db.$transaction(async (tx) => {
-    if ((await tx.user.createMany({ data: person, skipDuplicates: true })).count === 0) throw gone;
-    await tx.account.create({ data: { ...account, password: hash } });
-    await recordJoining(tx, person);
-  });
+  const wayIn = { providerId: PASSWORD_PROVIDER, password: await hashPassword(password) };
+  if (!(await addPerson({ name, email, role, roleFromGroups: false }, wayIn, invitation.id))) throw gone;
   await forgetAttempts(email);
   await signInWithPassword({ email, password });
 }
@@ -79,17 +70,22 @@ export async function signOut(): Promise<void> {
 }
 
 export async function updateAccount(viewer: Viewer, form: { name: string; email: string }): Promise<void> {
-  const { name, email } = parseOrRefuse(z.object({ name: nameSchema, email: emailSchema }), form);
+  const { name: wanted, email } = parseOrRefuse(z.object({ name: nameSchema, email: emailSchema }), form);
   if (email !== viewer.email) {
     // Nobody checks the new address, and OIDC would sign its real owner in to this account.
     if (!can(viewer.role, "manageTeam")) throw new Problem("forbidden", "Only an admin can change their address.");
     if (await db.user.findUnique({ where: { email } })) throw new Problem("wrong-state", `${email} is in use already.`);
   }
   await db.$transaction(async (tx) => {
+    const name = await claimName(tx, { id: viewer.userId, name: wanted, email });
     await tx.user.update({ where: { id: viewer.userId }, data: { name, email } });
     const data = { userId: viewer.userId, name, email, previousEmail: viewer.email };
     await appendAudit(tx, { kind: "user.updated", actor: viewer.actor, data });
   });
+}
+
+export async function isProviderConnected({ userId }: Viewer): Promise<boolean> {
+  return (await db.account.count({ where: { userId, providerId: OIDC_PROVIDER } })) > 0;
 }
 
 async function passwordHash({ userId, browserSessionId }: Viewer): Promise<string | null> {

@@ -4,6 +4,7 @@ import type { User } from "@/lib/generated/prisma/client";
 import type { Actor } from "../audit/append";
 import { db } from "../db";
 import { Problem } from "../problem";
+import { settings } from "../settings";
 
 export const PASSWORD_LENGTH = { min: 10, max: 128 };
 
@@ -24,8 +25,15 @@ export function personActor({ id, name }: { id: string; name: string }): Actor {
   return { type: "user", id, name };
 }
 
+/** Such a person signs in only at the provider, since a password would outlast their place in the group. */
+export function followsGroups({ roleFromGroups }: Pick<User, "roleFromGroups">): boolean {
+  return roleFromGroups && settings().oidc?.roleGroups !== undefined;
+}
+
 export async function findActivePerson(email: string): Promise<User> {
-  const person = await db.user.findFirst({ where: { email: email.trim().toLowerCase(), disabledAt: null } });
+  const person = await db.user.findUnique({ where: { email: email.trim().toLowerCase() } });
   if (!person) throw new Problem("not-found", `Nobody on the team has the address ${email}. Invite them first.`);
+  if (person.disabledAt)
+    throw new Problem("wrong-state", `${email} is disabled. An admin can enable them on the Team page.`);
   return person;
 }

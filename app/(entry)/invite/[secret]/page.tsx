@@ -34,7 +34,7 @@ export default async function InvitationPage({ params }: { params: Promise<{ sec
       title="Join the team"
       description={`You are invited with the role ${role}, which ${ROLE_LOOK[role].meaning}.`}
     >
-      <ProviderForm next="/" />
+      <ProviderForm next="/" invitation={secret} />
       <ActionForm action={join}>
         <input type="hidden" name="secret" value={secret} />
         <Input label="Email" type="email" autoComplete="username" value={email} readOnly />

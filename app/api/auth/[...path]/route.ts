@@ -1,4 +1,5 @@
-import { auth, OIDC_PROVIDER } from "@/lib/server/auth/better-auth";
+import { auth } from "@/lib/server/auth/better-auth";
+import { OIDC_PROVIDER } from "@/lib/server/auth/oidc/admit";
 import { noSuchRoute, openRoute } from "@/lib/server/http/route";
 import { requireSameOrigin } from "@/lib/server/http/same-origin";
 
