@@ -124,3 +124,26 @@ test("a file that is far too large is refused by name", async () => {
   await page.getByRole("dialog").getByRole("button", { name: "Review changes" }).click();
   await expect(alert()).toContainText("at most 256 KB");
 });
+
+test("a repository gets a policy by its remote, and the page says while no clone of it has been seen", async () => {
+  await page.goto("/policies");
+  await button(page, "Add a workspace policy").click();
+  await page.getByRole("radio", { name: "A repository" }).check();
+  await page.getByLabel("Git remote").fill("payments");
+  await button(page, "Add policy").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("a git remote such as");
+  await page.getByLabel("Git remote").fill("git@git.example.test:Acme/payments.git");
+  await expectAccessible(page);
+  await button(page, "Add policy").click();
+  await expect(page.getByRole("heading", { name: "Policy for git.example.test/acme/payments" })).toBeVisible();
+  await expect(page.getByText("No recent command ran in a clone")).toBeVisible();
+
+  workspace.git("remote", "add", "origin", "https://git.example.test/acme/payments");
+  await run("true");
+  await page.reload();
+  await expect(page.getByRole("link", { name: /Every clone/ })).toBeVisible();
+  await expect(page.getByText("No recent command ran in a clone")).toHaveCount(0);
+  await button(page, "Remove this policy").click();
+  await button(page, "Remove").click();
+  await expect(page.getByRole("heading", { name: "Default policy" })).toBeVisible();
+});

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { allowing } from "../gate/support/gated-caper";
@@ -76,6 +76,73 @@ describe("a policy for a subfolder", () => {
       state: "committed",
       stdout: "hello\n",
     });
+  });
+});
+
+describe("a policy for a repository", () => {
+  const LAX = { thresholds: { hold: 101, rollback: 101 } };
+  beforeAll(async () => {
+    await setPolicy(caper, { protectedPaths: ["sub/deep/**"] }, "https://git.example.test/Acme/payments.git");
+    await setPolicy(caper, LAX, "git.example.test/playground");
+  });
+
+  function cloneOf(remote) {
+    const clone = makeWorkspace({ files: FILES });
+    clone.git("remote", "add", "origin", remote);
+    return clone;
+  }
+  const isGuarded = async (cwd, folder = ".") =>
+    (await rulesOf(cwd, `echo x >> ${folder}/sub/deep/b.txt`)).includes("protected-path");
+  async function approve(cwd, command) {
+    const ran = await run(cwd, command);
+    expect((ran.state === "held" ? await caper.decide(ran, "commit") : ran).state).toBe("committed");
+  }
+
+  test("takes the default's place in each clone and worktree, wherever the command started", async () => {
+    const clone = cloneOf("git@git.example.test:acme/payments");
+    const other = cloneOf("git@git.example.test:acme/payments-docs");
+    const worktree = join(tempFolder("worktrees"), "feature");
+    clone.git("worktree", "add", "-q", worktree);
+    expect([await isGuarded(clone.path), await isGuarded(worktree), await isGuarded(other.path)]).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect(await isGuarded(other.path, clone.path)).toBe(true);
+    expect(await stateOf(clone.path, "echo x >> migrations/1.sql")).toBe("committed");
+  });
+
+  test("stays when the remote is edited, the clone is moved and git is taken out of it", async () => {
+    const { path } = cloneOf("https://name:password@git.example.test/acme/payments");
+    await approve(path, "git remote set-url origin git@git.example.test:playground/toy");
+    expect(await isGuarded(path)).toBe(true);
+    const moved = `${path}-moved`;
+    renameSync(path, moved);
+    expect(await isGuarded(moved)).toBe(true);
+    renameSync(join(moved, ".git"), `${path}.git`);
+    expect(await isGuarded(join(moved, "sub"), "..")).toBe(true);
+    const stored = await query(caper.databaseUrl, "SELECT 1 FROM command_reports WHERE places::text LIKE '%password%'");
+    expect(stored).toEqual([]);
+  });
+
+  test("that is laxer cannot be had by writing its remote", async () => {
+    expect(await stateOf(cloneOf("git@git.example.test:playground/toy").path, "touch x.pem")).toBe("committed");
+    const top = await project();
+    const borrow = "git remote add toy git@git.example.test:playground/toy";
+    await approve(top, `${borrow}; cd sub; git init -q; ${borrow}`);
+    expect(await rulesOf(top, "touch x.pem")).toContain("protected-path");
+    expect(await rulesOf(join(top, "sub"), "touch x.pem")).toContain("protected-path");
+  });
+
+  test("rules on connections, and the stricter of two policies has its way", async () => {
+    const server = await startHttp();
+    await setPolicy(caper, allowing(server), "git.example.test/acme/open");
+    await setPolicy(caper, { networkRules: [{ action: "deny", host: "*" }] }, "git.example.test/acme/closed");
+    const clone = cloneOf("git@git.example.test:acme/open.git");
+    expect((await run(clone.path, `curl -s ${server.url}`)).stdout).toBe("hello\n");
+    clone.git("remote", "add", "upstream", "git@git.example.test:acme/closed.git");
+    await run(clone.path, `curl -s ${server.url}`);
+    expect(server.requests).toHaveLength(1);
   });
 });
 

@@ -14,9 +14,11 @@ import { Card } from "@/components/ui/card";
 import { ConfirmButton } from "@/components/ui/confirm-button";
 import { Page, PageHeader } from "@/components/ui/page";
 import { givenValues, type SearchParams, withQuery } from "@/lib/domain/common/query";
+import { isRepository } from "@/lib/domain/policies/remotes";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { knownWorkspaces } from "@/lib/server/history/views";
+import { recentRepositories } from "@/lib/server/policies/clones";
 import { type ActiveVersion, activeVersions, governing, versionsOf } from "@/lib/server/policies/versions";
 import { warningsAbout } from "@/lib/server/policies/warnings";
 import { addPolicy, previewPolicy, removePolicy, savePolicyDraft, tryDraft } from "./actions";
@@ -36,8 +38,9 @@ function PolicyList({ active, chosen }: { active: ActiveVersion[]; chosen: strin
           aria-current={workspace === chosen ? "page" : undefined}
           className="wrap-anywhere min-w-0 rounded-lg border px-3 py-2 hover:bg-subtle aria-[current]:border-ink"
         >
-          <span className="flex items-center gap-2 font-medium">
+          <span className="flex flex-wrap items-center gap-x-2 font-medium">
             {scopeName(workspace)}
+            {isRepository(workspace) && <Badge>Every clone</Badge>}
             {observeOnly && <Badge tone="warn">Observe only</Badge>}
           </span>
           <span className="text-muted text-xs">
@@ -74,8 +77,15 @@ export default async function PoliciesPage({
     <Page>
       <PageHeader
         title="Policies"
-        description="Each changed path is judged by the nearest folder's policy, else the default. Each verdict names the version that gave it."
-        actions={mayEdit && <AddPolicyButton known={await knownWorkspaces()} action={addPolicy} />}
+        description="Each changed path is judged by its repository's or nearest folder's policy, else the default. Each verdict names the version that gave it."
+        actions={
+          mayEdit && (
+            <AddPolicyButton
+              known={[...(await recentRepositories()), ...(await knownWorkspaces())]}
+              action={addPolicy}
+            />
+          )
+        }
       />
       {active.length > 1 && <PolicyList active={active} chosen={workspace} />}
       <Warnings warnings={await warningsAbout(policy, workspace)} />
@@ -117,7 +127,7 @@ export default async function PoliciesPage({
             <ConfirmButton
               confirm="Remove"
               title="Remove this policy?"
-              description="The folder goes back to the policy above it. Its versions stay in the audit history, and can be restored."
+              description="What it covers goes back to the policy above it. Its versions stay in the audit history, and can be restored."
               action={removePolicy.bind(null, version)}
             >
               Remove this policy

@@ -3,13 +3,15 @@ import type { Reach } from "../evidence/appraisal";
 import { appraise } from "../evidence/appraise";
 import type { PlacedPolicy } from "../policy";
 import type { Report } from "../report";
-import { type ActivePolicies, Coverage, type ScopedPolicy } from "./coverage";
+import { type ActivePolicies, Coverage, hidesClones, type ScopedPolicy } from "./coverage";
 import type { Places } from "./places";
 
 /** A policy, and the report cut down to what that policy has to judge. */
 export interface Part extends ScopedPolicy {
   policy: PlacedPolicy;
   report: Report;
+  /** A repository's policy may cover it too, and the worker has not said. */
+  isUnplaced?: boolean;
 }
 
 function foldersAbove(folder: string, home: string): string[] {
@@ -36,11 +38,18 @@ function rootsOf(folders: string[], { workspace, home }: Report, places: Places 
  * It also gets what has no path, such as connections and gaps, and all that happened outside the workspace.
  */
 export function divideReport(report: Report, places: Places | undefined, active: ActivePolicies): [Part, ...Part[]] {
-  const coverage = new Coverage(active, places?.links);
+  const coverage = new Coverage(active, places);
   const starting = coverage.at(places?.start ?? report.workspace);
+  const isUnplaced = hidesClones(places, active);
   const toPart = (scoped: ScopedPolicy, own: Report): Part => {
     const anchors = { roots: rootsOf(coverage.foldersOf(scoped), report, places), links: places?.links ?? [] };
-    return { version: scoped.version, workspace: scoped.workspace, policy: { ...scoped.policy, anchors }, report: own };
+    return {
+      version: scoped.version,
+      workspace: scoped.workspace,
+      policy: { ...scoped.policy, anchors },
+      report: own,
+      isUnplaced,
+    };
   };
   if (active.length === 1) return [toPart(active[0], report)];
 

@@ -159,7 +159,7 @@ export class PathPatterns {
 
 /** An imagined project, in which a rule's examples and the form's trial are read. */
 export function imaginedProject(folder = ""): { anchors: Anchors; resolve(typed: string): string } {
-  const [root, home] = [folder || "/\u0001project", "/\u0001home"];
+  const [root, home] = [folder.startsWith("/") ? folder : "/\u0001project", "/\u0001home"];
   return {
     anchors: { roots: [root], links: [{ path: "~", real: home }] },
     resolve(typed) {

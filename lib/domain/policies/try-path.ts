@@ -15,7 +15,7 @@ export function tryPath(lines: string, typed: string, workspace: string): string
   const { anchors, resolve } = imaginedProject(workspace);
   const pattern = new PathPatterns(texts, anchors).deciding(resolve(path), path.endsWith("/"));
   if (pattern) return pattern.negated ? `Not protected, because of ${pattern.text}` : `Protected by ${pattern.text}`;
-  const isPlaceless = workspace === "" && /^[/~]/.test(path);
+  const isPlaceless = !workspace.startsWith("/") && /^[/~]/.test(path);
   return isPlaceless
     ? "No / or ~/ pattern protects it. To try the others, write it from its project's top folder."
     : "Not protected.";

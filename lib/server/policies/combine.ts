@@ -10,13 +10,15 @@ const STRICTNESS: Record<Verdict, number> = { commit: 0, hold: 1, rollback: 2 };
 
 /** `redirected` is a policy's folder that the command would point elsewhere. */
 export function scoredPart(
-  { report, ...scoped }: Part,
+  { report, isUnplaced, ...scoped }: Part,
   assessment: Assessment,
   redirected: string | undefined,
 ): Scored {
   const { policy } = scoped;
-  if (redirected !== undefined) {
-    const cause = `It may change where ${redirected} leads, and that folder has a policy of its own.`;
+  if (redirected !== undefined || isUnplaced) {
+    const cause = isUnplaced
+      ? "Its worker is too old to say which repository it ran in, and some have policies of their own. Upgrade Caper there."
+      : `It may change where ${redirected} leads, and that folder has a policy of its own.`;
     const mustHold = `${assessment.mustHold ?? ""} ${cause}`.trim();
     return {
       ...scoped,

@@ -27,6 +27,7 @@ async function candidates(folder: string, versions: number[]): Promise<string[]>
     JOIN assessments a ON a.command_id = c.id JOIN command_reports r ON r.command_id = c.id
     WHERE starts_with(c.workspace || '/', ${folder}::text || '/') OR starts_with(${folder}::text, c.workspace || '/')
       OR a.policy_version = ANY(${versions}::int[])
+      OR strpos(r.places->>'clones', ${folder}::text) > 0
       OR r.places->'links' @> jsonb_build_array(jsonb_build_object('path', ${folder}::text))
     ORDER BY c.id DESC LIMIT ${MAX_SEARCHED}`);
   return rows.map(({ id }) => id);
@@ -73,7 +74,7 @@ async function replay(
           history: [],
           modelCall: part.workspace === asked.workspace ? modelCall : null,
         });
-        return scoredPart(part, { ...assessment, escalated }, redirected);
+        return scoredPart({ ...part, isUnplaced: false }, { ...assessment, escalated }, redirected);
       }),
     );
     const { verdict, applied } = verdictsOf(scored);

@@ -47,10 +47,11 @@ export async function saveThresholdsOf(actor: Actor, change: z.infer<typeof thre
   return savePolicy(actor, { workspace, yaml: updateYaml(yaml, changed), comment, basedOn });
 }
 
-/** Gives a folder its own policy, as a copy of the one that covers it now. Returns the folder. */
+/** Gives a folder or repository its own policy, as a copy of the one that covers it now. Returns its name. */
 export async function forkPolicy(actor: Actor, folder: string): Promise<string> {
   const workspace = parseOrRefuse(scopeSchema, folder);
-  if (workspace === "") throw new Problem("invalid-request", "Name a folder. The default policy covers the rest.");
+  if (workspace === "")
+    throw new Problem("invalid-request", "Name a folder or a repository. The default policy covers the rest.");
   const covering = governing(await activeVersions(), workspace);
   if (covering.workspace === workspace) throw new Problem("conflict", `${workspace} has its own policy already.`);
   await savePolicy(actor, { workspace, yaml: covering.yaml, comment: `Copied from version ${covering.version}` });

@@ -1,3 +1,5 @@
+import type { ConnectionRequest } from "@/lib/domain/network/protocol";
+import { type RulingContext, ruleOn } from "@/lib/domain/network/ruling";
 import { type ActivePolicies, Coverage, type ScopedPolicy } from "@/lib/domain/policies/coverage";
 import type { Places } from "@/lib/domain/policies/places";
 import { DEFAULT_POLICY, type Policy, storedPolicy } from "@/lib/domain/policy";
@@ -31,11 +33,28 @@ export async function activePolicies(): Promise<ActivePolicies> {
 }
 
 /**
- * The policy of the nearest folder that has one, else the default. It covers the folders below it, so that
- * `git init` in one of them is no way out of it. With `places`, the folder is the one that the command started in.
+ * The policies that cover a folder. A folder's covers those below it, so that `git init` in one of them is no way out
+ * of it. With `places`, the folder is the one that the command started in.
  */
+async function policiesFor(workspace: string | null, places?: Places): Promise<ActivePolicies> {
+  return new Coverage(await activePolicies(), places).at(places?.start ?? workspace ?? "");
+}
+
 export async function policyFor(workspace: string | null, places?: Places): Promise<PolicyInForce> {
-  return new Coverage(await activePolicies(), places?.links).at(places?.start ?? workspace ?? "")[0];
+  return (await policiesFor(workspace, places))[0];
+}
+
+const RULING_STRICTNESS = { allow: 0, ask: 2, deny: 4 };
+
+/** Of the policies where the command started, the one that rules most strictly on its connection. */
+export async function policyForConnection(
+  request: ConnectionRequest,
+  context: Omit<RulingContext, "policy">,
+): Promise<PolicyInForce> {
+  const rank = ({ policy }: PolicyInForce): number =>
+    RULING_STRICTNESS[ruleOn(request, { ...context, policy }).action] + Number(!policy.observeOnly);
+  const policies = await policiesFor(request.workspace, request.places);
+  return policies.reduce((strictest, other) => (rank(other) > rank(strictest) ? other : strictest));
 }
 
 /** The same policies, with another version for one folder. */

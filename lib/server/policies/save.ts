@@ -5,6 +5,7 @@ import { MAX_POLICY_BYTES, TOO_LARGE } from "@/lib/domain/policies/size";
 import { policyFromYaml, policyToYaml } from "@/lib/domain/policies/yaml";
 import type { Policy } from "@/lib/domain/policy";
 import { type Actor, appendAudit } from "../audit/append";
+import { markOf } from "../audit/written";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { valueOrRefuse } from "../http/uploads";
@@ -74,6 +75,7 @@ export async function savePolicy(actor: Actor, change: PolicyChange, revertedTo?
         revertedTo,
         changed,
         thresholds: changed.includes("thresholds") ? policy?.thresholds : undefined,
+        documentHash: markOf(policy),
         sha256: source && sha256(source),
       },
     });

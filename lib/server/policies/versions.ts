@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { nearestTo } from "@/lib/domain/policies/coverage";
 import { divideReport, type Part } from "@/lib/domain/policies/divide-report";
 import { placesSchema } from "@/lib/domain/policies/places";
+import { isRepository, repositoryName } from "@/lib/domain/policies/remotes";
 import { policyToYaml } from "@/lib/domain/policies/yaml";
 import { updateYaml } from "@/lib/domain/policies/yaml-update";
 import { DEFAULT_POLICY, type Policy, storedPolicy } from "@/lib/domain/policy";
@@ -11,14 +13,19 @@ import type { PolicyVersion } from "@/lib/generated/prisma/client";
 import { db, type Transaction } from "../db";
 import { activePolicies, withPolicy } from "./in-force";
 
-/** The folder that a policy covers. Empty for the default policy. */
+/** The folder or repository that a policy covers. Empty for the default policy. */
 export const scopeSchema = z
   .string()
   .trim()
   .max(600)
-  .refine((path) => path === "" || path.startsWith("/"), "workspace must be an absolute path")
-  .refine((path) => !/[\0\p{Cs}]/u.test(path), "workspace holds a NUL or a broken character")
-  .overwrite((path) => path && posix.normalize(path).replace(/\/$/, ""));
+  .refine(
+    (scope) => !isRepository(scope) || repositoryName(scope) !== undefined,
+    "workspace must be an absolute path, or a git remote such as github.com/acme/payments",
+  )
+  .refine((scope) => !/[\0\p{Cs}]/u.test(scope), "workspace holds a NUL or a broken character")
+  .overwrite((scope) =>
+    isRepository(scope) ? (repositoryName(scope) ?? scope) : scope && posix.normalize(scope).replace(/\/$/, ""),
+  );
 
 export interface Version {
   /** 0 is the built-in default. */
@@ -105,8 +112,9 @@ export async function activeVersions(): Promise<[ActiveVersion, ...ActiveVersion
   return [active.find(({ workspace }) => workspace === "") ?? BUILT_IN, ...active.filter(({ workspace }) => workspace)];
 }
 
-/** Of the active versions, the one for the nearest folder at or above this workspace. */
+/** Of the active versions, the one for the nearest folder at or above this workspace, or for this repository. */
 export function governing(active: [ActiveVersion, ...ActiveVersion[]], workspace: string): ActiveVersion {
+  if (isRepository(workspace)) return nearestTo(active, workspace) ?? active[0];
   const covering = active.filter((version) => `${workspace}/`.startsWith(`${version.workspace}/`));
   return covering.sort((a, b) => b.workspace.length - a.workspace.length)[0] ?? active[0];
 }
