@@ -5,7 +5,7 @@ import { listNames } from "@/lib/entries/entries";
 import { limitsOf, loadConfig, MIB, type WorkerConfig } from "./config";
 import { createCgroups, removeCgroups } from "./runtimes/cgroups";
 import { chooseRuntime } from "./runtimes/choose";
-import { type Engine, findEngine } from "./runtimes/engine";
+import { describeEngine, type Engine, findEngine, whyUnfit } from "./runtimes/engine";
 import { DEFAULT_IMAGE, hasImage } from "./runtimes/image";
 import type { RuntimeName } from "./runtimes/runtime";
 import { setAsideFolder } from "./sessions/store";
@@ -30,7 +30,11 @@ function checkKernel(version: string): Check {
   return { ...check, status: "fail", remedy: `Upgrade to Linux ${OLDEST_KERNEL.join(".")} or later.` };
 }
 
-async function checkEngine(engine: Engine | undefined, runtime: RuntimeName | "auto"): Promise<Check> {
+async function checkEngine(
+  engine: Engine | undefined,
+  unfit: string | undefined,
+  runtime: RuntimeName | "auto",
+): Promise<Check> {
   const name = "Docker engine";
   if (!engine && runtime === "docker") {
     return {
@@ -41,7 +45,12 @@ async function checkEngine(engine: Engine | undefined, runtime: RuntimeName | "a
     };
   }
   if (!engine) return { name, status: "ok", detail: "none in use, so commands run in the local runtime" };
-  const detail = `version ${engine.version} at ${engine.address}`;
+  const detail = describeEngine(engine);
+  if (unfit && runtime === "auto") return { name, status: "ok", detail: `${detail} is not used: ${unfit}` };
+  if (unfit) {
+    const remedy = "Set CAPER_RUNTIME=local, or use an engine that runs as root.";
+    return { name, status: "fail", detail: `${detail} cannot be used: ${unfit}`, remedy };
+  }
   if (!engine.virtual || (await hasImage(engine))) return { name, status: "ok", detail };
   return {
     name,
@@ -119,9 +128,11 @@ export async function checkWorker(options: { home: string; runtime: RuntimeName 
       { name: "Worker settings", status: "fail", detail: messageOf(error), remedy: "Correct the file, or delete it." },
     ];
   }
-  const engine = options.runtime === "local" ? undefined : await findEngine();
+  const found = options.runtime === "local" ? undefined : await findEngine();
+  const unfit = found && (await whyUnfit(found));
+  const engine = unfit ? undefined : found;
   const about = await engine?.docker.info();
-  const engineCheck = await checkEngine(engine, options.runtime);
+  const engineCheck = await checkEngine(found, unfit, options.runtime);
   return [
     checkKernel(about?.KernelVersion ?? release()),
     engineCheck,

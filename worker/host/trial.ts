@@ -1,26 +1,28 @@
-import { existsSync, writeFileSync } from "node:fs";
-import { release } from "node:os";
+import { rmSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "@/lib/domain/common/errors";
+import { readIfPresent, replaceFile } from "@/lib/machine/files";
 import { DisposableSandbox } from "./disposable";
 import { programsFolder } from "./runtimes/programs";
+import { remedyFor } from "./runtimes/remedies";
 import type { Runtime } from "./runtimes/runtime";
 
-function remedy(cause: string, { name }: Runtime): string {
-  if (/user namespace|uid_map|setgroups|create namespaces/.test(cause)) {
-    return "This user may not create namespaces. Start Docker, or allow them: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 (Ubuntu) or kernel.unprivileged_userns_clone=1 (Debian).";
-  }
-  if (/^mount /.test(cause))
-    return "CAPER_HOME must be on a file system that can hold overlays, such as ext4, XFS or Btrfs, on Linux 5.12 or later.";
-  if (name === "docker")
-    return "The engine must run on this machine and see its files. If it does not, set CAPER_RUNTIME=local.";
-  return "The sandbox needs Linux 5.12 or later with overlayfs and seccomp. Run caper doctor.";
+/** Where the system gives its boots no id, the minute of the boot stands in. */
+function bootId(): string {
+  return (
+    readIfPresent("/proc/sys/kernel/random/boot_id")?.trim() ?? `${Math.round((Date.now() / 1000 - uptime()) / 60)}`
+  );
 }
 
-/** Runs and commits a real command, so that a machine that cannot is told at the start, with the remedy. */
+/**
+ * Runs and commits a real command, so that a machine that cannot is told at the start, with the remedy. A success is
+ * remembered only until the next boot, which may undo whatever setting allowed it.
+ */
 export async function proveSandbox(runtime: Runtime, home: string, { remember }: { remember: boolean }): Promise<void> {
-  const proof = join(programsFolder(home), `works-${runtime.name}-${release()}`);
-  if (remember && existsSync(proof)) return;
+  const proof = join(programsFolder(home), `works-${runtime.name}`);
+  const circumstances = JSON.stringify({ boot: bootId(), user: process.getuid?.(), engine: runtime.engine });
+  if (remember && readIfPresent(proof) === circumstances) return;
   let sandbox: DisposableSandbox | undefined;
   try {
     sandbox = await DisposableSandbox.open(runtime, join(home, "worker"));
@@ -29,11 +31,13 @@ export async function proveSandbox(runtime: Runtime, home: string, { remember }:
     const { stdout, stderr } = await sandbox.run({ command: "cat trial" });
     if (stdout.toString() !== "works\n") throw new Error(`a trial command failed: ${stderr.toString().trim()}`);
   } catch (error) {
+    rmSync(proof, { force: true });
+    const cause = messageOf(error);
     throw new Error(
-      `The ${runtime.name} sandbox does not work here (${messageOf(error)}). ${remedy(messageOf(error), runtime)}`,
+      `The ${runtime.name} sandbox does not work here (${cause}). ${remedyFor(cause, runtime.name, home)}`,
     );
   } finally {
     await sandbox?.close();
   }
-  writeFileSync(proof, "");
+  replaceFile(proof, circumstances);
 }

@@ -1,6 +1,6 @@
 import { dockerOnImage } from "./docker-on-image";
 import { dockerOnMachine } from "./docker-on-machine";
-import { findEngine, requireEngine } from "./engine";
+import { findEngine, requireEngine, whyUnfit } from "./engine";
 import { localRuntime } from "./local";
 import type { Runtime, RuntimeName } from "./runtime";
 
@@ -10,6 +10,12 @@ export async function chooseRuntime(
   onProgress: (message: string) => void = () => {},
 ): Promise<Runtime> {
   const engine = runtime === "local" ? undefined : await (runtime === "docker" ? requireEngine() : findEngine());
-  if (!engine) return localRuntime(home, onProgress);
+  const unfit = engine && (await whyUnfit(engine));
+  if (unfit && runtime === "docker") {
+    throw new Error(
+      `Caper cannot use this engine: ${unfit}. Set CAPER_RUNTIME=local, or use an engine that runs as root.`,
+    );
+  }
+  if (!engine || unfit) return localRuntime(home, onProgress);
   return (engine.virtual ? dockerOnImage : dockerOnMachine)(engine, home, onProgress);
 }

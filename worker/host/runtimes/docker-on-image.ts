@@ -3,7 +3,7 @@ import type { MountSettings } from "dockerode";
 import { compileInImage } from "./compile-in-image";
 import { labelsOf, removeContainers, startSupervisor } from "./container";
 import { bindEach, CONTAINER_FOLDER, insideContainer } from "./docker-mounts";
-import type { Engine } from "./engine";
+import { describeEngine, type Engine } from "./engine";
 import { DEFAULT_IMAGE, ensureImage } from "./image";
 import { environmentOf, inspectImage, mountImageRoot, ROOT_FOLDER } from "./image-root";
 import { programsFolder, supervisorArguments } from "./programs";
@@ -57,5 +57,12 @@ export async function dockerOnImage(
     if (engine.virtual) await engine.docker.getVolume(stateVolume(key)).remove({ force: true });
   }
 
-  return { name: "docker", seesMachine: false, launch, reapOrphans: () => removeContainers(engine, home), forget };
+  return {
+    name: "docker",
+    engine: describeEngine(engine),
+    seesMachine: false,
+    launch,
+    reapOrphans: () => removeContainers(engine, home),
+    forget,
+  };
 }

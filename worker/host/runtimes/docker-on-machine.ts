@@ -6,14 +6,13 @@ import { C_COMPILER } from "@/lib/machine/system-packages";
 import { compileInImage } from "./compile-in-image";
 import { labelsOf, removeContainers, startSupervisor } from "./container";
 import { insideContainer } from "./docker-mounts";
-import { type Engine, finishProgress } from "./engine";
+import { describeEngine, type Engine, importImage } from "./engine";
 import { hasImage } from "./image";
 import { environmentOf, inspectImage, mountImageRoot } from "./image-root";
 import { helperOnMachine, needsCompiler, programsFolder, supervisorArguments } from "./programs";
 import { type Launched, type LaunchRequest, type Runtime, SUPERVISOR_PATH } from "./runtime";
 
-const EMPTY = { repo: "caper-empty", tag: "1" };
-const EMPTY_IMAGE = `${EMPTY.repo}:${EMPTY.tag}`;
+const EMPTY_IMAGE = "caper-empty:1";
 /** A tar archive ends with two blocks of zeros, and may have nothing else. */
 const EMPTY_ARCHIVE = Buffer.alloc(1024);
 /** Where the helper finds the C library before it has entered the machine's root, if it could not be linked statically. */
@@ -22,7 +21,7 @@ const LIBRARIES = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/nix/store"];
 /** A container needs an image, even when all its files come from elsewhere. */
 async function ensureEmptyImage(engine: Engine): Promise<void> {
   if (await hasImage(engine, EMPTY_IMAGE)) return;
-  await finishProgress(engine, await engine.docker.importImage(Readable.from([EMPTY_ARCHIVE]), EMPTY));
+  await importImage(engine, Readable.from([EMPTY_ARCHIVE]), EMPTY_IMAGE);
 }
 
 /** Runs each supervisor in a container whose root is the machine's own. The engine gives it its limits and its rights. */
@@ -68,5 +67,12 @@ export async function dockerOnMachine(
   }
 
   const reapOrphans = (): Promise<void> => removeContainers(engine, home);
-  return { name: "docker", seesMachine: true, launch, reapOrphans, forget: async () => {} };
+  return {
+    name: "docker",
+    engine: describeEngine(engine),
+    seesMachine: true,
+    launch,
+    reapOrphans,
+    forget: async () => {},
+  };
 }

@@ -12,6 +12,7 @@ const PREFERRED_API = "1.41";
 export interface Engine {
   docker: Docker;
   address: string;
+  product: "Docker" | "Podman";
   version: string;
   /** The engine is in a virtual machine, where the host's folders cannot hold overlay layers. */
   virtual: boolean;
@@ -44,9 +45,22 @@ async function connect(address: string): Promise<Engine> {
   return {
     docker: new Docker({ ...options, version: `v${api}` }),
     address,
+    product: about.Components?.some(({ Name }) => Name.includes("Podman")) ? "Podman" : "Docker",
     version: about.Version,
     virtual: process.platform !== "linux" || /Desktop/.test(about.Platform?.Name ?? ""),
   };
+}
+
+export function describeEngine({ product, version, address }: Engine): string {
+  return `${product} ${version} at ${address}`;
+}
+
+/** Why an engine cannot run commands over this machine's files, if it cannot. */
+export async function whyUnfit({ docker, product, virtual }: Engine): Promise<string | undefined> {
+  if (virtual) return undefined;
+  const about: { Rootless?: boolean; SecurityOptions?: string[] } = await docker.info();
+  if (!about.Rootless && !about.SecurityOptions?.includes("name=rootless")) return undefined;
+  return `rootless ${product} shows the machine's files under other owners, and has no more rights than the local runtime`;
 }
 
 /** The first engine that answers, if any. */
@@ -67,6 +81,11 @@ export async function requireEngine(): Promise<Engine> {
 
 export function isNotFound(error: unknown): boolean {
   return (error as { statusCode?: number }).statusCode === 404;
+}
+
+/** The tag goes in the name, since Podman ignores the parameter `tag`. */
+export async function importImage(engine: Engine, archive: NodeJS.ReadableStream, name: string): Promise<void> {
+  await finishProgress(engine, await engine.docker.importImage(archive, { repo: name }));
 }
 
 /** Waits for a pull, build or import. dockerode's own helper reports success over an error record. */

@@ -1,16 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createReadStream, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { findProgram } from "@/lib/machine/processes";
 import { ensurePackages, type SystemPackage } from "@/lib/machine/system-packages";
-import { type Engine, finishProgress, isNotFound, requireEngine } from "./engine";
+import { type Engine, finishProgress, importImage, isNotFound, requireEngine } from "./engine";
 
-const REPOSITORY = "caper-sandbox";
-const TAG = "1";
-export const DEFAULT_IMAGE = `${REPOSITORY}:${TAG}`;
+export const DEFAULT_IMAGE = "caper-sandbox:1";
 
 const ONLINE_BASE = "node:22-bookworm-slim";
 const PACKAGES = `bash bsdextrautils bzip2 ca-certificates cron curl file g++ gawk gcc gdb git jq less libc6-dev make
@@ -102,7 +100,7 @@ async function buildOffline(engine: Engine, onProgress: (message: string) => voi
   try {
     await bootstrap(archive, onProgress);
     onProgress("importing the image");
-    await finishProgress(engine, await engine.docker.importImage(archive, { repo: REPOSITORY, tag: TAG }));
+    await importImage(engine, createReadStream(archive), DEFAULT_IMAGE);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -37,6 +37,8 @@ export interface Launched {
 /** Starts supervisors. Everything after that is the same for both runtimes. */
 export interface Runtime {
   name: RuntimeName;
+  /** Which engine, for people. */
+  engine?: string;
   /** Its supervisors have the machine's files at their own paths. */
   seesMachine: boolean;
   launch(request: LaunchRequest): Promise<Launched>;
