@@ -52,19 +52,22 @@ export async function main({ values, positionals }: Arguments<"run">): Promise<n
   const client = new CaperClient();
   const stdin = values["no-stdin"] ? undefined : await readInput(values.stdin === true);
   const interruption = cancelOnSignal();
-  const result = await client.run(command, {
-    ...{ cwd, timeoutMs, maxWaitMs, stdin },
-    task: values.task || undefined,
-    taskByAgent: values["task-by-agent"],
-    session: values.session || undefined,
-    turn: values.turn || undefined,
-    worker: values.worker || undefined,
-    pinCwd: values["pin-cwd"],
-    background: values.background,
-    untilHeld: values["no-wait"],
-    onPending: pendingReporter(),
-    signal: interruption.signal,
-  });
+  const onPending = pendingReporter({ mayAsk: !values["no-stdin"] && !values.json });
+  const result = await client
+    .run(command, {
+      ...{ cwd, timeoutMs, maxWaitMs, stdin },
+      task: values.task || undefined,
+      taskByAgent: values["task-by-agent"],
+      session: values.session || undefined,
+      turn: values.turn || undefined,
+      worker: values.worker || undefined,
+      pinCwd: values["pin-cwd"],
+      background: values.background,
+      untilHeld: values["no-wait"],
+      onPending,
+      signal: interruption.signal,
+    })
+    .finally(onPending.close);
   if (values["cwd-fd"]) reportFolder(Number(values["cwd-fd"]), result);
   const exitCode = present(result, values.json);
   if (result.background && result.state === "running" && !values.json) {

@@ -7,8 +7,8 @@ import { inRoot } from "@/scripts/build/inputs";
 import { onCleanUp, tempFolder } from "../support/cleanup";
 import { type Environment, startProcess } from "../support/process";
 
-/** Runs a program in a network namespace of its own, from which only these loopback servers can be reached. */
-export async function runIsolated(commandLine: string[], urls: string[], cwd: string, env: Environment) {
+/** The line that runs a program in a network namespace of its own, which reaches only these loopback servers. */
+export async function isolated(commandLine: string[], urls: string[]): Promise<string[]> {
   const sockets = tempFolder("sockets");
   for (const { port } of urls.map((url) => new URL(url))) {
     const bridge = createServer((client) => pipeline(client, connect(Number(port), "127.0.0.1"), client, () => {}));
@@ -16,5 +16,10 @@ export async function runIsolated(commandLine: string[], urls: string[], cwd: st
     onCleanUp(() => bridge.close());
   }
   const inside = [process.execPath, inRoot("tests/agents/in-namespace.mjs"), sockets, ...commandLine];
-  return startProcess("unshare", ["--net", ...(isRoot() ? [] : ["--map-root-user"]), ...inside], { cwd, env }).done;
+  return ["unshare", "--net", ...(isRoot() ? [] : ["--map-root-user"]), ...inside];
+}
+
+export async function runIsolated(commandLine: string[], urls: string[], cwd: string, env: Environment) {
+  const [program = "", ...args] = await isolated(commandLine, urls);
+  return startProcess(program, args, { cwd, env }).done;
 }
