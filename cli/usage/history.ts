@@ -24,6 +24,18 @@ export const HISTORY = {
     options: { json: JSON_OPTION },
     examples: ["CAPER_TOKEN=$(caper token create --role reviewer) caper undo ID"],
   },
+  rewind: {
+    summary: "Take the files back to how they were before a prompt (reviewers and admins)",
+    operands: "[NUMBER | ID]",
+    about:
+      "Alone, it lists this folder's latest prompts. With a prompt's number, or the id of a command that followed it, it shows what would change, and asks. Exit code: 0 rewound, 75 only previewed, 77 not rewound.",
+    options: {
+      session: value("NAME", "Only this session's prompts"),
+      yes: { ...flag("Rewind without asking"), short: "y" },
+      json: JSON_OPTION,
+    },
+    examples: ["caper rewind", "caper rewind 1"],
+  },
   eval: {
     summary: "Measure the approver on labelled cases",
     operands: "FILE",
@@ -37,8 +49,8 @@ export const HISTORY = {
     examples: ["caper eval cases.jsonl"],
   },
   audit: {
-    summary: "Verify the audit chain, or sign a checkpoint (on the server's machine)",
-    operands: "verify | checkpoint",
+    summary: "Verify, sign, index or stream the audit history (on the server's machine)",
+    operands: "verify | checkpoint | reindex | resend ROW",
     options: {
       checkpoint: { ...value("FILE", "Also check the chain against this checkpoint"), multiple: true },
       json: JSON_OPTION,

@@ -32,7 +32,13 @@ function Step({ step }: { step: EventView }): ReactNode {
   );
 }
 
-function Command({ command, newTask }: { command: TimedCommand; newTask: boolean }): ReactNode {
+/** What stands above the first command that followed a prompt. */
+export interface PromptMark {
+  text: string | null;
+  rewind: ReactNode;
+}
+
+function Command({ command, prompt }: { command: TimedCommand; prompt: PromptMark | undefined }): ReactNode {
   const { icon: Icon, tone } = STATE_LOOK[command.state];
   const [first] = command.steps;
   const routine =
@@ -47,12 +53,13 @@ function Command({ command, newTask }: { command: TimedCommand; newTask: boolean
         <span className="w-px flex-1 bg-line group-last:hidden" />
       </div>
       <div className="min-w-0 flex-1 pb-2.5 group-last:pb-0">
-        {newTask && command.task && (
+        {prompt?.text && (
           <p className="wrap-anywhere mb-2 leading-6">
             <span className="text-muted">Task </span>
-            <VisibleText>{command.task}</VisibleText>
+            <VisibleText>{prompt.text}</VisibleText>
           </p>
         )}
+        {prompt?.rewind}
         <div className="rounded-lg border px-3 py-1.5 group-target:border-accent">
           <div className="flex flex-wrap items-center justify-between gap-x-3">
             <div className="min-w-0 grow basis-56">
@@ -80,11 +87,21 @@ function Command({ command, newTask }: { command: TimedCommand; newTask: boolean
   );
 }
 
-export function SessionTimeline({ commands }: { commands: TimedCommand[] }): ReactNode {
+interface SessionTimelineProps {
+  commands: TimedCommand[];
+  /** By the id of that command. */
+  prompts: Map<string, PromptMark>;
+}
+
+export function SessionTimeline({ commands, prompts }: SessionTimelineProps): ReactNode {
   return (
     <ol aria-label="Timeline">
       {commands.map((command, index) => (
-        <Command key={command.id} command={command} newTask={command.task !== commands[index - 1]?.task} />
+        <Command
+          key={command.id}
+          command={command}
+          prompt={prompts.get(command.id) ?? (index === 0 ? { text: command.task, rewind: null } : undefined)}
+        />
       ))}
     </ol>
   );

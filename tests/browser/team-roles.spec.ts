@@ -29,7 +29,7 @@ const ACTIONS: Record<string, readonly string[]> = {
     "verifyChain",
     "signChain",
   ),
-  ...allow(DECIDERS, "submit", "runDemo", "decide", "undo", "cancel"),
+  ...allow(DECIDERS, "submit", "runDemo", "decide", "undo", "cancel", "previewRewind"),
   ...allow(DECIDERS, "saveLabel", "removeSet", "beginRescore", "stopRescore"),
   ...allow(
     ADMINS,

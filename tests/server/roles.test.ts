@@ -23,11 +23,12 @@ const ROUTES: [RegExp, readonly Role[] | "anyone"][] = [
   [/^GET \/api\/v1\/(status|openapi\.json)$/, ROLES],
   [/^POST \/api\/v1\/worker\//, ["worker"]],
   [/^GET \/api\/v1\/commands(\/none(\/report)?)?$/, [...PEOPLE, "agent"]],
-  [/^POST \/api\/v1\/commands(\/none\/(cancel|stop))?$/, [...REVIEWERS, "agent"]],
   [/^POST \/api\/v1\/tool-calls$/, [...REVIEWERS, "agent"]],
-  [/^POST \/api\/v1\/commands\/none\/(decision|undo)$/, REVIEWERS],
+  [/^POST \/api\/v1\/commands(\/none\/(cancel|stop|grant|answer))?$/, [...REVIEWERS, "agent"]],
+  [/^POST \/api\/v1\/commands\/none\/(decision|undo|rewind)$/, REVIEWERS],
+  [/^GET \/api\/v1\/prompts$/, REVIEWERS],
   [/^GET /, PEOPLE],
-  [/^POST \/api\/v1\/labelled-sets$/, REVIEWERS],
+  [/^POST \/api\/v1\/(labelled-sets|prompt-keys)$/, REVIEWERS],
   [/./, ["admin"]],
 ];
 

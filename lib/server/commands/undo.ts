@@ -18,6 +18,14 @@ async function whyUndoFailed(id: string): Promise<Problem> {
   return new Problem(paths ? "conflict" : "undo-failed", reason ?? "The undo failed.", { id, paths });
 }
 
+export async function requireOnline(workerId: string, id: string): Promise<void> {
+  const worker = await db.worker.findUniqueOrThrow({ where: { id: workerId } });
+  if (worker.onlineUntil < new Date()) {
+    const message = `The worker on ${worker.machine} has this command's earlier files, and it is offline. Start it and try again.`;
+    throw new Problem("no-worker", message, { id });
+  }
+}
+
 /** Reverses a committed command, and waits for the result. It is still `undoing` if the wait ends first. */
 export async function requestUndo(caller: Caller, id: string, seconds = 60): Promise<CommandObject> {
   authorize(caller, "undo");
@@ -27,11 +35,7 @@ export async function requestUndo(caller: Caller, id: string, seconds = 60): Pro
   if (state !== "committed" && state !== "undoing") {
     throw new Problem("wrong-state", `Only a committed command can be undone, and this one is ${state}.`, { id });
   }
-  const worker = await db.worker.findUniqueOrThrow({ where: { id: workerId } });
-  if (worker.onlineUntil < new Date()) {
-    const message = `The worker on ${worker.machine} has this command's earlier files, and it is offline. Start it and try again.`;
-    throw new Problem("no-worker", message, { id });
-  }
+  await requireOnline(workerId, id);
   // If someone else asked a moment earlier, both wait for the same undo.
   await transition({ id, from: "committed", to: "undoing", kind: "command.undo_requested", actor: caller.actor });
   const command = await waitForCommand(caller, id, { seconds });

@@ -11,6 +11,14 @@ import {
   waitQuerySchema,
 } from "@/lib/domain/command";
 import { policySchema } from "@/lib/domain/policy";
+import {
+  grantRequestSchema,
+  grantSchema,
+  promptAnswerSchema,
+  promptKeyRequestSchema,
+  promptKeySchema,
+} from "@/lib/domain/review/prompt";
+import { promptListSchema, promptQuerySchema } from "@/lib/domain/rewind";
 import { type Permission, rolesWith } from "@/lib/domain/roles";
 import { toolCallSchema } from "@/lib/domain/tool-call";
 import { settings } from "../settings";
@@ -31,13 +39,23 @@ const ANSWERS = {
   Command: commandObjectSchema,
   CommandList: commandListSchema,
   CommandReport: commandReportSchema,
+  PromptList: promptListSchema,
   Status: statusSchema,
   Policy: z.object({ version: z.int(), workspace: z.string(), policy: policySchema }),
   PolicyVersion: z.object({ version: z.int(), workspace: z.string(), warnings: z.array(z.string()).optional() }),
   LabelledSet: z.object({ id: z.string(), commands: z.int() }),
+  PromptKey: promptKeySchema,
+  Grant: grantSchema,
   Problem: problemSchema,
 };
-const BODIES = { Submission: submissionSchema, ToolCall: toolCallSchema, Decision: decisionSchema };
+const BODIES = {
+  Submission: submissionSchema,
+  ToolCall: toolCallSchema,
+  Decision: decisionSchema,
+  PromptKeyRequest: promptKeyRequestSchema,
+  GrantRequest: grantRequestSchema,
+  PromptAnswer: promptAnswerSchema,
+};
 
 /** A file, where a body or an answer is not JSON. */
 type MediaType = `application/${"yaml" | "x-ndjson"}`;
@@ -93,9 +111,36 @@ const OPERATIONS: Record<string, Operation> = {
     answer: "CommandReport",
   },
   decideCommand: { ...action("decision", "decide", "Commit or roll back a held command"), body: "Decision" },
+  createPromptKey: {
+    route: "post /prompt-keys",
+    summary: "Make the key for answering one's own agent's holds in its prompt",
+    permission: "decide",
+    body: "PromptKeyRequest",
+    answer: "PromptKey",
+  },
+  createGrant: {
+    route: "post /commands/{id}/grant",
+    summary: "With a prompt key, get a grant for one answer to a hold",
+    permission: "submit",
+    body: "GrantRequest",
+    answer: "Grant",
+  },
+  answerPrompt: { ...action("answer", "submit", "With a prompt key and a grant, decide a hold"), body: "PromptAnswer" },
   cancelCommand: action("cancel", "submit", "Roll back a command that is queued, running or held"),
   stopJob: action("stop", "submit", "End a background job, which is then judged"),
   undoCommand: action("undo", "undo", "Reverse a committed command"),
+  listPrompts: {
+    route: "get /prompts",
+    summary: "List the latest prompts that can be rewound, newest first",
+    permission: "undo",
+    query: promptQuerySchema,
+    answer: "PromptList",
+  },
+  previewRewind: action(
+    "rewind",
+    "undo",
+    "Make a held command that takes the files back to before this command's prompt",
+  ),
   getStatus: {
     route: "get /status",
     summary: "Describe the caller and the installation",

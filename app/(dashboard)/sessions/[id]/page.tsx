@@ -2,14 +2,18 @@ import { ArrowDown, ArrowUp } from "lucide-react";
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import type { ReactNode } from "react";
-import { SessionTimeline } from "@/components/audit/session-timeline";
+import { type PromptMark, SessionTimeline } from "@/components/audit/session-timeline";
+import { RewindButton } from "@/components/rewind/rewind-button";
 import { ButtonLink } from "@/components/ui/button";
 import { formatMoment } from "@/components/ui/format";
 import { Page, PageHeader } from "@/components/ui/page";
 import { VisibleText } from "@/components/ui/visible-text";
 import { givenValues, type SearchParams, withQuery } from "@/lib/domain/common/query";
+import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { timelineOf } from "@/lib/server/history/timeline";
+import { promptsOf } from "@/lib/server/rewind/prompts";
+import { previewRewind } from "./actions";
 
 export const metadata: Metadata = { title: "Session" };
 
@@ -19,13 +23,17 @@ interface SessionPageProps {
 }
 
 export default async function SessionPage({ params, searchParams }: SessionPageProps): Promise<ReactNode> {
-  await requirePermission("read");
+  const { role } = await requirePermission("read");
   const { id } = await params;
   const { until } = givenValues(Object.entries(await searchParams));
   const timeline = await timelineOf(id, until);
   if (!timeline) notFound();
   const { name, machine, startedAt, commands, earlier, later } = timeline;
   const agent = commands[0]?.agentName ?? "An agent";
+  const prompts = (await promptsOf(id)).map(({ id: first, text }): [string, PromptMark] => [
+    first,
+    { text, rewind: can(role, "undo") && <RewindButton preview={previewRewind.bind(null, first)} /> },
+  ]);
   const pageUntil = (command: string): string => withQuery(`/sessions/${id}`, { until: command });
   return (
     <Page>
@@ -41,7 +49,7 @@ export default async function SessionPage({ params, searchParams }: SessionPageP
           Earlier commands
         </ButtonLink>
       )}
-      <SessionTimeline commands={commands} />
+      <SessionTimeline commands={commands} prompts={new Map(prompts)} />
       {later && (
         <ButtonLink prefetch={false} href={pageUntil(later)} className="self-start">
           <ArrowDown />
