@@ -10,6 +10,7 @@ const DEVELOPMENT_TOOLS = [
   "@langchain/core",
   "@langchain/openai",
   "@openai/agents",
+  "@opentelemetry/otlp-transformer",
   "@playwright/test",
   "deepagents",
   "fast-check",

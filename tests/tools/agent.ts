@@ -61,7 +61,9 @@ export async function agentIn(caper, workspace, task = "Work on the project") {
       const { id, cleared, reason } = await ask(changes);
       expect(cleared, reason).toBe(true);
       make(changes);
-      return client.wait(id);
+      const made = await client.wait(id);
+      expect(made.state, made.reason).toBe("committed");
+      return made;
     },
   };
 }

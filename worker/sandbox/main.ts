@@ -13,6 +13,7 @@ channel.handle("start", (store) => {
   channel.handle("stop", (request) => supervisor.stop(request));
   channel.handle("flush", (request) => supervisor.flush(request));
   channel.handle("commit", (request) => supervisor.commit(request));
+  channel.handle("adopt", (request) => supervisor.adopt(request));
   channel.handle("undo", (request) => supervisor.undo(request));
   channel.handle("recover", (request) => supervisor.recover(request));
   channel.handle("trim", (request) => supervisor.trim(request));

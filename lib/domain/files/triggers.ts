@@ -123,9 +123,11 @@ export function triggerAt(path: string): Trigger | undefined {
   return found && usualFolderOf(path)?.path.endsWith("node_modules") ? undefined : found;
 }
 
-const GUARD_FOLDERS = new Set(words(GUARDS).map((path) => path.replace(/\/[^/]*$/, "")));
+const GUARD_FOLDERS = words(GUARDS).flatMap((path) =>
+  [...path.matchAll(/\//g)].map(({ index }) => `/${path.slice(0, index)}`),
+);
 
-/** Whether this is itself a folder in which an agent looks for its hooks. `path` is in short form. */
+/** Whether this is a folder in which an agent that starts beside it looks for its hooks. */
 export function holdsGuard(path: string): boolean {
-  return GUARD_FOLDERS.has(path.replace(ANY_HOME, "~/").replace(/^~\//, ""));
+  return GUARD_FOLDERS.some((folder) => `/${path}`.endsWith(folder));
 }

@@ -20,7 +20,8 @@ function mayWeakenHooks(change: SceneChange, { report, tree }: Scene): boolean {
   const names = [change.short, shortPath(from, report)];
   // A folder's entries are not listed when it is renamed or closed, or when a link takes its place.
   if ((after ?? before)?.type === "directory" && (kind === "created" || kind === "deleted")) return false;
-  if (names.some(holdsGuard)) return true;
+  const isNear = before !== undefined || /^(?:~\/)?[^/]+$/.test(change.short);
+  if (isNear && !change.generated && change.madeBy !== "this-request" && names.some(holdsGuard)) return true;
   if (names.some((name) => triggerAt(name)?.kind === "guard")) {
     const isCheckedOut = area === "workspace" && tree.isGitInPlainSight(process);
     return !isCheckedOut || diff === "" || ABOUT_HOOKS.test(diff);

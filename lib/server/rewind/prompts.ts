@@ -1,7 +1,7 @@
 import { newestPrompt, type Prompt, type PromptQuery } from "@/lib/domain/rewind";
 import { empty, query, sql, storableText } from "../db/sql";
 
-export const REWIND_TOOL = "Rewind";
+export const REWIND_TOOL = "rewind";
 const SESSIONS_LISTED = 5;
 const PROMPTS_LISTED = 30;
 /** Of all commands, how many of the latest are searched for a folder's sessions. */

@@ -19,6 +19,7 @@ interface Later {
   id: string;
   state: State;
   command: string;
+  tool: string | null;
   workspace: string | null;
   cleared: boolean;
   isCall: boolean;
@@ -34,7 +35,7 @@ function quoted(text: string): string {
 /** What the session has finished since that command was submitted, or has yet to finish. The latest comes first. */
 function laterCommands(sessionId: string, firstId: string): Promise<Later[]> {
   return query<Later>(sql`
-    SELECT id, state, left(command, 200) AS command, workspace, cleared, call_hash IS NOT NULL AS "isCall",
+    SELECT id, state, left(command, 200) AS command, tool, workspace, cleared, call_hash IS NOT NULL AS "isCall",
       ARRAY(
         SELECT DISTINCT data::json->>'destination' FROM audit_events
         WHERE command_id = c.id AND kind = ${ALLOWED_EVENT}
@@ -45,7 +46,7 @@ function laterCommands(sessionId: string, firstId: string): Promise<Later[]> {
     ORDER BY finished_at DESC NULLS FIRST, id DESC LIMIT ${MAX_COMMANDS + 1}`);
 }
 
-function beyondReach({ state, command, cleared, isCall, destinations }: Later): string[] {
+function beyondReach({ state, command, tool, cleared, isCall, destinations }: Later): string[] {
   const label = quoted(command);
   const isOpen = state === "queued" || state === "running" || state === "scoring" || state === "held";
   return [
@@ -53,7 +54,7 @@ function beyondReach({ state, command, cleared, isCall, destinations }: Later): 
     ...(isCall && cleared && !/^\S+ https?:/i.test(command)
       ? [`What ${label} did on its MCP server cannot be taken back.`]
       : []),
-    ...(isOpen && !command.startsWith(`${REWIND_TOOL} `)
+    ...(isOpen && tool !== REWIND_TOOL
       ? [`${label} is still ${state}, and may yet change files. Cancel it if it should not.`]
       : []),
   ];
@@ -90,7 +91,7 @@ export async function previewRewind(caller: Caller, id: string, seconds = 60): P
   const more = notes.length > MAX_NOTES ? [`There are ${notes.length - MAX_NOTES} more like these.`] : [];
   const commands = committed.map((one) => ({ id: one.id, label: quoted(one.command) }));
   const rewindId = await submitCommand(caller, {
-    command: `${REWIND_TOOL} to before ${prompt.text ? quoted(prompt.text) : `the command ${prompt.id}`}`,
+    command: `Rewind to before ${prompt.text ? quoted(prompt.text) : `the command ${prompt.id}`}`,
     cwd,
     session: prompt.session,
     assignment: { workerId, sessionId },
