@@ -100,6 +100,7 @@ function effects(report: AppraisedReport, { diffs }: Detail): [string, string[]]
     const into = destination ? ` to ${shownPath(report, destination)}` : "";
     return `${kind.padEnd(8)}  ${shownPath(report, source)}${into}${byWhom(report, process)}`;
   });
+  const output = `${report.stdout.bytes} bytes on stdout, ${report.stderr.bytes} on stderr, ${report.masked} secrets masked`;
   return [
     ["Files", files.length > 0 ? files : [report.filesPending ? "Listed when the command ends" : "No changes"]],
     ["Git", report.git.map((event) => oneLine(event.summary, 300))],
@@ -111,10 +112,7 @@ function effects(report: AppraisedReport, { diffs }: Detail): [string, string[]]
     ],
     ["Functions", (report.functions ?? []).map(({ name }) => oneLine(name))],
     ["Processes", processTree(report.processes)],
-    [
-      "Output",
-      [`${report.stdout.bytes} bytes on stdout, ${report.stderr.bytes} on stderr, ${report.masked} secrets masked`],
-    ],
+    ["Output", report.tool ? [] : [output]],
     ["Not seen", report.gaps.map(visible)],
     ["Left out", report.cuts.map(visible)],
   ];

@@ -29,7 +29,7 @@ export function briefOf(command: CommandObject, { report, findings }: CommandRep
   const { changedReads, conflicts } = command;
   const stale = [...conflicts, ...changedReads];
   return [
-    `${command.tool ?? "Command"} (score ${command.score ?? 0}): ${command.command}`,
+    `${command.tool ? "Tool call" : "Command"} (score ${command.score ?? 0}): ${command.command}`,
     ...(shown.length === 0 || command.hold === "connection" ? [command.reason ?? ""] : []),
     ...shown.map(({ summary }) => `- ${summary}`),
     ...(more > 0 ? [`- and ${more + 1} more findings`] : []),

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandObject } from "@/lib/domain/command";
+import { REWIND } from "@/lib/domain/review/answers";
 import { caperHome } from "@/lib/machine/home";
 import { findProgram } from "@/lib/machine/processes";
 import { oneLine } from "../terminal";
@@ -46,7 +47,8 @@ function claim({ id, reportHash }: CommandObject): void {
 
 /** Says on the desktop, once for each hold, that something waits. Without a desktop it does nothing. */
 export function notifyOfHold(command: CommandObject): void {
-  if (command.state !== "held" || /^(off|0|false|no)$/i.test(process.env.CAPER_NOTIFY?.trim() ?? "")) return;
+  if (command.state !== "held" || command.tool === REWIND) return;
+  if (/^(off|0|false|no)$/i.test(process.env.CAPER_NOTIFY?.trim() ?? "")) return;
   const text = `${oneLine(command.command, 80)}\n${oneLine(command.reason ?? "", 160)}`;
   const [program, ...args] = notifier(text) ?? [];
   if (!program) return;

@@ -56,7 +56,7 @@ export function Facts({ view }: { view: CommandView }): ReactNode {
         <RelativeTime date={view.createdAt} />
         {view.background && ", as a background job"}
       </Fact>
-      {report && <Fact label="Run">{describeRun(report)}</Fact>}
+      {report && !report.tool && <Fact label="Run">{describeRun(report)}</Fact>}
       {assessment && (
         <Fact label="Scored by">{assessment.model ? describeModel(assessment.model) : "Rules alone"}</Fact>
       )}

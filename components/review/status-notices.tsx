@@ -24,6 +24,8 @@ const UNDER_WAY: Partial<Record<State, string>> = {
   undoing: "Restoring the files to how they were before this command.",
 };
 
+const CLEARED = "Cleared. It counts as committed once the agent's own tool has made the change.";
+
 const CAUSES: Record<Cause, string> = {
   cancelled: "Cancelled",
   expired: "Rolled back, because nobody decided in time",
@@ -33,8 +35,9 @@ const CAUSES: Record<Cause, string> = {
   fault: "Caper could not finish this command",
 };
 
-function outcome({ state, cause, lastAnswer, reason, observeOnly, verdict, history }: CommandView): Status | undefined {
-  const underWay = UNDER_WAY[state];
+function outcome(view: CommandView): Status | undefined {
+  const { state, cause, lastAnswer, reason, observeOnly, verdict, history } = view;
+  const underWay = state === "committing" && view.cleared ? CLEARED : UNDER_WAY[state];
   if (underWay) return { tone: "accent", title: underWay };
   const isPostponed = history.some(({ kind }) => kind === "command.commit_postponed");
   if (state === "held")

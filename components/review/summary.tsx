@@ -6,6 +6,7 @@ import { formatCount, plural } from "@/components/ui/format";
 import { Score } from "@/components/ui/score";
 import { ScrollRegion } from "@/components/ui/scroll-region";
 import { VisibleText } from "@/components/ui/visible-text";
+import { REWIND } from "@/lib/domain/review/answers";
 import type { AssessmentView, CommandView, ReportView } from "@/lib/domain/review/command-view";
 import type { FindingRow } from "@/lib/domain/review/summary";
 import type { Thresholds } from "@/lib/domain/verdict";
@@ -165,10 +166,18 @@ function Losses({ losses: { rows, total }, live }: Pick<ReportView, "losses"> & 
   );
 }
 
+function labelOf({ tool }: CommandView): string {
+  if (tool === null) return "Command";
+  return tool === REWIND ? "Rewind" : "Tool call";
+}
+
 /** What a reviewer needs in order to decide, short enough to read without scrolling. */
 export function Summary({ view }: { view: CommandView }): ReactNode {
   const { task, report, assessment, thresholds } = view;
   const model = assessment?.model;
+  // Caper sees what these calls ask for, and not what comes of them.
+  const isUnseen = report?.tool !== undefined && ["fetch", "mcp", "read"].includes(report.tool.kind);
+  const listsFiles = report && !report.filesPending && !isUnseen;
   return (
     <dl>
       <Row label="Task">
@@ -181,7 +190,7 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
           </p>
         )}
       </Row>
-      <Row label="Command">
+      <Row label={labelOf(view)}>
         <CommandText command={view.command} />
       </Row>
       {view.hold === "connection" && report?.pending && (
@@ -189,9 +198,19 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
           <LiveConnection connection={report.pending} />
         </Row>
       )}
-      {report && (
+      {report && !isUnseen && (
         <Row label={report.ending === "running" ? "Effects so far" : "Effects"}>
           <Effects report={report} />
+        </Row>
+      )}
+      {isUnseen && view.state === "held" && (
+        <Row label="Effects">The call has not been made. Caper cannot see what it would do, or take that back.</Row>
+      )}
+      {view.tool === REWIND && view.notes.length > 0 && (
+        <Row label="Not taken back">
+          <p className="whitespace-pre-wrap">
+            <VisibleText>{view.notes.join("\n")}</VisibleText>
+          </p>
         </Row>
       )}
       {assessment && (
@@ -199,12 +218,12 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
           <Findings assessment={assessment} thresholds={thresholds} />
         </Row>
       )}
-      {report && !report.filesPending && (
+      {listsFiles && !report.tool && (
         <Row label="Surprising">
           <Surprises surprises={report.surprises} />
         </Row>
       )}
-      {report && !report.filesPending && (
+      {listsFiles && (
         <Row label="Not recoverable">
           <Losses losses={report.losses} live={view.hold === "connection"} />
         </Row>

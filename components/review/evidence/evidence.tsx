@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Notice } from "@/components/ui/notice";
 import { VisibleText } from "@/components/ui/visible-text";
+import { REWIND } from "@/lib/domain/review/answers";
 import type { CommandView, ReportView } from "@/lib/domain/review/command-view";
 import { EventSections } from "./event-sections";
 import { FilesSection } from "./files-section";
@@ -41,7 +42,7 @@ export function Evidence({ view, report }: { view: CommandView; report: ReportVi
       {processes.total > 0 && <ProcessSection {...processes} />}
       {!report.filesPending && outputSection}
       <Remarks title="Left out of the report for its size" lines={report.cuts} />
-      <Remarks title="Notes for the agent" lines={notes} />
+      {view.tool !== REWIND && <Remarks title="Notes for the agent" lines={notes} />}
     </>
   );
 }

@@ -1,5 +1,8 @@
 import type { Decision } from "../command";
 
+/** The `tool` of a rewind. It is held as its own preview, for the person who has just asked for it. */
+export const REWIND = "rewind";
+
 export type Scope = NonNullable<Decision["scope"]>;
 
 /** From the narrowest to the widest. */

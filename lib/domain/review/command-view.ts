@@ -36,7 +36,16 @@ export interface Listed<Row> {
 export interface ReportView
   extends Pick<
     Report,
-    "ending" | "exitCode" | "durationMs" | "masked" | "environment" | "cuts" | "gaps" | "filesPending" | "taskByAgent"
+    | "ending"
+    | "exitCode"
+    | "durationMs"
+    | "masked"
+    | "environment"
+    | "cuts"
+    | "gaps"
+    | "filesPending"
+    | "taskByAgent"
+    | "tool"
   > {
   functions: NonNullable<Report["functions"]>;
   counts: ChangeCounts;
@@ -109,6 +118,9 @@ export interface CommandView {
   hold: "report" | "connection" | null;
   cause: Cause | null;
   command: string;
+  /** The agent's own tool whose call this is, and whether it was told to go ahead. */
+  tool: string | null;
+  cleared: boolean;
   task: string | null;
   cwd: string;
   background: boolean;
@@ -175,6 +187,7 @@ function viewReport(report: AppraisedReport, assessment: Assessment | null, labe
     ...{ ending, exitCode, durationMs, masked, environment, functions, cuts, gaps, files },
     filesPending: report.filesPending,
     taskByAgent: report.taskByAgent,
+    tool: report.tool,
     counts: countChanges(report),
     surprises: listed(
       ranked.filter((file) => file.surprise).map(({ id, path }) => ({ id, label: path })),

@@ -97,6 +97,8 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
 
   return {
     ...{ id, revision, state, hold, command, task, background, reportHash, reason, notes, verdict },
+    tool: row.tool,
+    cleared: row.cleared,
     history: events.map(toHistoryRow),
     ...viewEvidence(report, assessment),
     cwd: report ? fromHome(report) : row.cwd,

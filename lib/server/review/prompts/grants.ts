@@ -1,4 +1,5 @@
 import { sha256 } from "@/lib/domain/common/sha256";
+import { REWIND } from "@/lib/domain/review/answers";
 import type { Grant, PromptAnswer } from "@/lib/domain/review/prompt";
 import { appendAudit } from "../../audit/append";
 import type { Caller } from "../../auth/caller";
@@ -23,6 +24,7 @@ export async function issueGrant(agent: Caller, id: string, key: string): Promis
   if (state !== "held" || !reportHash || !deadlineAt) {
     throw new Problem("wrong-state", "The command does not wait for a decision.", { id });
   }
+  if (command.tool === REWIND) throw new Problem("forbidden", "A rewind is not decided in an agent's prompt.", { id });
   const joined = await joinedApprovals(person, command, (await policyForReview(command)).policy);
   const grant = newSecret();
   await query(sql`DELETE FROM prompt_grants WHERE expires_at < now()`);
