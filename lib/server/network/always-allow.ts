@@ -3,6 +3,7 @@ import { isWithin } from "@/lib/domain/common/paths";
 import type { ConnectionRequest } from "@/lib/domain/network/protocol";
 import { networkRuleSchema } from "@/lib/domain/network/rules";
 import { rulesAllowing, withRules } from "@/lib/domain/network/standing-rules";
+import { isRepository } from "@/lib/domain/policies/remotes";
 import { updateYaml } from "@/lib/domain/policies/yaml-update";
 import { authorize, type Caller } from "../auth/caller";
 import { db } from "../db";
@@ -23,6 +24,10 @@ export type Amendment = z.infer<typeof amendmentSchema>;
 /** What allowing a request for its project would save. A policy that covers other projects too is never changed. */
 export function amendmentFor(request: ConnectionRequest, { workspace: followed }: PolicyInForce): Amendment | null {
   const rules = rulesAllowing(request);
+  if (isRepository(followed)) {
+    const names = request.places?.clones?.flatMap(({ first, others }) => [...first, ...others]);
+    return rules && { folder: names?.find((name) => isWithin(name, followed)) ?? followed, followed, rules };
+  }
   const real = request.places?.links.find(({ path }) => path === followed)?.real ?? followed;
   return rules && { folder: real && isWithin(real, request.workspace) ? followed : request.workspace, followed, rules };
 }

@@ -7,7 +7,7 @@ import { maskText } from "@/lib/domain/secrets/mask";
 import { insertAudit, SYSTEM } from "../audit/append";
 import type { CommandRecord } from "../commands/record";
 import { query } from "../db/sql";
-import { policyFor } from "../policies/in-force";
+import { policyForConnection } from "../policies/in-force";
 import { Problem } from "../problem";
 import { findAssigned, type KnownWorker } from "../workers/route";
 import { type PastHold, pastHolds } from "./holds";
@@ -30,12 +30,10 @@ async function ask(
   if (command.state !== "running" && command.hold !== "connection") {
     return { kind: "denied", reason: "The command is no longer running." };
   }
-  const [inForce, earlier, own] = await Promise.all([
-    policyFor(request.workspace, request.places),
-    pastHolds(command, request),
-    ownEndpoints(request.app, worker.machine),
-  ]);
-  const context = { policy: inForce.policy, registries: worker.registries, earlier, own };
+  const [earlier, own] = await Promise.all([pastHolds(command, request), ownEndpoints(request.app, worker.machine)]);
+  const circumstances = { registries: worker.registries, earlier, own };
+  const inForce = await policyForConnection(request, circumstances);
+  const context = { ...circumstances, policy: inForce.policy };
   const ruling = ruleOn(request, context);
   const { reason } = ruling;
   const isOpaque = matchRule(inForce.policy.networkRules, request.target)?.inspect === false;
