@@ -39,6 +39,8 @@ export interface RunOptions extends WaitOptions {
   turn?: string;
   /** The name or id of the worker to run it on. `cwd` is then a folder on that worker's machine. */
   worker?: string;
+  /** The only folders that the command may change, as under the agent's own sandbox. */
+  confinedTo?: string[];
   /** Starts in `cwd` even if the session's last command moved elsewhere. */
   pinCwd?: boolean;
   timeoutMs?: number;
@@ -102,6 +104,7 @@ export class CaperClient {
     const body: Submission = {
       ...{ command, cwd, task, taskByAgent, session, turn, worker, pinCwd, timeoutMs, background },
       sealedEnvironment: sealEnvironment(options.env ?? this.env, keys, { command, cwd }),
+      confinedTo: options.confinedTo,
       machine: hostname(),
       stdinBase64: stdin === undefined ? undefined : Buffer.from(stdin).toString("base64"),
     };
