@@ -4,7 +4,7 @@ import { closeDb } from "@/lib/server/db";
 import { createSignInLink } from "@/lib/server/team/sign-in-link";
 import { cliName } from "../invocation";
 import { paint, print, table } from "../terminal";
-import { provideCredentials } from "../up/credentials";
+import { provideCredentials, renewWorkerToken } from "../up/credentials";
 import { runInstallation } from "../up/installation";
 import { chosenRuntime, prepareRuntime } from "../up/runtime";
 import { checkAddress, startApp, startDatabase } from "../up/server";
@@ -41,7 +41,8 @@ export async function main(): Promise<number> {
       startApp(add, address, join(caperHome(), "app.log")),
       prepare().finally(closeDb),
     ]);
-    print(welcome(address.publicUrl, link, await startWorkerProcess(add, { url: address.localUrl, token })));
+    const renew = (): Promise<string> => renewWorkerToken().finally(closeDb);
+    print(welcome(address.publicUrl, link, await startWorkerProcess(add, { url: address.localUrl, token }, renew)));
   });
   return 0;
 }

@@ -21,13 +21,27 @@ async function keepOrCreate(saved: unknown, role: "agent" | "worker"): Promise<s
     : createToken({ role, name: `${hostname()} ${role}` });
 }
 
+function tokensFile(): string {
+  return join(caperHome(), "tokens.json");
+}
+
+/** The built-in worker's token: a new one, if the last was revoked. */
+export async function renewWorkerToken(): Promise<string> {
+  const saved = readOrNothing(tokensFile());
+  const worker = await keepOrCreate(saved.worker, "worker");
+  if (worker !== saved.worker) {
+    writeJson(tokensFile(), { ...saved, worker });
+    tell("the built-in worker's token was revoked, so it has a new one.");
+  }
+  return worker;
+}
+
 /** Writes `client.json` for this machine's agents, and returns its worker's token. Tokens last until they are revoked. */
 export async function provideCredentials(url: string): Promise<string> {
-  const file = join(caperHome(), "tokens.json");
-  const [saved, client] = [readOrNothing(file), readOrNothing(clientFile())];
+  const [saved, client] = [readOrNothing(tokensFile()), readOrNothing(clientFile())];
   const agent = await keepOrCreate(saved.agent, "agent");
   const worker = await keepOrCreate(saved.worker, "worker");
-  writeJson(file, { agent, worker });
+  writeJson(tokensFile(), { agent, worker });
   if (client.token !== undefined && client.token !== saved.agent) {
     const kept = join(caperHome(), "client.previous.json");
     writeJson(kept, client);

@@ -32,7 +32,7 @@ async function endLeftovers(): Promise<void> {
   await Promise.all([app, worker].filter((identity) => typeof identity === "string").map(endLeftover));
 }
 
-function claimHome(home: string): () => void {
+export function claimHome(home: string): () => void {
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     const lock = tryLock(join(home, "up.lock"));

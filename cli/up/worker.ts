@@ -5,6 +5,7 @@ import { installRoot } from "@/lib/machine/install-root";
 import { SMALL_HEAP_ENV } from "@/lib/machine/small-heap";
 import type { Connection } from "@/sdk/connection";
 import { SERVER_SECRETS_VARIABLE } from "@/worker/host/sessions/caller-environment";
+import { TOKEN_REFUSED_EXIT_CODE } from "../fleet/refused-token";
 import type { AddService } from "./installation";
 
 const SERVER_ONLY = /^(DATABASE_URL$|PG[A-Z]|OPENAI_|CAPER_(SECRET|TOKEN|MODEL|WEBHOOK|OIDC)|PORT$)/;
@@ -34,7 +35,11 @@ function workerEnvironment(environment: Environment): Environment {
 }
 
 /** Resolves to the worker's runtime, once it can take commands. */
-export function startWorkerProcess(add: AddService, { url, token }: Connection): Promise<string> {
+export function startWorkerProcess(
+  add: AddService,
+  { url, token }: Connection,
+  renewToken: () => Promise<string>,
+): Promise<string> {
   const secrets = SERVER_SECRETS.flatMap((name) => process.env[name] || []);
   const env = {
     ...SMALL_HEAP_ENV,
@@ -43,13 +48,17 @@ export function startWorkerProcess(add: AddService, { url, token }: Connection):
     CAPER_WORKER_TOKEN: token,
     [SERVER_SECRETS_VARIABLE]: secrets.map(sha256).join(" "),
   };
-  const launch = (): ChildProcess =>
-    spawn(process.execPath, [join(installRoot(), "dist/caper.cjs"), "worker"], {
+  let last: ChildProcess | undefined;
+  const launch = async (): Promise<ChildProcess> => {
+    if (last?.exitCode === TOKEN_REFUSED_EXIT_CODE) env.CAPER_WORKER_TOKEN = await renewToken();
+    last = spawn(process.execPath, [join(installRoot(), "dist/caper.cjs"), "worker"], {
       env: env as unknown as NodeJS.ProcessEnv,
       cwd: "/",
       stdio: ["ignore", "inherit", "inherit", "ipc"],
       detached: true,
     });
+    return last;
+  };
   return add({ name: "worker", stopSignal: "SIGTERM", launch }).start(
     (worker) =>
       new Promise((resolve, reject) => {

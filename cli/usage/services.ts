@@ -17,11 +17,18 @@ export const SERVICES = {
     about: "Settings: CAPER_URL, CAPER_WORKER_TOKEN (or CAPER_TOKEN), CAPER_RUNTIME, CAPER_HOME.",
     examples: ["CAPER_URL=https://caper.example.com CAPER_WORKER_TOKEN=… caper worker"],
   },
+  enrol: {
+    summary: "Join a team's server from a short-lived machine, with its agents hooked",
+    operands: "[-- PROGRAM…]",
+    about:
+      "Serves until the program ends or a signal comes, and then leaves. Settings: CAPER_URL, CAPER_ENROLMENT_TOKEN, CAPER_WORKER_NAME, CAPER_LINGER_SECONDS, CAPER_RUNTIME, CAPER_HOME.",
+    examples: ["caper enrol -- claude -p 'Fix the failing test'", "CAPER_WORKER_NAME=builder caper enrol"],
+  },
   token: {
-    summary: "Create, list and revoke tokens (on the server's machine)",
-    operands: "create --role ROLE | list | revoke ID",
+    summary: "Create, list, replace and revoke tokens (on the server's machine)",
+    operands: "create --role ROLE | list | replace ID | revoke ID",
     options: {
-      role: value("ROLE", "agent, worker, reviewer, auditor or admin"),
+      role: value("ROLE", "agent, worker, enrolment, reviewer, auditor or admin"),
       name: value("NAME", "What it is for"),
       email: value("EMAIL", "The person who owns it"),
     },

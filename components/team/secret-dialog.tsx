@@ -19,15 +19,34 @@ interface SecretDialogProps {
   /** Gives the secret. */
   create: FormAction<string>;
   secretLabel: string;
-  advice: ReactNode;
+  /** What to do with the secret. */
+  advice?: ReactNode;
+  adviceByRole?: Record<string, ReactNode>;
   children: ReactNode;
+}
+
+export function ShownOnce(props: { label: string; secret: string; onDone(): void; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <CopyField label={props.label} value={props.secret} />
+      <p className="text-muted">Copy it now: it is not shown again. {props.children}</p>
+      <Button variant="primary" className="self-end" onClick={props.onDone}>
+        Done
+      </Button>
+    </>
+  );
 }
 
 /** Makes something that carries a role and whose secret is shown only once: a token or an invitation. */
 export function SecretDialog(props: SecretDialogProps): ReactNode {
-  const { title, confirm, roles, usualRole, create, secretLabel, advice, children } = props;
+  const { title, confirm, roles, usualRole, create, secretLabel, advice, adviceByRole, children } = props;
   const [open, setOpen] = useState(false);
   const [secret, setSecret] = useState<string>();
+  const [chosen, setChosen] = useState("");
+  function submit(form: FormData): ReturnType<typeof create> {
+    setChosen(String(form.get("role")));
+    return create(form);
+  }
   function close(): void {
     setOpen(false);
     setSecret(undefined);
@@ -40,15 +59,11 @@ export function SecretDialog(props: SecretDialogProps): ReactNode {
       </Button>
       <Dialog open={open} onClose={close} title={title}>
         {secret ? (
-          <>
-            <CopyField label={secretLabel} value={secret} />
-            <p className="text-muted">Copy it now: it is not shown again. {advice}</p>
-            <Button variant="primary" className="self-end" onClick={close}>
-              Done
-            </Button>
-          </>
+          <ShownOnce label={secretLabel} secret={secret} onDone={close}>
+            {adviceByRole?.[chosen] ?? advice}
+          </ShownOnce>
         ) : (
-          <ActionForm action={create} onDone={setSecret}>
+          <ActionForm action={submit} onDone={setSecret}>
             {children}
             <Select label="Role" name="role" defaultValue={roles.includes(usualRole) ? usualRole : roles[0]}>
               {roles.map((role) => (

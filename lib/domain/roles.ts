@@ -1,5 +1,5 @@
 export const PERSON_ROLES = ["admin", "reviewer", "auditor"] as const;
-export const ROLES = [...PERSON_ROLES, "agent", "worker"] as const;
+export const ROLES = [...PERSON_ROLES, "agent", "worker", "enrolment"] as const;
 
 export type PersonRole = (typeof PERSON_ROLES)[number];
 export type Role = (typeof ROLES)[number];
@@ -21,9 +21,11 @@ const PERMISSIONS = {
   ownTokens: PERSON_ROLES,
   /** Change policies and retention. */
   editPolicy: ["admin"],
-  /** Invite people, change roles, revoke anyone's token and share workers. */
+  /** Invite people, change roles, revoke anyone's token, share workers and set their floors. */
   manageTeam: ["admin"],
   work: ["worker"],
+  /** Give a hosted worker and its agent their tokens. */
+  enrol: ["enrolment"],
 } as const satisfies Record<string, readonly Role[]>;
 
 export type Permission = keyof typeof PERMISSIONS;
@@ -38,10 +40,11 @@ export function can(role: Role, permission: Permission): boolean {
 
 const TOKEN_ROLES: Record<Role, readonly Role[]> = {
   admin: ROLES,
-  reviewer: ["reviewer", "auditor", "agent", "worker"],
+  reviewer: ["reviewer", "auditor", "agent", "worker", "enrolment"],
   auditor: ["auditor"],
   agent: [],
   worker: [],
+  enrolment: [],
 };
 
 /** The tokens that a person may own. None can do more on the server than its owner, except run its owner's commands. */

@@ -9,7 +9,7 @@ import { query, sql } from "./db/sql";
 import { readApprover } from "./model/checks";
 import { Problem } from "./problem";
 import { settings } from "./settings";
-import { isOwnWorker, serves } from "./workers/serving";
+import { isListed, isOwnWorker, serves } from "./workers/serving";
 
 export const VERSION = manifest.version;
 
@@ -29,7 +29,7 @@ export async function readStatus(caller: Caller): Promise<Status> {
     query<Status["workers"][number]>(sql`
       SELECT w.id, w.machine, w.runtime, w.version, w.online_until > now() AS online,
         CASE WHEN ${isOwnWorker(caller)} THEN w.sealing_key END AS "sealingKey"
-      FROM workers w JOIN tokens t ON t.id = w.token_id WHERE ${serves(caller)}
+      FROM workers w JOIN tokens t ON t.id = w.token_id WHERE ${serves(caller)} AND ${isListed()}
       ORDER BY w.online_until DESC LIMIT 100`),
   ]);
   return {

@@ -3,14 +3,19 @@ import { homedir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
+import type { Floors } from "@/lib/domain/fleet/floors";
 import type { Limits } from "@/worker/channel/messages";
 
 export const MIB = 1024 * 1024;
 
+function expandHome(text: string): string {
+  return resolve(text.replace(/^~/, () => homedir()));
+}
+
 const path = z
   .string()
   .regex(/^(\/|~$|~\/)/, "must be an absolute path, or start with ~/")
-  .transform((text) => resolve(text.replace(/^~/, () => homedir())));
+  .transform(expandHome);
 const positive = z.number().positive();
 
 const sandboxSettings = {
@@ -51,7 +56,10 @@ const configSchema = z.strictObject({
     .prefault({}),
 });
 
-export type WorkerConfig = z.infer<typeof configSchema>;
+export type WorkerConfig = z.infer<typeof configSchema> & {
+  /** The team's paths. Its `hide` is also part of the worker's, and a workspace must satisfy both lists of roots. */
+  floors?: Pick<Floors, "hide" | "roots">;
+};
 
 export function parseConfig(value: unknown, file = "worker.json"): WorkerConfig {
   const result = configSchema.safeParse(value);
@@ -70,6 +78,16 @@ export function loadConfig(home: string): WorkerConfig {
   if (!error) return parseConfig(value ?? {}, file);
   const line = text.slice(0, error.offset).split("\n").length;
   throw new Error(`${file} is not valid JSON: ${printParseErrorCode(error.error)} on line ${line}.`);
+}
+
+/** The worker's own settings, tightened wherever the team's floors are stricter. */
+export function underFloors(own: WorkerConfig, floors: Floors): WorkerConfig {
+  const [hide, roots] = [floors.hide.map(expandHome), floors.roots.map(expandHome)];
+  const limits = { ...own.limits };
+  for (const name of Object.keys(limits) as (keyof typeof limits)[]) {
+    limits[name] = Math.min(limits[name], floors.limits[name] ?? Infinity);
+  }
+  return { ...own, hide: [...new Set([...own.hide, ...hide])], limits, floors: { hide, roots } };
 }
 
 export function limitsOf({ limits }: WorkerConfig): Limits {

@@ -3,11 +3,15 @@ import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { messageOf } from "@/lib/domain/common/errors";
+import { floorsSchema } from "@/lib/domain/fleet/floors";
 import type { Places } from "@/lib/domain/policies/places";
 import { type Poll, PROTOCOL_VERSION, type Registration, reconciledSchema } from "@/lib/domain/worker-protocol";
 import { installRoot } from "@/lib/machine/install-root";
 import { AppClient, AppRefusal } from "./app-client";
+import { underFloors } from "./config";
+import { type FindAgents, readCoverage } from "./coverage";
 import { Dispatcher } from "./dispatcher";
 import { AgentLines } from "./gate/agent-lines";
 import { Authority } from "./gate/authority";
@@ -30,11 +34,16 @@ const RECOVERY_WAIT_MS = 30_000;
 const FAREWELL_MS = 2000;
 const RECONCILE_BATCH = 10_000;
 
+const flooredSchema = z.object({ floors: floorsSchema.optional() });
+
 export interface WorkerOptions {
   home: string;
   url: string;
   token: string;
   runtime: RuntimeName | "auto";
+  /** By default, the host name. */
+  name?: string;
+  findAgents: FindAgents;
   onProgress?: (message: string) => void;
 }
 
@@ -58,6 +67,8 @@ export async function startWorker({
   url,
   token,
   runtime: chosen,
+  name = hostname(),
+  findAgents,
   onProgress,
 }: WorkerOptions): Promise<RunningWorker> {
   const [polling, working] = [controller(), controller()];
@@ -88,13 +99,22 @@ export async function startWorker({
   const { version } = JSON.parse(readFileSync(join(installRoot(), "package.json"), "utf8"));
   const registration: Registration = {
     protocol: PROTOCOL_VERSION,
-    machine: hostname(),
+    machine: name,
     version,
     runtime: runtime.name,
     registries,
     sealingKey: environments.publicKey,
   };
   const register = (): Promise<unknown> => app.deliver("/register", () => registration, { signal: polling.signal });
+
+  const ownConfig = { ...config };
+
+  function accept(answer: unknown): void {
+    const { floors } = flooredSchema.parse(answer);
+    // Every part of the worker holds this one object.
+    if (floors) Object.assign(config, underFloors(ownConfig, floors));
+    dispatcher.accept(answer);
+  }
 
   async function poll(): Promise<void> {
     const request = (): Poll => ({
@@ -104,7 +124,7 @@ export async function startWorker({
     });
     while (!polling.signal.aborted) {
       try {
-        dispatcher.accept(await app.deliver("/poll", request, { signal: polling.signal, timeout: POLL_TIMEOUT_MS }));
+        accept(await app.deliver("/poll", request, { signal: polling.signal, timeout: POLL_TIMEOUT_MS }));
       } catch (error) {
         if (error instanceof AppRefusal && error.code === "not-registered") await register();
         else if (!polling.signal.aborted) throw error;
@@ -123,6 +143,10 @@ export async function startWorker({
     for (const id of ids) if (!pending.has(id) && !dispatcher.isActive(id)) await sessions.release(id);
   }
 
+  async function reportCoverage(): Promise<void> {
+    await app.post("/coverage", await readCoverage(home, store, findAgents), { signal: polling.signal });
+  }
+
   async function maintain(recovered: Promise<void>): Promise<void> {
     await recovered;
     while (!polling.signal.aborted) {
@@ -130,6 +154,7 @@ export async function startWorker({
         reconcile,
         (): Promise<void> => keepHouse(config, store, pool),
         async (): Promise<void> => room.keepReserve(),
+        reportCoverage,
       ]) {
         await chore().catch(
           (error: unknown) => polling.signal.aborted || warn(`Housekeeping failed: ${messageOf(error)}`),

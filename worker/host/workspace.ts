@@ -3,6 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { errorCode } from "@/lib/domain/common/errors";
 import { isWithin } from "@/lib/domain/common/paths";
+import { listOf } from "@/lib/domain/common/wording";
 import { readContent, statEntry } from "@/lib/entries/entries";
 import { readMounts } from "@/lib/entries/mount-table";
 import type { WorkerConfig } from "./config";
@@ -82,13 +83,18 @@ function whyForbidden(path: string, config: WorkerConfig, caperHome: string): st
   if (isWithin(home, path)) return path === home ? "it is the home folder itself" : "it holds the home folder";
   if (isWithin(path, caperHome)) return "it is Caper's own state (CAPER_HOME)";
   if (isWithin(caperHome, path)) return "it holds Caper's own state (CAPER_HOME)";
-  if (config.hide.some((hidden) => isWithin(path, hidden) || isWithin(hidden, path)))
-    return 'it overlaps "hide" in worker.json';
+  const overlaps = (hidden: string): boolean =>
+    [hidden, real(hidden) ?? hidden].some((place) => isWithin(path, place) || isWithin(place, path));
+  const isUnder = (root: string): boolean => isWithin(path, real(root) ?? root);
+  const { hide = [], roots = [] } = config.floors ?? {};
+  if (hide.some(overlaps)) return "it overlaps a path that your team's admins have hidden";
+  if (roots.length > 0 && !roots.some(isUnder)) return `your team's admins allow only folders under ${listOf(roots)}`;
+  if (config.hide.some(overlaps)) return 'it overlaps "hide" in worker.json';
   if (hiddenPaths(config, home).some((hidden) => isWithin(path, hidden)))
     return 'it is a browser profile, keyring, password store or mail folder, and "show" in worker.json does not name it';
   const isShared = [...SHARED_FOLDERS, real(tmpdir())].includes(path);
   if (isShared || SYSTEM_FOLDERS.some((folder) => isWithin(path, folder))) return "it is a system folder";
-  if (config.roots && !config.roots.some((root) => isWithin(path, real(root) ?? root))) {
+  if (config.roots && !config.roots.some(isUnder)) {
     return 'it is not under any of the "roots" in worker.json';
   }
   // Settings and keys in the home folder act outside any sandbox, so they are served only on request.

@@ -1,5 +1,7 @@
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
+import { ReplaceButton } from "@/components/fleet/replace-button";
+import { TOKEN_ADVICE } from "@/components/fleet/token-advice";
 import { ActionsHeading, NameCell } from "@/components/team/name-cell";
 import { ROLE_LOOK } from "@/components/team/roles";
 import { SecretDialog } from "@/components/team/secret-dialog";
@@ -11,15 +13,26 @@ import { Input } from "@/components/ui/field";
 import { revealHidden } from "@/components/ui/hidden-characters";
 import { RelativeTime } from "@/components/ui/relative-time";
 import { Table, Td, Th, Tr } from "@/components/ui/table";
+import { describeStakes, type Stakes } from "@/lib/domain/fleet/revocation";
 import { can, type Role, tokenRolesFor } from "@/lib/domain/roles";
-import type { TokenSummary } from "@/lib/server/team/tokens";
+import { requirePermission } from "@/lib/server/auth/viewer";
+import { readStakes } from "@/lib/server/fleet/stakes";
+import { mayReplace, type TokenSummary } from "@/lib/server/team/tokens";
+import { replaceSecret } from "../workers/token-actions";
 import { createToken, revokeToken } from "./actions";
 
 function TokenRow({
   token: { id, name, prefix, owner, role, lastUsedAt, revokedAt },
+  stakes,
+  isReplaceable,
 }: {
   token: TokenSummary;
+  stakes: Stakes | undefined;
+  isReplaceable: boolean;
 }): ReactNode {
+  const effect = stakes
+    ? revealHidden(describeStakes(stakes))
+    : "Whatever holds this token is refused from its next request on.";
   return (
     <Tr>
       <NameCell name={name} detail={`${prefix}… · ${owner?.name ?? "made on the server"}`}>
@@ -28,12 +41,15 @@ function TokenRow({
       <Td>{ROLE_LOOK[role].label}</Td>
       <Td className="text-muted max-sm:hidden">{lastUsedAt ? <RelativeTime date={lastUsedAt} /> : "Never"}</Td>
       <Td className="text-right">
+        {!revokedAt && isReplaceable && (
+          <ReplaceButton name={revealHidden(name)} advice={TOKEN_ADVICE[role]} replace={replaceSecret.bind(null, id)} />
+        )}
         {!revokedAt && (
           <ConfirmButton
             size="sm"
             variant="ghost"
             title={`Revoke ${revealHidden(name)}?`}
-            description="Whatever holds this token is refused from its next request on. This cannot be reversed."
+            description={`${effect} A revocation cannot be reversed.`}
             confirm="Revoke the token"
             action={revokeToken.bind(null, id)}
           >
@@ -45,7 +61,8 @@ function TokenRow({
   );
 }
 
-export function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: Role }): ReactNode {
+export async function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: Role }): Promise<ReactNode> {
+  const [viewer, stakes] = await Promise.all([requirePermission("ownTokens"), readStakes()]);
   const create = (
     <SecretDialog
       title="New token"
@@ -54,11 +71,7 @@ export function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: Role })
       usualRole="agent"
       create={createToken}
       secretLabel="Token"
-      advice={
-        <>
-          Give it to <code>caper login</code>, or set it as <code>CAPER_TOKEN</code>.
-        </>
-      }
+      adviceByRole={TOKEN_ADVICE}
     >
       <Input
         label="Name"
@@ -87,7 +100,7 @@ export function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: Role })
           </thead>
           <tbody>
             {tokens.map((token) => (
-              <TokenRow key={token.id} token={token} />
+              <TokenRow key={token.id} token={token} stakes={stakes.get(token.id)} isReplaceable={mayReplace(viewer, token)} />
             ))}
           </tbody>
         </Table>

@@ -7,7 +7,6 @@ import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { formatCount, plural } from "@/components/ui/format";
-import { Page, PageHeader } from "@/components/ui/page";
 import { Table, Th } from "@/components/ui/table";
 import { can } from "@/lib/domain/roles";
 import { requirePermission } from "@/lib/server/auth/viewer";
@@ -21,12 +20,8 @@ export default async function WorkersPage(): Promise<ReactNode> {
   const workers = await listWorkers();
   const online = workers.filter((worker) => worker.online).length;
   return (
-    <Page>
+    <>
       <AutoRefresh />
-      <PageHeader
-        title="Workers"
-        description="A worker runs commands where their workspace is. It holds one token and cannot decide."
-      />
       {workers.length === 0 ? (
         <Card flush>
           <EmptyState
@@ -41,7 +36,7 @@ export default async function WorkersPage(): Promise<ReactNode> {
       ) : (
         <Card title={`${formatCount(online)} of ${plural(workers.length, "worker")} online`} flush>
           <Table label="Workers">
-            <thead>
+            <thead className="max-md:hidden">
               <tr>
                 <Th>Machine</Th>
                 <Th>Health</Th>
@@ -60,6 +55,6 @@ export default async function WorkersPage(): Promise<ReactNode> {
           </Table>
         </Card>
       )}
-    </Page>
+    </>
   );
 }

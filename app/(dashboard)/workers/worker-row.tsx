@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
+import { StackedCell, StackedRow } from "@/components/fleet/stacked-row";
 import { NameCell } from "@/components/team/name-cell";
 import { Badge } from "@/components/ui/badge";
 import { ConfirmButton } from "@/components/ui/confirm-button";
+import { plural } from "@/components/ui/format";
 import { revealHidden } from "@/components/ui/hidden-characters";
 import { RelativeTime } from "@/components/ui/relative-time";
-import { Td, Tr } from "@/components/ui/table";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { WorkerSummary } from "@/lib/server/team/workers";
-import { saveShared } from "./actions";
+import { removeWorker, saveShared } from "./actions";
 
 function ShareButton({ worker: { id, machine, shared } }: { worker: WorkerSummary }): ReactNode {
   const verb = shared ? "Stop sharing" : "Share";
@@ -28,28 +29,56 @@ function ShareButton({ worker: { id, machine, shared } }: { worker: WorkerSummar
   );
 }
 
-export function WorkerRow({ worker, manages }: { worker: WorkerSummary; manages: boolean }): ReactNode {
-  const { machine, runtime, version, tokenName, online, startedAt, lastSeenAt, shared, owner } = worker;
+function RemoveButton({ worker: { id, machine, queued, running, held } }: { worker: WorkerSummary }): ReactNode {
+  const open = queued + running + held;
+  const ending = open > 0 ? ` It ends ${plural(open, "unfinished command")}, whose changes are discarded.` : "";
   return (
-    <Tr>
-      <NameCell name={machine} detail={`${runtime} runtime · version ${version} · ${tokenName}`} />
-      <Td className="whitespace-nowrap">
+    <ConfirmButton
+      size="sm"
+      variant="ghost"
+      title={`Remove ${revealHidden(machine)}?`}
+      description={`The worker and its agent stop, and their commits can no longer be undone.${ending} Its history stays.`}
+      confirm="Remove the worker"
+      action={removeWorker.bind(null, id)}
+    >
+      Remove
+    </ConfirmButton>
+  );
+}
+
+function servedBy({ shared, owner, isHosted }: WorkerSummary): string {
+  const callers = shared ? "Everyone" : (owner ?? "Admins and the server's tokens");
+  return isHosted ? `Its own agent. By name: ${callers}` : callers;
+}
+
+export function WorkerRow({ worker, manages }: { worker: WorkerSummary; manages: boolean }): ReactNode {
+  const { id, machine, runtime, version, tokenName, online, startedAt, lastSeenAt, isHosted } = worker;
+  const counts = { Queued: worker.queued, Running: worker.running, Held: worker.held };
+  return (
+    <StackedRow>
+      <NameCell name={machine} detail={`${runtime} runtime · version ${version} · ${tokenName} · id ${id}`}>
+        {isHosted && <Badge>Hosted</Badge>}
+      </NameCell>
+      <StackedCell className="whitespace-nowrap">
         <Badge tone={online ? "ok" : "danger"}>{online ? "Online" : "Offline"}</Badge>
         <span className="ml-2 text-muted text-xs">
           {online ? "started" : "last seen"} <RelativeTime date={online ? startedAt : lastSeenAt} />
         </span>
-      </Td>
-      <Td className="whitespace-nowrap">
-        <VisibleText oneLine>{shared ? "Everyone" : (owner ?? "Admins and the server's tokens")}</VisibleText>
-      </Td>
-      <Td className="text-right tabular-nums">{worker.queued}</Td>
-      <Td className="text-right tabular-nums">{worker.running}</Td>
-      <Td className="text-right tabular-nums">{worker.held}</Td>
+      </StackedCell>
+      <StackedCell label="Serves">
+        <VisibleText oneLine>{servedBy(worker)}</VisibleText>
+      </StackedCell>
+      {Object.entries(counts).map(([label, count]) => (
+        <StackedCell key={label} label={label} isShort className="tabular-nums md:text-right">
+          {count}
+        </StackedCell>
+      ))}
       {manages && (
-        <Td className="text-right">
+        <StackedCell isShort className="whitespace-nowrap text-right max-md:ml-auto">
           <ShareButton worker={worker} />
-        </Td>
+          {isHosted && <RemoveButton worker={worker} />}
+        </StackedCell>
       )}
-    </Tr>
+    </StackedRow>
   );
 }

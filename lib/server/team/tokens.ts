@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { sha256 } from "@/lib/domain/common/sha256";
 import { can, ROLES, type Role, tokenRolesFor } from "@/lib/domain/roles";
-import type { Prisma } from "@/lib/generated/prisma/client";
+import type { Prisma, Token } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit, CONSOLE } from "../audit/append";
 import { authorize, type Caller, callerForToken } from "../auth/caller";
 import { db, type Transaction } from "../db";
@@ -10,19 +10,28 @@ import { Problem, parseOrRefuse } from "../problem";
 import { findActivePerson, nameSchema } from "./person";
 
 const requestSchema = z.object({ name: nameSchema, role: z.enum(ROLES, `role must be one of ${ROLES.join(", ")}`) });
-const LISTED = { omit: { secretHash: true }, include: { owner: { select: { name: true, email: true } } } } as const;
+const LISTED = { omit: { secretHash: true, replacedHash: true }, include: { owner: { select: { name: true, email: true } } } } as const;
 
 export type TokenSummary = Prisma.TokenGetPayload<typeof LISTED>;
+
+/** How long a replaced secret works if the new one is never used. */
+const REPLACEMENT_MS = 24 * 60 * 60_000;
+
+/** A secret, and what is stored of it. */
+export function newTokenSecret(): { secret: string; stored: { secretHash: string; prefix: string } } {
+  const secret = `caper_${newSecret()}`;
+  return { secret, stored: { secretHash: sha256(secret), prefix: secret.slice(0, 12) } };
+}
 
 async function issue(actor: Actor, request: unknown, owner: { id: string; role: Role } | null): Promise<string> {
   const { name, role } = parseOrRefuse(requestSchema, request);
   if (owner && !tokenRolesFor(owner.role).includes(role)) {
     throw new Problem("forbidden", `Someone with the role ${owner.role} cannot own a token with the role ${role}.`);
   }
-  const secret = `caper_${newSecret()}`;
-  const token = { id: newId(), name, role, ownerId: owner?.id, prefix: secret.slice(0, 12) };
+  const { secret, stored } = newTokenSecret();
+  const token = { id: newId(), name, role, ownerId: owner?.id, ...stored };
   await db.$transaction(async (tx) => {
-    await tx.token.create({ data: { ...token, secretHash: sha256(secret) } });
+    await tx.token.create({ data: token });
     await appendAudit(tx, {
       kind: "token.created",
       actor,
@@ -54,12 +63,26 @@ function managedBy(caller: Caller | undefined): Prisma.TokenWhereInput {
   return caller.userId ? { ownerId: caller.userId } : { id: caller.id };
 }
 
+/** Hosted workers' own tokens come and go with them, and are not listed. */
 export function listTokens(caller?: Caller): Promise<TokenSummary[]> {
   return db.token.findMany({
     ...LISTED,
-    where: managedBy(caller),
+    where: { ...managedBy(caller), parentId: null },
     orderBy: [{ revokedAt: { sort: "desc", nulls: "first" } }, { id: "desc" }],
   });
+}
+
+/** Revokes the tokens that these have issued, and those that they have in turn. */
+export async function revokeIssuedBy(tx: Transaction, ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
+  const issued = await tx.token.updateManyAndReturn({
+    where: { parentId: { in: ids }, revokedAt: null },
+    data: { revokedAt: new Date() },
+  });
+  await revokeIssuedBy(
+    tx,
+    issued.map(({ id }) => id),
+  );
 }
 
 export async function revokeMatching(
@@ -72,14 +95,23 @@ export async function revokeMatching(
     where: { ...where, revokedAt: null },
     data: { revokedAt: new Date() },
   });
+  await revokeIssuedBy(
+    tx,
+    revoked.map(({ id }) => id),
+  );
   for (const { id: tokenId, name, role, ownerId } of revoked) {
     await appendAudit(tx, { kind: "token.revoked", actor, reason, data: { tokenId, name, role, ownerId } });
   }
 }
 
-async function revoke(id: string, caller?: Caller): Promise<void> {
+async function findManaged(id: string, caller?: Caller): Promise<Token> {
   const token = await db.token.findFirst({ where: { AND: [{ id }, managedBy(caller)] } });
   if (!token) throw new Problem("not-found", "There is no such token. List the tokens to see their ids.");
+  return token;
+}
+
+async function revoke(id: string, caller?: Caller): Promise<void> {
+  await findManaged(id, caller);
   await db.$transaction((tx) => revokeMatching(tx, caller?.actor ?? CONSOLE, { id }));
 }
 
@@ -90,4 +122,33 @@ export function revokeToken(id: string): Promise<void> {
 
 export function revokeTokenAs(caller: Caller, id: string): Promise<void> {
   return revoke(id, caller);
+}
+
+/** Whoever replaces a token learns its secret, so no one may come by another person's voice or a second one. */
+export function mayReplace(caller: Caller, { ownerId, role }: Pick<Token, "ownerId" | "role">): boolean {
+  return ownerId === null ? can(caller.role, "manageTeam") && !can(role, "read") : ownerId === caller.userId;
+}
+
+/**
+ * Gives a token a new secret. Its workers, sessions, holds and undo belong to the token, so they stay. Without a
+ * caller, it is done on the server's machine.
+ */
+export async function replaceToken(id: string, caller?: Caller): Promise<string> {
+  const token = await findManaged(id, caller);
+  if (caller && !mayReplace(caller, token)) {
+    throw new Problem("forbidden", "Only its owner can replace this token. You can revoke it.");
+  }
+  const { secret, stored } = newTokenSecret();
+  const { name, role, ownerId, secretHash, replacedHash } = token;
+  // After a replacement whose secret was never used, the one to keep working is still the first.
+  const earlier = { replacedHash: replacedHash ?? secretHash, replacedUntil: token.replacedUntil };
+  earlier.replacedUntil ??= new Date(Date.now() + REPLACEMENT_MS);
+  await db.$transaction(async (tx) => {
+    const where = { id, secretHash, replacedHash, revokedAt: null, parentId: null };
+    const { count } = await tx.token.updateMany({ where, data: { ...stored, ...earlier } });
+    if (count === 0) throw new Problem("wrong-state", "This token was revoked, or has just been replaced.");
+    const data = { tokenId: id, name, role, ownerId };
+    await appendAudit(tx, { kind: "token.replaced", actor: caller?.actor ?? CONSOLE, data });
+  });
+  return secret;
 }

@@ -3,7 +3,7 @@ import { PROTOCOL_VERSION, registrationSchema } from "@/lib/domain/worker-protoc
 import { appendAudit } from "../audit/append";
 import type { Caller } from "../auth/caller";
 import { workerTopic } from "../commands/events";
-import { db } from "../db";
+import { db, type Transaction } from "../db";
 import { publish } from "../db/notifications";
 import { query, sql, toJson } from "../db/sql";
 import { readJson } from "../http/body";
@@ -12,6 +12,7 @@ import { Problem, parseOrRefuse } from "../problem";
 import { failInterrupted, readOpenCommands } from "./open-commands";
 import { ONLINE_FOR } from "./presence";
 import { identityOf, workerActor } from "./route";
+import { IS_HOSTED } from "./serving";
 
 const versionedSchema = z.looseObject({ protocol: z.number() });
 
@@ -24,6 +25,27 @@ function checkProtocol(protocol: number): void {
   );
 }
 
+/**
+ * A worker that comes back with another token of the same owner is still that worker, with its sessions, holds and
+ * undo. Only its CAPER_HOME has both its id and its key. A share does not outlast a revocation.
+ */
+async function adoptEarlier(tx: Transaction, caller: Caller, clientId: string, sealingKey: string): Promise<void> {
+  await query(
+    sql`
+      UPDATE workers SET token_id = ${caller.id}, shared = earlier.shared FROM (
+        SELECT w.id, w.shared AND t.revoked_at IS NULL AS shared FROM workers w JOIN tokens t ON t.id = w.token_id
+        WHERE w.client_id = ${clientId} AND w.sealing_key = ${sealingKey} AND NOT ${IS_HOSTED}
+          AND t.owner_id IS NOT DISTINCT FROM ${caller.userId}::text
+          AND (t.revoked_at IS NOT NULL OR w.online_until <= now())
+        ORDER BY w.started_at DESC LIMIT 1
+      ) earlier
+      WHERE workers.id = earlier.id
+        AND NOT EXISTS (SELECT FROM workers WHERE token_id = ${caller.id} AND client_id = ${clientId})
+      RETURNING workers.id`,
+    tx,
+  );
+}
+
 export async function registerWorker(caller: Caller, request: Request): Promise<{ id: string; protocol: number }> {
   // The version comes first, because another version's registration may have another shape.
   const body = await readJson(request, versionedSchema);
@@ -32,6 +54,7 @@ export async function registerWorker(caller: Caller, request: Request): Promise<
   const [machine, version] = [names.machine.slice(0, 255), names.version.slice(0, 100)];
   const { clientId, bootId } = identityOf(request);
   const id = await db.$transaction(async (tx) => {
+    if (sealingKey && !caller.enrolled) await adoptEarlier(tx, caller, clientId, sealingKey);
     const [worker] = await query<{ id: string; machine: string }>(
       sql`
         INSERT INTO workers (id, token_id, client_id, boot_id, machine, version, runtime, registries, sealing_key, online_until)

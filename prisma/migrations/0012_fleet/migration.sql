@@ -11,8 +11,12 @@ CREATE INDEX "tokens_parent_id_idx" ON "tokens"("parent_id");
 CREATE INDEX "tokens_valid_idx" ON "tokens"("id") WHERE "revoked_at" IS NULL;
 
 ALTER TABLE "workers"
+    ADD COLUMN "active_at" TIMESTAMPTZ(3),
     ADD COLUMN "coverage_at" TIMESTAMPTZ(3),
     ADD COLUMN "silence_noted_at" TIMESTAMPTZ(3);
+
+UPDATE "workers" SET "active_at" = last."at"
+FROM (SELECT "worker_id", max("created_at") AS "at" FROM "commands" GROUP BY 1) last WHERE last."worker_id" = "id";
 
 CREATE TABLE "agent_coverage" (
     "worker_id" TEXT NOT NULL REFERENCES "workers"("id") ON DELETE RESTRICT ON UPDATE CASCADE,
@@ -21,7 +25,6 @@ CREATE TABLE "agent_coverage" (
     "hooked" TEXT[],
     "missing" TEXT[],
     "missing_since" TIMESTAMPTZ(3),
-    "problem" TEXT,
 
     CONSTRAINT "agent_coverage_pkey" PRIMARY KEY ("worker_id", "name")
 );

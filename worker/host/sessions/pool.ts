@@ -1,16 +1,22 @@
 import { realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { WorkerEnd } from "@/worker/channel/calls";
 import { limitsOf, type WorkerConfig } from "@/worker/host/config";
 import { findFileUsers } from "@/worker/host/file-users";
 import { chooseRuntime } from "@/worker/host/runtimes/choose";
 import type { Runtime } from "@/worker/host/runtimes/runtime";
-import { identityOf } from "@/worker/host/workspace";
+import { identityOf, Refusal } from "@/worker/host/workspace";
 import { Link } from "./link";
 import { sandboxSpec, shownInImage } from "./spec";
 import type { Store } from "./store";
 
+/** Long enough for an earlier command's commit to be tidied up. */
+const RENEWAL_WAIT_MS = 3000;
+
 interface Entry {
   link: Promise<Link>;
+  /** The settings that it was opened with, of those that floors can change. */
+  settings: string;
   users: number;
   usedAt: number;
 }
@@ -44,6 +50,22 @@ export class Pool {
     }
   }
 
+  /** Before a command: closes a sandbox that was opened under other floors, so that it is opened anew. */
+  async renewIfStale(key: string): Promise<void> {
+    const deadline = Date.now() + RENEWAL_WAIT_MS;
+    for (;;) {
+      const entry = this.entries.get(key);
+      if (!entry || entry.settings === this.settings()) return;
+      if (entry.users === 0) return this.asChore(key, this.close(key));
+      if (Date.now() > deadline) {
+        throw new Refusal(
+          "An admin has changed what sandboxes may see or use, and this session still runs a command under the earlier settings. Nothing ran. Let that command end, or stop it if `caper jobs` lists it, and run this again.",
+        );
+      }
+      await sleep(50);
+    }
+  }
+
   /** For deleting layers, which needs the supervisor's rights but neither the workspace nor the image. */
   async withStore(key: string, work: (link: Link) => Promise<void>): Promise<void> {
     if (this.isOpen(key)) return this.use(key, work);
@@ -51,8 +73,7 @@ export class Pool {
       const link = await this.start(key, { open: false });
       await work(link).finally(() => link.close());
     });
-    this.chores.set(key, chore);
-    await chore.finally(() => this.chores.get(key) === chore && this.chores.delete(key));
+    await this.asChore(key, chore);
   }
 
   isOpen(key: string): boolean {
@@ -91,6 +112,16 @@ export class Pool {
     }
   }
 
+  private settings(): string {
+    const { hide, limits } = this.options.config;
+    return JSON.stringify([hide, limits]);
+  }
+
+  private async asChore(key: string, chore: Promise<void>): Promise<void> {
+    this.chores.set(key, chore);
+    await chore.finally(() => this.chores.get(key) === chore && this.chores.delete(key));
+  }
+
   /** One supervisor at a time has a sandbox's layers. */
   private async afterChores(key: string): Promise<void> {
     await this.chores.get(key)?.catch(() => {});
@@ -99,6 +130,7 @@ export class Pool {
   private add(key: string): Entry {
     const entry = {
       link: this.afterChores(key).then(() => this.start(key, { open: true })),
+      settings: this.settings(),
       users: 0,
       usedAt: Date.now(),
     };

@@ -1,8 +1,11 @@
 import { pollSchema } from "@/lib/domain/worker-protocol";
+import { floorsForWork } from "@/lib/server/fleet/floors";
 import { readJson } from "@/lib/server/http/body";
 import { poll } from "@/lib/server/workers/poll";
 import { workerRoute } from "@/lib/server/workers/route";
 
-export const POST = workerRoute(async ({ request, worker }) => ({
-  instructions: await poll(worker, await readJson(request, pollSchema), request.signal),
-}));
+// The floors come with the work, so that no command starts under earlier ones.
+export const POST = workerRoute(async ({ request, worker }) => {
+  const instructions = await poll(worker, await readJson(request, pollSchema), request.signal);
+  return { instructions, floors: instructions.length > 0 ? await floorsForWork(worker.id) : undefined };
+});
