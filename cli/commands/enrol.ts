@@ -1,12 +1,10 @@
 import { once } from "node:events";
-import { listOf } from "@/lib/domain/common/wording";
 import { caperHome } from "@/lib/machine/home";
 import { keepHeapSmall } from "@/lib/machine/small-heap";
 import { type RunningWorker, startWorker } from "@/worker/host/worker";
-import { AGENTS } from "../agents/agents";
-import { installEverywhere } from "../agents/coverage";
 import { takeSettings } from "../fleet/enrol-settings";
 import { findAgents } from "../fleet/find-agents";
+import { hookAgents } from "../fleet/hook-agents";
 import { type Identity, joinTeam, leaveTeam } from "../fleet/identity";
 import { linger } from "../fleet/linger";
 import { runProgram } from "../fleet/program";
@@ -15,11 +13,6 @@ import { tell } from "../terminal";
 import { claimHome } from "../up/installation";
 import { chosenRuntime, prepareRuntime } from "../up/runtime";
 import type { Arguments } from "../usage/arguments";
-
-function hookAgents(): void {
-  const titles = installEverywhere().map(({ agent }) => AGENTS[agent].title);
-  tell(titles.length > 0 ? `hooked ${listOf(titles)}` : "found no coding agent to hook; `caper run` and the SDKs work");
-}
 
 async function untilAborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, "abort");

@@ -17,7 +17,8 @@ async function confirmRevocation(id: string): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question("Revoke it? [y/N] ").catch(() => "");
   terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Error(`Nothing was revoked. To replace it: caper token replace ${id}`);
+  if (!/^y(es)?$/i.test(answer.trim()))
+    throw new Error(`Nothing was revoked. To replace it: caper token replace ${id}`);
 }
 
 export async function main({ values, positionals }: Arguments<"token">): Promise<number> {

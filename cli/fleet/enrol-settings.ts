@@ -15,7 +15,9 @@ export interface EnrolSettings {
 
 /** The machines of one fleet often have one host name. */
 export function defaultName(): string {
-  return `${hostname().replace(/[^\w.-]/g, "-").slice(0, 60)}-${randomBytes(3).toString("hex")}`;
+  return `${hostname()
+    .replace(/[^\w.-]/g, "-")
+    .slice(0, 60)}-${randomBytes(3).toString("hex")}`;
 }
 
 /** Reads the settings, and takes every Caper token out of `env`, which the agent and the sandbox start from. */

@@ -8,7 +8,11 @@ import type { Identity } from "./identity";
 const SETTLE_MS = 10_000;
 
 /** Once the agent has ended: waits for its verdicts to be carried out, and up to `lingerMs` for people to give them. */
-export async function linger({ url, agentToken: token }: Identity, lingerMs: number, signal: AbortSignal): Promise<void> {
+export async function linger(
+  { url, agentToken: token }: Identity,
+  lingerMs: number,
+  signal: AbortSignal,
+): Promise<void> {
   const start = Date.now();
   let hasTold = false;
   while (!signal.aborted && Date.now() - start < lingerMs + SETTLE_MS) {

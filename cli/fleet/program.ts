@@ -18,7 +18,9 @@ export async function runProgram([program = "", ...args]: string[], stop: AbortS
     return code ?? 128 + constants.signals[signal];
   } catch (error) {
     const isMissing = errorCode(error) === "ENOENT";
-    tell(`cannot start ${program}: ${isMissing ? "there is no such program. For a shell line, use sh -c" : errorCode(error)}.`);
+    tell(
+      `cannot start ${program}: ${isMissing ? "there is no such program. For a shell line, use sh -c" : errorCode(error)}.`,
+    );
     return isMissing ? 127 : 126;
   } finally {
     stop.removeEventListener("abort", end);

@@ -8,7 +8,8 @@ import { SERVER_SECRETS_VARIABLE } from "@/worker/host/sessions/caller-environme
 import { TOKEN_REFUSED_EXIT_CODE } from "../fleet/refused-token";
 import type { AddService } from "./installation";
 
-const SERVER_ONLY = /^(DATABASE_URL$|PG[A-Z]|OPENAI_|CAPER_(SECRET|TOKEN|MODEL|WEBHOOK|OIDC)|PORT$)/;
+const SERVER_ONLY =
+  /^(DATABASE_URL$|PG[A-Z]|OPENAI_|CAPER_(SECRET|TOKEN|MODEL|WEBHOOK|OIDC)|PORT$|OTEL_EXPORTER_OTLP_(LOGS_)?HEADERS$)/;
 const SERVER_SECRETS = [
   "DATABASE_URL",
   "OPENAI_API_KEY",

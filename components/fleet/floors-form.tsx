@@ -37,7 +37,9 @@ export function FloorsForm({ floors, version, save }: FloorsFormProps): ReactNod
         />
       </div>
       <fieldset>
-        <legend className="mb-2 text-muted text-xs">The most that one command may use. Empty leaves it to the worker.</legend>
+        <legend className="mb-2 text-muted text-xs">
+          The most that one command may use. Empty leaves it to the worker.
+        </legend>
         <div className="grid grid-cols-2 gap-4 md:grid-cols-4">
           {Object.entries(LIMIT_LABELS).map(([name, label]) => (
             <Input

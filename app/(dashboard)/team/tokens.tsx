@@ -100,7 +100,12 @@ export async function Tokens({ tokens, role }: { tokens: TokenSummary[]; role: R
           </thead>
           <tbody>
             {tokens.map((token) => (
-              <TokenRow key={token.id} token={token} stakes={stakes.get(token.id)} isReplaceable={mayReplace(viewer, token)} />
+              <TokenRow
+                key={token.id}
+                token={token}
+                stakes={stakes.get(token.id)}
+                isReplaceable={mayReplace(viewer, token)}
+              />
             ))}
           </tbody>
         </Table>

@@ -47,7 +47,10 @@ export async function readCoverage(): Promise<Coverage> {
     where: { workerId: { in: workers.map(({ id }) => id) } },
     orderBy: { name: "asc" },
   });
-  const machines = workers.map((worker) => ({ ...worker, agents: agents.filter(({ workerId }) => workerId === worker.id) }));
+  const machines = workers.map((worker) => ({
+    ...worker,
+    agents: agents.filter(({ workerId }) => workerId === worker.id),
+  }));
   return {
     machines: machines.toSorted((one, other) => Number(hasLoss(other)) - Number(hasLoss(one))),
     unwatched: people.filter(({ id }) => !workers.some(({ ownerId, isHosted }) => ownerId === id && !isHosted)),

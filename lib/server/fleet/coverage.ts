@@ -42,7 +42,12 @@ export async function receiveCoverage(worker: KnownWorker, report: CoverageRepor
       const before = known.find((row) => row.name === name);
       const { missing, lost, restored } = compareCoverage(before ?? { hooked, missing: [] }, hooked, projects);
       const where = { workerId_name: { workerId, name } };
-      const row = { title, hooked, missing, missingSince: missing.length > 0 ? (before?.missingSince ?? new Date()) : null };
+      const row = {
+        title,
+        hooked,
+        missing,
+        missingSince: missing.length > 0 ? (before?.missingSince ?? new Date()) : null,
+      };
       if (missing.length === 0 && !report.agents.includes(agent)) await tx.agentCoverage.delete({ where });
       else await tx.agentCoverage.upsert({ where, create: { workerId, name, ...row }, update: row });
 

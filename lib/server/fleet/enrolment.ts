@@ -33,7 +33,10 @@ async function retire(tokenId: string, actor: Actor, reason: string): Promise<De
     const [token] = await tx.token.updateManyAndReturn({ where, data: { revokedAt: new Date() } });
     if (!token) return;
     await revokeIssuedBy(tx, [tokenId]);
-    await tx.worker.updateMany({ where: { tokenId, onlineUntil: { gt: new Date() } }, data: { onlineUntil: new Date() } });
+    await tx.worker.updateMany({
+      where: { tokenId, onlineUntil: { gt: new Date() } },
+      data: { onlineUntil: new Date() },
+    });
     await appendAudit(tx, { kind: "worker.left", actor, reason, data: { tokenId, machine: token.name } });
   });
   // The sweep ends the rest, of which it is not known how far they got.

@@ -37,7 +37,9 @@ export async function setFloors(caller: Caller, given: unknown, seen: number): P
   authorize(caller, "manageTeam");
   const { data: floors, error } = floorsSchema.safeParse(given);
   if (error) {
-    const causes = error.issues.map(({ path, message }) => `${path.findLast((key) => typeof key === "string")}: ${message}`);
+    const causes = error.issues.map(
+      ({ path, message }) => `${path.findLast((key) => typeof key === "string")}: ${message}`,
+    );
     throw new Problem("invalid-request", `${causes.slice(0, 5).join(". ")}.`);
   }
   return db.$transaction(async (tx) => {

@@ -10,7 +10,10 @@ import { Problem, parseOrRefuse } from "../problem";
 import { findActivePerson, nameSchema } from "./person";
 
 const requestSchema = z.object({ name: nameSchema, role: z.enum(ROLES, `role must be one of ${ROLES.join(", ")}`) });
-const LISTED = { omit: { secretHash: true, replacedHash: true }, include: { owner: { select: { name: true, email: true } } } } as const;
+const LISTED = {
+  omit: { secretHash: true, replacedHash: true },
+  include: { owner: { select: { name: true, email: true } } },
+} as const;
 
 export type TokenSummary = Prisma.TokenGetPayload<typeof LISTED>;
 

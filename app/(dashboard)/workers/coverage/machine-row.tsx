@@ -16,7 +16,9 @@ type Agent = MachineCoverage["agents"][number];
 function HookBadge({ agent: { hooked, missing } }: { agent: Agent }): ReactNode {
   if (missing.length > 0) return <Badge tone="danger">Hook missing</Badge>;
   if (hooked.includes(EVERYWHERE)) return <Badge tone="ok">Hooked</Badge>;
-  return <Badge tone="warn">{hooked.length > 0 ? `Hooked in ${plural(hooked.length, "project")}` : "Not hooked"}</Badge>;
+  return (
+    <Badge tone="warn">{hooked.length > 0 ? `Hooked in ${plural(hooked.length, "project")}` : "Not hooked"}</Badge>
+  );
 }
 
 function AgentLine({ agent, manages }: { agent: Agent; manages: boolean }): ReactNode {
