@@ -24,6 +24,7 @@ export const coverageLossSchema = z.object({
   workerId: z.string(),
   machine: z.string(),
   person: z.string().nullable(),
+  ownerId: z.string().nullable(),
   agents: z.array(z.string()),
   /** Empty where it is lost for all projects. */
   projects: z.array(z.string()),

@@ -30,7 +30,7 @@ export async function receiveCoverage(worker: KnownWorker, report: CoverageRepor
     const { agents: known, token } = await tx.worker.update({
       where: { id: workerId },
       data: { coverageAt: new Date() },
-      include: { agents: true, token: { select: { owner: { select: { name: true } } } } },
+      include: { agents: true, token: { select: { ownerId: true, owner: { select: { name: true } } } } },
     });
     const person = token.owner?.name ?? null;
     const entries: AuditEntry[] = [];
@@ -51,7 +51,7 @@ export async function receiveCoverage(worker: KnownWorker, report: CoverageRepor
       if (missing.length === 0 && !report.agents.includes(agent)) await tx.agentCoverage.delete({ where });
       else await tx.agentCoverage.upsert({ where, create: { workerId, name, ...row }, update: row });
 
-      const about = { workerId, machine, person, agents: [name] };
+      const about = { workerId, machine, person, ownerId: token.ownerId, agents: [name] };
       if (lost.length > 0) {
         const reason = `Caper's hook for ${title} is missing or switched off in ${describePlaces(lost)}.`;
         const loss = { ...about, projects: lost.includes(EVERYWHERE) ? [] : lost, reason };
@@ -87,14 +87,16 @@ export async function dismissLoss(caller: Caller, workerId: string, name: string
  */
 export async function noteSilentMachines(): Promise<void> {
   await db.$transaction(async (tx) => {
-    const silent = await query<Pick<CoverageLoss, "workerId" | "machine" | "person" | "agents"> & { revoked: boolean }>(
+    const silent = await query<
+      Pick<CoverageLoss, "workerId" | "machine" | "person" | "ownerId" | "agents"> & { revoked: boolean }
+    >(
       sql`
         UPDATE workers w SET silence_noted_at = now() FROM tokens t LEFT JOIN users u ON u.id = t.owner_id
         WHERE t.id = w.token_id AND NOT ${IS_HOSTED} AND u.disabled_at IS NULL
           AND (w.silence_noted_at IS NULL OR w.silence_noted_at < w.coverage_at)
           AND (w.online_until < now() - interval '7 days' OR t.revoked_at < now() - interval '10 minutes')
           AND EXISTS (SELECT FROM agent_coverage WHERE worker_id = w.id AND hooked <> '{}')
-        RETURNING w.id AS "workerId", w.machine, u.name AS person, t.revoked_at IS NOT NULL AS revoked,
+        RETURNING w.id AS "workerId", w.machine, u.name AS person, u.id AS "ownerId", t.revoked_at IS NOT NULL AS revoked,
           ARRAY(SELECT name FROM agent_coverage WHERE worker_id = w.id AND hooked <> '{}' ORDER BY name) AS agents`,
       tx,
     );
