@@ -1,20 +1,15 @@
 // A team's deployment under faults: two replicas and four real workers, which are killed and cut off as they work.
 import type { ChildProcess } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { parseArgs } from "node:util";
 import type { CommandObject } from "@/lib/domain/command";
 import { isFinal } from "@/lib/domain/states";
-import { CONSOLE } from "@/lib/server/audit/append";
 import { verifyAudit } from "@/lib/server/audit/verify";
 import { db } from "@/lib/server/db";
 import { query, sql } from "@/lib/server/db/sql";
-import { savePolicy } from "@/lib/server/policies/save";
 import { createToken } from "@/lib/server/team/tokens";
 import { build } from "@/scripts/build/parts";
 import { addPerson, apiAs } from "@/tests/server/support/developer";
-import { cleanUp, onCleanUp, tempFolder } from "@/tests/support/cleanup";
+import { cleanUp, tempFolder } from "@/tests/support/cleanup";
 import { startCli } from "@/tests/support/process";
 import { until } from "@/tests/support/until";
 import { makeWorkspace, writeFiles } from "@/tests/support/workspace";
@@ -23,24 +18,13 @@ import { runToEnd } from "./team/agent";
 import { Part, startDeployment } from "./team/deployment";
 import { cutOff, injectFaults, kill } from "./team/faults";
 import { type Balancer, startBalancer } from "./team/network";
+import { repeats, startWitness } from "./team/witness";
 
 const HELD_EVERY = 20;
 const { values } = parseArgs({
   options: { commands: { type: "string", default: "5000" }, sessions: { type: "string", default: "50" } },
 });
 const [commandCount, sessionCount] = [positive("commands", values.commands), positive("sessions", values.sessions)];
-
-/** Each command calls this server. A rollback cannot take a request back, so it sees each run that the gate lets out. */
-async function startWitness(): Promise<{ port: number; calls: string[] }> {
-  const calls: string[] = [];
-  const server = createServer((request, response) => calls.push(request.url?.slice(1) ?? "") && response.end());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onCleanUp(() => server.close().closeAllConnections());
-  const { port } = server.address() as AddressInfo;
-  const networkRules = [{ action: "allow", host: "host.caper.internal", port }];
-  await savePolicy(CONSOLE, { workspace: "", yaml: JSON.stringify({ networkRules }) });
-  return { port, calls };
-}
 
 async function startMachine(name: string, ports: number[]): Promise<{ email: string; worker: Part; link: Balancer }> {
   const { id, email } = await addPerson("reviewer");
@@ -60,8 +44,6 @@ async function startMachine(name: string, ports: number[]): Promise<{ email: str
   };
   return { email, link, worker: await Part.start(name, launch) };
 }
-
-const repeats = (names: string[]): number => names.length - new Set(names).size;
 
 async function countViolations(
   ended: Map<string, CommandObject>,

@@ -103,6 +103,7 @@ describe("an enrolment token", () => {
   });
 
   test("a worker that leaves ends its holds and its tokens, keeps its history, and hands no session on", async () => {
+    // Another person's shared worker has the same name.
     const { owner, one } = await fleet(HOLD_ALL);
     const { id } = await workerOf(one);
     await owner.submit({ worker: "one", session: "s" });

@@ -7,7 +7,7 @@ import { db } from "../db";
 import { query, sql } from "../db/sql";
 import { newId } from "../ids";
 import { Problem } from "../problem";
-import { newTokenSecret, revokeIssuedBy } from "../team/tokens";
+import { followRevocation, newTokenSecret } from "../team/tokens";
 import { HAS_OPEN_COMMANDS } from "../workers/serving";
 
 /** Makes the tokens of one hosted worker and its agent. They have the enrolment token's owner, and end with it. */
@@ -32,7 +32,7 @@ async function retire(tokenId: string, actor: Actor, reason: string): Promise<De
     const where = { id: tokenId, revokedAt: null };
     const [token] = await tx.token.updateManyAndReturn({ where, data: { revokedAt: new Date() } });
     if (!token) return;
-    await revokeIssuedBy(tx, [tokenId]);
+    await followRevocation(tx, [token]);
     await tx.worker.updateMany({
       where: { tokenId, onlineUntil: { gt: new Date() } },
       data: { onlineUntil: new Date() },

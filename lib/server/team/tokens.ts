@@ -4,7 +4,10 @@ import { can, ROLES, type Role, tokenRolesFor } from "@/lib/domain/roles";
 import type { Prisma, Token } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit, CONSOLE } from "../audit/append";
 import { authorize, type Caller, callerForToken } from "../auth/caller";
+import { workerTopic } from "../commands/events";
 import { db, type Transaction } from "../db";
+import { notifyExpression } from "../db/notifications";
+import { sql } from "../db/sql";
 import { newId, newSecret } from "../ids";
 import { Problem, parseOrRefuse } from "../problem";
 import { findActivePerson, nameSchema } from "./person";
@@ -75,17 +78,19 @@ export function listTokens(caller?: Caller): Promise<TokenSummary[]> {
   });
 }
 
-/** Revokes the tokens that these have issued, and those that they have in turn. */
-export async function revokeIssuedBy(tx: Transaction, ids: string[]): Promise<void> {
+/** After a revocation: ends these tokens' open polls, and revokes the tokens that they have issued. */
+export async function followRevocation(tx: Transaction, tokens: { id: string }[]): Promise<void> {
+  const ids = tokens.map(({ id }) => id);
   if (ids.length === 0) return;
+  for (const { id } of await tx.worker.findMany({ where: { tokenId: { in: ids } } })) {
+    const wake = notifyExpression(sql`${[workerTopic(id)]}::text[]`, sql`'null'::json`, false);
+    await tx.$executeRaw(sql`SELECT ${wake}`);
+  }
   const issued = await tx.token.updateManyAndReturn({
     where: { parentId: { in: ids }, revokedAt: null },
     data: { revokedAt: new Date() },
   });
-  await revokeIssuedBy(
-    tx,
-    issued.map(({ id }) => id),
-  );
+  await followRevocation(tx, issued);
 }
 
 export async function revokeMatching(
@@ -98,10 +103,7 @@ export async function revokeMatching(
     where: { ...where, revokedAt: null },
     data: { revokedAt: new Date() },
   });
-  await revokeIssuedBy(
-    tx,
-    revoked.map(({ id }) => id),
-  );
+  await followRevocation(tx, revoked);
   for (const { id: tokenId, name, role, ownerId } of revoked) {
     await appendAudit(tx, { kind: "token.revoked", actor, reason, data: { tokenId, name, role, ownerId } });
   }

@@ -11,6 +11,7 @@ export interface Candidate {
   online: boolean;
   seenLately: boolean;
   isHosted: boolean;
+  isOwn: boolean;
   /** False only for a session's hosted worker, which the session stays with whatever happens. */
   serving: boolean;
   sessionId: string | null;
@@ -26,6 +27,7 @@ function withSessions(caller: Caller, session: string | null, found: Sql): Promi
     WITH named AS (SELECT id, worker_id FROM sessions WHERE submitter_id = ${caller.id} AND name = ${session}::text),
     found AS (${found})
     SELECT found.id AS "workerId", machine, online_until > now() AS online, hosted AS "isHosted", serving,
+      owner_id IS NOT DISTINCT FROM ${caller.userId}::text AS "isOwn",
       online_until > now() - interval '1 minute' AS "seenLately",
       coalesce(named.id, unnamed.id) AS "sessionId", coalesce(named.worker_id, unnamed.worker_id) AS "sessionWorkerId"
     FROM found LEFT JOIN named ON true LEFT JOIN sessions unnamed
@@ -55,12 +57,13 @@ async function bestWorker(caller: Caller, { session = null, machine }: Submissio
   return (await withSessions(caller, session, found))[0];
 }
 
-/** A name can outlive its machine, so it means the worker that has it now. */
+/** A name means the caller's own worker before another's, and, as it can outlive a machine, the one that has it now. */
 async function namedWorker(caller: Caller, name: string, session: string | null): Promise<Candidate | undefined> {
   const condition = sql`${serves(caller)} AND (w.id = ${name} OR lower(w.machine) = lower(${name}) OR w.id = ${SESSION_WORKER})`;
   const found = await withSessions(caller, session, selectWorkers(caller, condition));
   const byId = found.filter(({ workerId }) => workerId === name);
-  const matches = byId.length > 0 ? byId : found.filter(({ machine }) => machine.toLowerCase() === name.toLowerCase());
+  const byName = found.filter(({ machine }) => machine.toLowerCase() === name.toLowerCase());
+  const matches = [byId, byName.filter(({ isOwn }) => isOwn), byName].find((list) => list.length > 0) ?? [];
   const bound = found.find(({ workerId, sessionWorkerId }) => session !== null && workerId === sessionWorkerId);
   if (bound && matches.length > 0 && !matches.includes(bound)) {
     const message = `This session is on the worker ${bound.machine} (${bound.workerId}), so nothing ran. Use another session name for ${name}.`;
