@@ -103,7 +103,7 @@ test("an admin sets floors that bind the next command, and an auditor only reads
   await expect(page.getByText("Saved by admin")).toBeVisible();
   mkdirSync(`${caper.userHome}/work/app`, { recursive: true });
   expect((await caper.run("true", { cwd: `${caper.userHome}/work/app` })).state).toBe("committed");
-  expect((await caper.run("true", { cwd: makeWorkspace().path })).reason).toContain("allow only folders under");
+  await expect(caper.run("true", { cwd: makeWorkspace().path })).rejects.toThrow("allow only folders under");
 
   const auditor = await openAs(browser, caper, "auditor");
   await auditor.goto("/workers/floors");

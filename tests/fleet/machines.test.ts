@@ -76,12 +76,12 @@ test("floors reach a session that is open, and refuse a command that would run b
   expect((await read()).stdout).toBe("the plans\n");
   const job = await agent.run("sleep 600", { cwd, session: "floors", background: true });
   await save({ hide: ["~/vault"] });
-  expect(await read()).toMatchObject({ state: "failed", reason: expect.stringContaining("An admin has changed") });
+  await expect(read()).rejects.toThrow("An admin has changed");
   await agent.stop(job.id);
   expect(await read()).toMatchObject({ exitCode: 1, stdout: "" });
 
   await save({ roots: ["~/work"] });
-  expect((await read()).reason).toContain(`allow only folders under ${caper.userHome}/work`);
+  await expect(read()).rejects.toThrow(`allow only folders under ${caper.userHome}/work`);
   await save({});
   expect((await read()).stdout).toBe("the plans\n");
 });
