@@ -1,6 +1,7 @@
 import { listOf } from "@/lib/domain/common/wording";
 import { maskText } from "@/lib/domain/secrets/mask";
 import { insertAudit } from "../audit/append";
+import { written } from "../audit/written";
 import { amend } from "../commands/transition";
 import { sql, storableText } from "../db/sql";
 import { findAssigned, type KnownWorker } from "./route";
@@ -20,6 +21,7 @@ export async function receiveChangedReads(
   const changedReads = storablePaths(paths);
   if (changedReads.join("\0") === command.changedReads.join("\0")) return { noted: true };
   const reason = `Files that it read have changed: ${listOf(changedReads)}.`;
-  const entry = { kind: "command.reads_changed", actor: worker.actor, commandId: id, reason };
+  const data = { wrote: written({ changedReads }) };
+  const entry = { kind: "command.reads_changed", actor: worker.actor, commandId: id, reason, data };
   return { noted: await amend(command, { changedReads }, [insertAudit([entry], sql`moved`)]) };
 }
