@@ -25,6 +25,7 @@ const ACTIONS: Record<string, readonly string[]> = {
     "savePassword",
     "createToken",
     "revokeToken",
+    "replaceSecret",
     "findMatches",
     "verifyChain",
     "signChain",
@@ -45,6 +46,7 @@ const ACTIONS: Record<string, readonly string[]> = {
     "tryDraft",
   ),
   ...allow(ADMINS, "invitePerson", "withdrawInvitation", "saveRole", "saveDisabled", "saveShared"),
+  ...allow(ADMINS, "removeWorker", "dismissMissingHook", "saveFloors"),
 };
 
 function allow(callers: readonly string[], ...names: string[]) {

@@ -22,6 +22,7 @@ const ROUTES: [RegExp, readonly Role[] | "anyone"][] = [
   [/ \/api\/(health|auth\/none|none)$/, "anyone"],
   [/^GET \/api\/v1\/(status|openapi\.json)$/, ROLES],
   [/^POST \/api\/v1\/worker\//, ["worker"]],
+  [/^POST \/api\/v1\/enrolments$/, ["enrolment"]],
   [/^GET \/api\/v1\/commands(\/none(\/report)?)?$/, [...PEOPLE, "agent"]],
   [/^POST \/api\/v1\/tool-calls$/, [...REVIEWERS, "agent"]],
   [/^POST \/api\/v1\/commands(\/none\/(cancel|stop|grant|answer))?$/, [...REVIEWERS, "agent"]],
@@ -34,7 +35,7 @@ const ROUTES: [RegExp, readonly Role[] | "anyone"][] = [
 
 const ACTIONS: [RegExp, Role[] | "anyone"][] = [
   [/^\(entry\)\/|:(saveTheme|leave)$/, "anyone"],
-  [/\/account\/|:(createToken|revokeToken|verifyChain|signChain|findMatches)$/, PEOPLE],
+  [/\/account\/|:(createToken|revokeToken|replaceSecret|verifyChain|signChain|findMatches)$/, PEOPLE],
   [/\/(team|workers|policies)\/|:(savePrice|saveRetention|saveThresholds|checkModelAgain)$/, ["admin"]],
   [/./, REVIEWERS],
 ];

@@ -112,7 +112,7 @@ describe.each(RUNTIMES)("on %s", (runtime) => {
       const agent = await agentIn(caper, makeWorkspace());
       await agent.edit([write("scratch.txt", NOTES), write("report.txt", `${NOTES}Done.\n`)]);
       expect((await agent.run("rm scratch.txt")).state).toBe("committed");
-      await agent.edit([write("own.txt", NOTES)]);
+      await agent.edit([write("own.txt", "Delivered,\nand so the user's\nfrom now on.\n")]);
       agent.prompt("What is the time?");
       expect((await agent.ask([write("own.txt", "x\n")])).state).toBe("held");
     });
@@ -129,6 +129,12 @@ describe.each(RUNTIMES)("on %s", (runtime) => {
       const stale = { ...write("README.md", "# New\n"), before: sha256("an earlier version") };
       expect(await agent.ask([stale])).toMatchObject({ state: "rolled_back", cause: "conflict", cleared: false });
       expect(workspace.git("status", "--porcelain")).toBe("?? innocent.txt\n");
+    });
+
+    test("an agent's own plan needs no person, unless a script writes it", async () => {
+      const agent = await agentIn(caper, makeWorkspace());
+      await agent.edit([write(join(caper.userHome, ".claude/plans/first.md"), "# Plan\n")]);
+      expect((await agent.run("echo more >> ~/.claude/plans/first.md")).state).toBe("held");
     });
 
     test("an edit does not wait for the session's shell", async () => {

@@ -1,10 +1,14 @@
 import { baseName, isWithin } from "../common/paths";
-import { isLog, isSource } from "../files/path-kinds";
+import { isLog, isSource, shortPath } from "../files/path-kinds";
 import { type ToolFolder, temporaryFolderOf, toolFolderOf } from "../files/tool-folders";
 import type { ProcessTree } from "../processes/process-tree";
 import { isFetchHelper } from "../processes/programs";
 import type { FileChange, Report } from "../report";
 import type { Reach } from "./appraisal";
+
+/** Where agents keep their plans and notes. They write these with their own file tools, and never with a script. */
+const AGENT_NOTES =
+  /^~\/\.(?:claude\/(?:plans|projects\/[^/]+\/memory)|(?:gemini\/tmp|copilot\/session-state)\/[^/]+)(?:\/[^.]*|\/.*\.md)?$/;
 
 /** The package manager itself, or a plain tool such as git or tar that it has started. */
 function isOwner(process: string | undefined, owners: RegExp, tree: ProcessTree): boolean {
@@ -27,6 +31,7 @@ function inToolFolder(change: FileChange, { kind, owners }: ToolFolder, tree: Pr
 
 function onMachine(change: FileChange, report: Report, tree: ProcessTree): Reach {
   const { path, before, madeBy, inRepository } = change;
+  if (report.tool?.kind === "edit" && AGENT_NOTES.test(shortPath(path, report))) return "upkeep";
   const isOwn = !before || (madeBy !== undefined && madeBy !== "person");
   const isTemporary = isOwn && !inRepository && temporaryFolderOf(path, report) !== undefined;
   const tool = toolFolderOf(path, report);

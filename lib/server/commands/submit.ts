@@ -35,6 +35,7 @@ interface Idempotency {
 function idempotencyOf(caller: Caller, key: string, action: Action): Idempotency {
   const { command, cwd, task, session, timeoutMs, stdinBase64, background = false, pinCwd = false, errand } = action;
   const parts = [command, cwd, task, session, timeoutMs, stdinBase64, background, pinCwd, ...(errand ? [errand] : [])];
+  if (action.worker !== undefined) parts.push(action.worker);
   return { key: sha256(`${caller.id}/${key}`), fingerprint: fingerprint(JSON.stringify(parts)) };
 }
 
@@ -80,12 +81,13 @@ async function queue(caller: Caller, submission: Action, idempotency?: Idempoten
   };
   const tool = errand?.tool ?? null;
   const stored = { command: maskText(command), task: task && maskText(task), cwd, background, sessionName: session };
+  const ownerId = caller.enrolled?.ownerId ?? caller.userId;
   const wrote = submitted({
     ...stored,
     tool,
     turn,
     tokenId: caller.tokenId,
-    ownerId: caller.userId,
+    ownerId,
     submitterName: caller.name,
   });
   // Only the report can tell which words of the command are secrets, so none of them is in this entry.
@@ -101,7 +103,7 @@ async function queue(caller: Caller, submission: Action, idempotency?: Idempoten
       INSERT INTO commands (id, state, command, task, cwd, session_id, worker_id, token_id, owner_id, submitter_name,
         background, sealed, idempotency_key, fingerprint, written_by, tool, turn, call_hash)
       SELECT ${id}, 'queued', ${stored.command}, ${stored.task}, ${cwd}, ${sessionId}, ${workerId},
-        ${caller.tokenId}, ${caller.userId}, ${caller.name}, ${background}, ${seal(JSON.stringify(run), id)},
+        ${caller.tokenId}, ${ownerId}, ${caller.name}, ${background}, ${seal(JSON.stringify(run), id)},
         ${idempotency?.key ?? null}, ${idempotency?.fingerprint ?? null}, ${THIS_TRANSACTION},
         ${tool}, ${turn}, ${callHash}
       FROM commands WHERE worker_id = ${workerId} AND state = 'queued'

@@ -19,7 +19,11 @@ async function whyUndoFailed(id: string): Promise<Problem> {
 }
 
 export async function requireOnline(workerId: string, id: string): Promise<void> {
-  const worker = await db.worker.findUniqueOrThrow({ where: { id: workerId } });
+  const worker = await db.worker.findUniqueOrThrow({ where: { id: workerId }, include: { token: true } });
+  if (worker.token.parentId && worker.token.revokedAt) {
+    const message = `The hosted worker ${worker.machine} had this command's earlier files, and it has left.`;
+    throw new Problem("gone", message, { id });
+  }
   if (worker.onlineUntil < new Date()) {
     const message = `The worker on ${worker.machine} has this command's earlier files, and it is offline. Start it and try again.`;
     throw new Problem("no-worker", message, { id });

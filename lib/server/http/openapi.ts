@@ -10,6 +10,7 @@ import {
   submissionSchema,
   waitQuerySchema,
 } from "@/lib/domain/command";
+import { enrolmentRequestSchema, enrolmentSchema } from "@/lib/domain/fleet/enrolment";
 import { policySchema } from "@/lib/domain/policy";
 import {
   grantRequestSchema,
@@ -41,6 +42,7 @@ const ANSWERS = {
   CommandReport: commandReportSchema,
   PromptList: promptListSchema,
   Status: statusSchema,
+  Enrolment: enrolmentSchema,
   Policy: z.object({ version: z.int(), workspace: z.string(), policy: policySchema }),
   PolicyVersion: z.object({ version: z.int(), workspace: z.string(), warnings: z.array(z.string()).optional() }),
   LabelledSet: z.object({ id: z.string(), commands: z.int() }),
@@ -50,6 +52,7 @@ const ANSWERS = {
 };
 const BODIES = {
   Submission: submissionSchema,
+  EnrolmentRequest: enrolmentRequestSchema,
   ToolCall: toolCallSchema,
   Decision: decisionSchema,
   PromptKeyRequest: promptKeyRequestSchema,
@@ -141,6 +144,13 @@ const OPERATIONS: Record<string, Operation> = {
     "undo",
     "Make a held command that takes the files back to before this command's prompt",
   ),
+  enrolWorker: {
+    route: "post /enrolments",
+    summary: "Make the tokens of one hosted worker and its agent",
+    permission: "enrol",
+    body: "EnrolmentRequest",
+    answer: "Enrolment",
+  },
   getStatus: {
     route: "get /status",
     summary: "Describe the caller and the installation",

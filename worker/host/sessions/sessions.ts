@@ -75,6 +75,7 @@ export class Sessions {
         );
       }
       const key = await store.addSandbox({ sessionId, runtime, workspace, image });
+      await pool.renewIfStale(key);
       store.addPending(id, key);
       await this.handovers.catchUp(sessionId, instruction.turn);
       await this.awaitCommits(workspace);
