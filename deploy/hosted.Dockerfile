@@ -4,8 +4,8 @@ ARG BASE_IMAGE=node:22-bookworm
 FROM ${BASE_IMAGE}
 COPY caper-*.tgz /tmp/
 RUN npm install --global --no-audit --no-fund /tmp/caper-*.tgz && rm /tmp/caper-*.tgz
-# Both belong on a disk that can hold overlays, so /data is where a volume goes.
+# CAPER_HOME must be on a disk that can hold overlays, so mount a volume at /data.
 ENV CAPER_HOME=/data/caper CAPER_RUNTIME=local
-WORKDIR /data/work
+WORKDIR /data
 ENTRYPOINT ["caper", "enrol", "--"]
 CMD []
