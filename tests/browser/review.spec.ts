@@ -249,6 +249,7 @@ test("two reviewers grant a connection only what both chose, and a denial is sho
   await expect(page.getByText("Connection denied and rolled back by First reviewer")).toBeVisible();
   await expect(page.getByText("First reviewer chose Deny, and told the agent: “no”")).toBeVisible();
   expect(server.requests).toHaveLength(1);
+  await expectAccessible(page);
 
   await allow("Allow for session");
   expect((await send()).state).toBe("committed");
@@ -263,8 +264,25 @@ test("the filter finds a file that is folded", async () => {
   await expect(button(page, "Commit")).toBeEnabled();
   await page.getByLabel("Filter files").fill("ROW-2718.");
   await expect(page.locator("#files li")).toHaveText(["Foldeddata/row-2718.csv"]);
+  await page.locator("#files").scrollIntoViewIfNeeded();
+  await expectAccessible(page);
   await page.getByLabel("Filter files").fill("row-9999");
   await expect(page.getByText("No path in the report contains that text.")).toBeVisible();
+});
+
+test("a tool's call is reviewed like a command, without the parts that only a run has", async () => {
+  const project = makeWorkspace({ untracked: { "notes.txt": "A week of notes\n" } });
+  const effect = { kind: "edit" as const, changes: [{ kind: "delete" as const, path: `${project.path}/notes.txt` }] };
+  const agent = await caper.client();
+  const held = await agent.call({ tool: "Delete", cwd: project.path, effect }, { untilHeld: true });
+  await page.goto(held.url);
+  await expect(page.locator('dt:text-is("Tool call") + dd')).toContainText("notes.txt");
+  await expect(page.locator("#files")).toContainText("A week of notes");
+  await expect(page.locator('dt:text-is("Run")')).toHaveCount(0);
+  await expectAccessible(page);
+  await button(page, "Commit").click();
+  await expect(page.getByText("Committed by First reviewer")).toBeVisible();
+  expect(project.exists("notes.txt")).toBe(false);
 });
 
 test("the terminal's page gives a reviewer a token that decides in their name", async () => {
