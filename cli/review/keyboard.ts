@@ -5,6 +5,8 @@ import { visible } from "../terminal";
 const ARMING_MS = 400;
 /** Letters that follow each other more closely than this are text. */
 const PAUSE_MS = 1000;
+/** A deciding key waits this long, in case it is the first letter of a word. */
+const NEXT_LETTER_MS = 300;
 const [INTERRUPT, END, ESCAPE, ERASE_LINE] = ["\x03", "\x04", "\x1b", "\x15"];
 export const ENTER = "\r";
 
@@ -20,6 +22,12 @@ export function hasKeyboard(): boolean {
 
 export function say(text: string): void {
   process.stderr.write(`${text}\n`);
+}
+
+interface KeyOptions {
+  /** Nothing is at stake, so there is no wait. */
+  atOnce?: boolean;
+  deciding?: string[];
 }
 
 /** The terminal, key by key and without echo. What is typed while nothing is asked is dropped. */
@@ -42,13 +50,21 @@ export class Keyboard {
   }
 
   /** One of these keys, pressed by itself: a paste, a held key or a word is none. Nothing, once `signal` aborts. */
-  async key<Key extends string>(keys: Key[], signal?: AbortSignal, { atOnce = false } = {}): Promise<Key | undefined> {
+  async key<Key extends string>(
+    keys: Key[],
+    signal?: AbortSignal,
+    { atOnce = false, deciding = [] }: KeyOptions = {},
+  ): Promise<Key | undefined> {
     const armedAt = Date.now() + ARMING_MS;
     for (;;) {
       const typed = await this.next(signal);
       if (typed === undefined) return undefined;
       const key = keys.find((one) => one === typed.replace("\n", ENTER));
-      if (key && (atOnce || Date.now() >= Math.max(armedAt, this.lastStrayAt + PAUSE_MS))) return key;
+      const isArmed = atOnce || Date.now() >= Math.max(armedAt, this.lastStrayAt + PAUSE_MS);
+      if (key && isArmed) {
+        const following = deciding.includes(key) ? await this.next(AbortSignal.timeout(NEXT_LETTER_MS)) : undefined;
+        if (following === undefined || following === ENTER) return key;
+      }
       this.lastStrayAt = Date.now();
     }
   }

@@ -92,7 +92,7 @@ export async function putQuestion({ keyboard, id, reader, reviewer, exits, signa
   say(["", ...briefOf(command, report), ...requestOf(report)].join("\n"));
   for (;;) {
     say(menu.join("  "));
-    const key = await keyboard.key(Object.keys(keys), signal);
+    const key = await keyboard.key(Object.keys(keys), signal, { deciding: Object.keys(ANSWERS) });
     if (key === undefined) return { kind: "gone" };
     if (key in exits) return { kind: "left", key };
     if (key === "m") {

@@ -45,9 +45,9 @@ export function AnswerButtons({ hold, ready, pending, answer }: AnswerButtonsPro
   const allowForSession = (): void => answer({ verdict: "commit", scope: "session" });
   const allowAlways = (): void => answer({ verdict: "commit", scope: "project" });
   const rollBack = (): void => answer({ verdict: "rollback" });
-  useShortcut("c", commit, mayCommit);
-  useShortcut("a", allowForSession, mayCommit && hold.connection);
-  useShortcut("r", rollBack, ready);
+  useShortcut("c", commit, mayCommit, { decides: true });
+  useShortcut("a", allowForSession, mayCommit && hold.connection, { decides: true });
+  useShortcut("r", rollBack, ready, { decides: true });
 
   return hold.connection ? (
     <div className="flex flex-wrap gap-2 *:h-auto *:py-1.5 max-sm:grid max-sm:w-full max-sm:grid-cols-2 max-sm:gap-1.5 max-sm:*:justify-start max-sm:*:px-2 max-sm:[&_svg]:hidden">

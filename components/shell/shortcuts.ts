@@ -2,16 +2,44 @@ import { useEffectEvent, useLayoutEffect } from "react";
 import { useStoredChoice } from "@/components/ui/use-stored-choice";
 import { isTyping, noteFocus } from "./typing";
 
-const shortcuts = new Set<{ key: string; act: (() => void) | null }>();
+/** A deciding key waits this long, in case it is the first letter of a word. */
+const NEXT_LETTER_MS = 300;
+
+interface Shortcut {
+  key: string;
+  decides: boolean;
+  act: (() => void) | null;
+}
+
+const shortcuts = new Set<Shortcut>();
+let deciding: { shortcut: Shortcut; timer: number } | undefined;
+
+function decideSoon(shortcut: Shortcut): void {
+  const timer = window.setTimeout(() => {
+    deciding = undefined;
+    // Its button may have gone off since.
+    if (shortcuts.has(shortcut)) shortcut.act?.();
+  }, NEXT_LETTER_MS);
+  deciding = { shortcut, timer };
+}
 
 function onKeyDown(event: KeyboardEvent): void {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const bound = [...shortcuts].filter(({ key }) => key === event.key);
-  if (isTyping(event, bound.length > 0) || event.repeat || document.querySelector("dialog[open]")) return;
-  for (const { act } of bound) {
-    if (act) event.preventDefault();
-    act?.();
+  const shortcut = [...shortcuts].find(({ key }) => key === event.key);
+  const first = deciding?.shortcut;
+  if (first && event.repeat) return;
+  if (first && event.key.length === 1) {
+    clearTimeout(deciding?.timer);
+    deciding = undefined;
+    // Of two deciding keys the first counts, unless a third letter shows them to be a word.
+    if (shortcut?.decides) decideSoon(first);
+    if (deciding) return;
   }
+  if (isTyping(event, !first && shortcut !== undefined)) return;
+  if (event.repeat || !shortcut?.act || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  if (shortcut.decides) decideSoon(shortcut);
+  else shortcut.act();
 }
 
 /** Adding a listener again changes nothing, and they stay, so that typing is followed from one page to the next. */
@@ -27,15 +55,15 @@ export function useShortcutsSetting(): ["on" | "off", (choice: "on" | "off") => 
 }
 
 /** One key for one action. A key that is held down acts once, and none acts amid typing or behind a dialog. */
-export function useShortcut(key: string, action: () => void, enabled = true): void {
+export function useShortcut(key: string, action: () => void, enabled = true, { decides = false } = {}): void {
   const [setting] = useShortcutsSetting();
   const act = useEffectEvent(action);
   const active = enabled && (setting === "on" || key === "?");
   // Before the paint, so that a key is on exactly when its button is.
   useLayoutEffect(() => {
-    const shortcut = { key, act: active ? () => act() : null };
+    const shortcut = { key, decides, act: active ? () => act() : null };
     listen();
     shortcuts.add(shortcut);
     return () => void shortcuts.delete(shortcut);
-  }, [key, active]);
+  }, [key, decides, active]);
 }

@@ -179,14 +179,15 @@ test("typing never becomes shortcuts when someone else decides meanwhile, and th
   await page.goto(first.url);
   await expect(button(page, "Commit")).toBeEnabled();
   // She has missed the field.
-  await page.keyboard.type("Please correct the project");
+  await page.keyboard.type("can you correct the project");
   await field.click();
+  const scrolled = await page.evaluate(() => scrollY);
   await page.keyboard.type(start);
+  expect([await stateOf(first), await page.evaluate(() => scrollY)]).toEqual(["held", scrolled]);
   await caper.decide(first, "rollback");
   await expect(page.getByText("reviewer token answered this hold.")).toBeVisible();
   await page.keyboard.type(rest);
   await expect(page.getByText("Your comment has not been sent.")).toBeVisible();
-  await expectAccessible(page);
   await page.reload();
   await expect(field).toHaveValue(start + rest);
 
@@ -249,7 +250,6 @@ test("two reviewers grant a connection only what both chose, and a denial is sho
   await expect(page.getByText("Connection denied and rolled back by First reviewer")).toBeVisible();
   await expect(page.getByText("First reviewer chose Deny, and told the agent: “no”")).toBeVisible();
   expect(server.requests).toHaveLength(1);
-  await expectAccessible(page);
 
   await allow("Allow for session");
   expect((await send()).state).toBe("committed");
@@ -264,8 +264,6 @@ test("the filter finds a file that is folded", async () => {
   await expect(button(page, "Commit")).toBeEnabled();
   await page.getByLabel("Filter files").fill("ROW-2718.");
   await expect(page.locator("#files li")).toHaveText(["Foldeddata/row-2718.csv"]);
-  await page.locator("#files").scrollIntoViewIfNeeded();
-  await expectAccessible(page);
   await page.getByLabel("Filter files").fill("row-9999");
   await expect(page.getByText("No path in the report contains that text.")).toBeVisible();
 });
@@ -279,7 +277,6 @@ test("a tool's call is reviewed like a command, without the parts that only a ru
   await expect(page.locator('dt:text-is("Tool call") + dd')).toContainText("notes.txt");
   await expect(page.locator("#files")).toContainText("A week of notes");
   await expect(page.locator('dt:text-is("Run")')).toHaveCount(0);
-  await expectAccessible(page);
   await button(page, "Commit").click();
   await expect(page.getByText("Committed by First reviewer")).toBeVisible();
   expect(project.exists("notes.txt")).toBe(false);

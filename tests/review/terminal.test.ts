@@ -57,7 +57,8 @@ test("caper review shows findings and diffs, takes one key for each hold, and wa
   await terminal.shows("[c]");
   // Neither a paste nor a word that is being typed is an answer.
   await terminal.press("correct");
-  for (const letter of "echo") await terminal.press(letter, 50);
+  await terminal.press("c", 1200);
+  for (const letter of "lear") await terminal.press(letter, 10);
   await terminal.press("m", 1300);
   await terminal.enter("Comment for the agent:", "nx\x7fo");
   await terminal.press("r");

@@ -9,6 +9,10 @@ import { personBehind } from "../approvals";
 
 const SIGN_IN_AGAIN = "Run `caper review --sign-in`.";
 
+function ownerOf({ enrolled, userId }: Caller): Promise<string | undefined> {
+  return personBehind({ ownerId: enrolled?.ownerId ?? userId });
+}
+
 /** Gives the key with which the caller answers this agent token's holds in a prompt. It replaces their earlier one. */
 export async function createPromptKey(caller: Caller, agentToken: string): Promise<string> {
   authorize(caller, "decide");
@@ -17,7 +21,7 @@ export async function createPromptKey(caller: Caller, agentToken: string): Promi
     throw new Problem("invalid-request", "An answer in a prompt is a person's, so this needs a token that one owns.");
   }
   const agent = await callerForToken(agentToken);
-  if (agent?.role !== "agent" || (await personBehind({ ownerId: agent.userId })) !== userId) {
+  if (agent?.role !== "agent" || (await ownerOf(agent)) !== userId) {
     throw new Problem("forbidden", "This machine's agent token is not yours, so its holds are not put to you.");
   }
   const key = newSecret();
@@ -36,7 +40,7 @@ export async function holderOf(agent: Caller, key: string): Promise<{ keyId: str
   const token =
     found && (await db.token.findFirst({ where: { id: found.tokenId, revokedAt: null }, include: { owner: true } }));
   const owner = token?.owner;
-  if (!found || !owner || owner.disabledAt || (await personBehind({ ownerId: agent.userId })) !== owner.id) {
+  if (!found || !owner || owner.disabledAt || (await ownerOf(agent)) !== owner.id) {
     throw new Problem("forbidden", `This prompt key is unknown, revoked, or for another token. ${SIGN_IN_AGAIN}`);
   }
   const { id, name, role } = owner;
