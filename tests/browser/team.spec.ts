@@ -116,7 +116,7 @@ test("an admin invites someone, changes their role and disables them, and each t
   await newcomer.goto(caper.url);
 
   await page.reload();
-  const row = page.getByRole("table", { name: "People" }).getByRole("row", { name: "Newcomer" });
+  const row = page.getByRole("row", { name: /^Newcomer/ });
   await row.getByRole("button", { name: "Change role" }).click();
   await page.getByRole("radio", { name: "Auditor" }).check();
   await expect(page.getByRole("dialog")).toContainText("This revokes, for good:The worker token desk worker");
