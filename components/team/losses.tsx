@@ -25,7 +25,7 @@ export function LossList({ lost: { tokens, invitations } }: { lost: Holdings }):
       <ul className="list-disc pl-4">
         {tokens.map(({ id, name, role }) => (
           <li key={id}>
-            The {role} token <VisibleText oneLine>{name}</VisibleText>
+            The {role} token “<VisibleText oneLine>{name}</VisibleText>”
           </li>
         ))}
         {invitations.map(({ id, email }) => (

@@ -119,7 +119,7 @@ test("an admin invites someone, changes their role and disables them, and each t
   const row = page.getByRole("row", { name: /^Newcomer/ });
   await row.getByRole("button", { name: "Change role" }).click();
   await page.getByRole("radio", { name: "Auditor" }).check();
-  await expect(page.getByRole("dialog")).toContainText("This revokes, for good:The worker token desk worker");
+  await expect(page.getByRole("dialog")).toContainText("This revokes, for good:The worker token “desk worker”");
   await expectAccessible(page);
   await button(page, "Save").click();
   await expect(row.getByRole("cell", { name: "Auditor", exact: true })).toBeVisible();

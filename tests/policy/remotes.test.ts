@@ -5,6 +5,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Coverage, hidesClones } from "@/lib/domain/policies/coverage";
 import { repositoryName } from "@/lib/domain/policies/remotes";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
+import { amendmentFor } from "@/lib/server/network/always-allow";
 import { KnownClones } from "@/worker/host/clones/known-clones";
 import { remotesOf } from "@/worker/host/clones/remotes";
 import { tempFolder } from "../support/cleanup";
@@ -64,7 +65,7 @@ test("a clone of a local clone has that one's remotes, also after its own is gon
   origin.git("clone", "-q", ".", top);
   expect(remotesOf(top).current).toContain(PAYMENTS);
   origin.git("-C", top, "remote", "remove", "origin");
-  expect(remotesOf(top)).toEqual({ current: [], clonedFrom: expect.arrayContaining([PAYMENTS]) });
+  expect(remotesOf(top)).toMatchObject({ current: [], clonedFrom: expect.arrayContaining([PAYMENTS]) });
 });
 
 test("a pipe in the place of git's settings does not stop the worker", () => {
@@ -83,6 +84,32 @@ test("a worker remembers a clone's remotes across a restart, and a move that cop
   known.expectMove(clone.path, to);
   cpSync(clone.path, to, { recursive: true });
   expect(known.look([to])[0].others).toContain(PAYMENTS);
+});
+
+test("a worktree or a local clone of a clone whose remote was edited has that one's past", () => {
+  const [clone, known] = [cloneOf(`https://${PAYMENTS}`), new KnownClones(join(home, "clones.json"))];
+  known.look([clone.path]);
+  clone.git("remote", "set-url", "origin", "https://github.com/me/toy");
+  known.look([clone.path]);
+  clone.git("worktree", "add", "-q", join(home, "tree"));
+  clone.git("clone", "-q", ".", join(home, "copy"));
+  const found = known.look([join(home, "tree"), join(home, "copy")]);
+  expect(found.map(({ others }) => others.toSorted())).toEqual([0, 1].map(() => [PAYMENTS, "github.com/me/toy"]));
+});
+
+test("always allowing a host amends the repository's own policy, and not its owner's", () => {
+  const places = {
+    start: "/pay",
+    links: [],
+    repositories: ["/pay"],
+    clones: [{ top: "/pay", first: [PAYMENTS], others: [] }],
+  };
+  const target = { host: "api.example.test", port: 443, addresses: [], onWorker: false };
+  const request = { workspace: "/pay", places, target, access: "read", secrets: [], carried: [], acts: [] };
+  expect(amendmentFor(request, { workspace: "github.com/acme" })).toMatchObject({
+    folder: PAYMENTS,
+    followed: "github.com/acme",
+  });
 });
 
 test("a clone's policy takes the place of the default, and of no other", () => {

@@ -52,12 +52,14 @@ function PersonActions({ person, holdings }: { person: User; holdings: Holdings 
 
 function InvitationRow({
   invitation: { id, email, role, invitedBy, expiresAt },
+  inviter,
 }: {
   invitation: OpenInvitation;
+  inviter: User | undefined;
 }): ReactNode {
   return (
     <Tr>
-      <NameCell name={email} detail={`Invited by ${invitedBy}`}>
+      <NameCell name={email} detail={`Invited by ${inviter?.name ?? invitedBy}`}>
         <Badge tone="accent">Invited</Badge>
       </NameCell>
       <Td>{ROLE_LOOK[role].label}</Td>
@@ -141,7 +143,11 @@ export function People({ people, invitations, tokens, viewerId, manages }: Peopl
             </Tr>
           ))}
           {invitations.map((invitation) => (
-            <InvitationRow key={invitation.id} invitation={invitation} />
+            <InvitationRow
+              key={invitation.id}
+              invitation={invitation}
+              inviter={people.find(({ id }) => id === invitation.inviterId)}
+            />
           ))}
         </tbody>
       </Table>

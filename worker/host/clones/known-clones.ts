@@ -9,7 +9,7 @@ import { readJson, writeJson } from "@/lib/machine/files";
 import { type Remotes, remotesOf } from "./remotes";
 
 const KEEP_GONE_MS = 30 * 24 * 3600_000;
-const NONE: Remotes = { current: [], clonedFrom: [] };
+const NONE: Remotes = { current: [], clonedFrom: [], sources: [] };
 
 const recordSchema = cloneSchema.extend({
   /** Stays when the folder is moved. Empty until the folder has been seen. */
@@ -74,12 +74,15 @@ export class KnownClones {
   private recordOf(top: string): CloneRecord | undefined {
     const identity = identityOf(top);
     if (identity === undefined) return undefined;
-    const { current, clonedFrom } = existsSync(join(top, ".git")) ? remotesOf(top) : NONE;
+    const { current, clonedFrom, sources } = existsSync(join(top, ".git")) ? remotesOf(top) : NONE;
     const here = this.byTop.get(top);
     const same =
       here?.identity === identity ? here : [...this.byTop.values()].findLast((one) => one.identity === identity);
-    const first = same?.first ?? current;
-    const all = [here, same].flatMap((one) => (one ? [...one.first, ...one.others] : [])).concat(current, clonedFrom);
+    // A new clone or worktree of a known one inherits its past, and trusts no remote more than that one does.
+    const parents = same ? [] : sources.flatMap((source) => this.byTop.get(source) ?? []);
+    const first = same?.first ?? current.filter((name) => !parents.some(({ others }) => others.includes(name)));
+    const past = [here, same, ...parents].flatMap((one) => (one ? [...one.first, ...one.others] : []));
+    const all = [...past, ...current, ...clonedFrom];
     const others = [...new Set(all)].filter((name) => !first.includes(name));
     const record = { top, identity, first, others, changedAt: here?.changedAt ?? 0 };
     return isDeepStrictEqual(record, here) ? here : { ...record, changedAt: Date.now() };

@@ -14,6 +14,8 @@ export interface Remotes {
   current: string[];
   /** The one that its reflog says it was cloned from. */
   clonedFrom: string[];
+  /** The folders on this machine that it is a clone or a worktree of. */
+  sources: string[];
 }
 
 /** The folder with the settings of a clone, a linked worktree or a submodule. */
@@ -74,5 +76,8 @@ export function remotesOf(top: string, hops = MAX_LOCAL_HOPS): Remotes {
       .flatMap((one) => spellingsOf(one, settings));
     return [...new Set(spellings.flatMap((address) => namesOf(address, top, hops)))];
   };
-  return { current: named(configured), clonedFrom: named(cloned) };
+  const [current, clonedFrom] = [named(configured), named(cloned)];
+  const local = [...current, ...clonedFrom].filter((name) => name.startsWith("file://"));
+  const sources = [...local.map((name) => name.slice("file://".length)), folder.replace(/\/\.git$/, "")];
+  return { current, clonedFrom, sources: sources.filter((source) => source !== top) };
 }
