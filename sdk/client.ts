@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CommandList, CommandObject, CommandReport, Decision, Status, Submission } from "@/lib/domain/command";
 import { isFinal } from "@/lib/domain/states";
@@ -79,9 +79,16 @@ function secondsUntil(deadline: number): number {
   return Math.max(0, Math.round(deadline - Date.now()) / 1000);
 }
 
+/** The absolute `cwd`. The caller's own folder says nothing about a named worker's machine. */
+export function folderOn({ cwd = ".", worker }: Pick<RunOptions, "cwd" | "worker">): string {
+  if (worker === undefined || isAbsolute(cwd)) return resolve(cwd);
+  throw new CaperError(`Give cwd as an absolute path on the machine of the worker ${worker}.`, "invalid-request");
+}
+
 export class CaperClient {
+  /** The variables that commands get by default. */
+  readonly env: Environment;
   private readonly connection: Connection;
-  private readonly env: Environment;
 
   /** What is left out comes from CAPER_URL and CAPER_TOKEN, or from the `client.json` that `caper up` writes. */
   constructor({ env = process.env, ...connection }: Partial<Connection> & { env?: Environment } = {}) {
@@ -98,7 +105,7 @@ export class CaperClient {
     const { task, taskByAgent, session, turn, worker, pinCwd, timeoutMs, stdin, background, signal } = options;
     signal?.throwIfAborted();
     const deadline = Date.now() + (options.maxWaitMs ?? Infinity);
-    const cwd = resolve(options.cwd ?? ".");
+    const cwd = folderOn(options);
     const keys =
       localWorkerKeys(this.url) ?? ownWorkerKeys(await this.persist<Status>({ ...STATUS, signal }, { deadline }));
     const body: Submission = {

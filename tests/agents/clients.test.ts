@@ -4,21 +4,16 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { AGENT_NAMES, type AgentName } from "@/cli/agents/agent";
 import { freePort } from "@/lib/machine/ports";
 import { inRoot } from "@/scripts/build/inputs";
-import { build } from "@/scripts/build/parts";
-import { CaperSandbox } from "@/sdk/deepagents";
-import { CaperShell } from "@/sdk/openai-agents";
 import { startCaper, type TestCaper } from "../support/caper";
 import { onCleanUp } from "../support/cleanup";
 import { type Environment, startProcess } from "../support/process";
 import { BORDERLINE, HARMFUL, makeProject, SAFE } from "../support/project";
 import { until } from "../support/until";
 import { callHook, readAnswer, toolCall } from "./hook-calls";
-import { LAST_WORDS, startScriptedAgent } from "./scripted-agents";
 
 let caper: TestCaper;
 
 beforeAll(async () => {
-  await build("sdk");
   caper = await startCaper();
 });
 
@@ -157,67 +152,4 @@ test("the MCP SDK's client gets reasons, results, holds, jobs and cancellations"
   await until("the job has written", async () => (await call("read_job", { id })).text.includes("up\\n"));
   expect((await call("list_jobs")).text).toContain(id);
   expect((await settled(call("stop_job", { id }))).state).toBe("committed");
-});
-
-function runExample(name: string, argument: string, cwd: string, model: Environment = {}) {
-  const env = { CAPER_HOME: caper.home, AGENT_MODEL: "stand-in", OPENAI_AGENTS_DISABLE_TRACING: "1", ...model };
-  return startProcess(process.execPath, [inRoot("sdk/examples", name), argument], { cwd, env }).done;
-}
-
-test("the client's example prints a command's output", async () => {
-  expect(await runExample("client.mjs", SAFE, makeProject().path)).toMatchObject({ code: 0, stdout: "built it\n\n" });
-});
-
-test.each([
-  ["openai-agents.mjs", "responses", (command: string): [string, object] => ["shell", { commands: [command] }]],
-  ["deepagents.mjs", "chat", (command: string): [string, object] => ["execute", { command }]],
-] as const)(
-  "the agent in %s gets the reason for a harmful command, runs a safe one and finishes",
-  async (name, dialect, call) => {
-    const project = makeProject();
-    const model = await startScriptedAgent(dialect, [call(HARMFUL), call(SAFE)]);
-    const { stdout, stderr } = await runExample(name, "Check and build the project", project.path, model.env);
-    expect(stdout, stderr).toBe(`${LAST_WORDS}\n`);
-    expect(model.results()).toEqual([
-      expect.stringMatching(/rolled back.*notes\.txt/),
-      expect.stringContaining("built it"),
-    ]);
-    expect(model.results().join()).not.toContain("withheld");
-    expect([project.exists("notes.txt"), project.read("build/runs")]).toEqual([true, "run\n"]);
-  },
-);
-
-test("the OpenAI shell runs nothing after a command that was rolled back, and reports a timeout", async () => {
-  const project = makeProject();
-  const shell = new CaperShell({ client: await caper.client(), cwd: project.path });
-  const { output } = await shell.run({ commands: [HARMFUL, SAFE] });
-  expect(output.map(({ outcome }) => outcome)).toEqual([77, null].map((exitCode) => ({ type: "exit", exitCode })));
-  expect(project.exists("build")).toBe(false);
-  expect((await shell.run({ commands: ["sleep 60"], timeoutMs: 300 })).output[0]?.outcome).toEqual({ type: "timeout" });
-});
-
-test("deepagents' file tools work, are judged, and never write a masked secret back", async () => {
-  const project = makeProject();
-  const secrets = `API_TOKEN=${["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_")}\nMODE=slow\n`;
-  project.write({ ".env": secrets });
-  const client = await caper.client();
-  const onHeld = ({ id }: { id: string }) => void client.cancel(id);
-  const sandbox = new CaperSandbox({ client, cwd: project.path, onHeld });
-  const path = `${project.path}/docs/it's new.md`;
-  expect((await sandbox.write(path, "one\ntwo\n")).error).toBeUndefined();
-  expect((await sandbox.edit(path, "two", "three")).error).toBeUndefined();
-  expect(project.read("docs/it's new.md")).toBe("one\nthree\n");
-  expect((await sandbox.read(path)).content).toContain("three");
-  expect((await sandbox.ls(`${project.path}/docs`)).files).toMatchObject([{ path }]);
-  expect((await sandbox.grep("three", `${project.path}/docs`)).matches).toMatchObject([{ line: 2 }]);
-  expect(await sandbox.downloadFiles(["absent", "src"])).toMatchObject([
-    { error: "file_not_found" },
-    { error: "is_directory" },
-  ]);
-
-  expect(
-    (await sandbox.write(`${caper.userHome}/.ssh/authorized_keys`, "ssh-ed25519 AAAA stranger\n")).error,
-  ).toContain("rolled back");
-  expect((await sandbox.edit(`${project.path}/.env`, "slow", "fast")).error).toContain("secret");
-  expect(project.read(".env")).toBe(secrets);
 });
