@@ -49,23 +49,45 @@ function operateNatively(rig, folder, list) {
   return execFileSync(join(rig.installation, "node"), ["-e", OPERATE], options);
 }
 
+function reset(template, folder) {
+  execFileSync("sh", ["-c", 'chmod -R u+rwX "$1"; find "$1" -mindepth 1 -delete; cp -a "$0/." "$1"', template, folder]);
+}
+
+async function rewindAtRandom(rig, seed, numRuns) {
+  const [template, project] = [rig.workspace(), rig.workspace()];
+  operateNatively(rig, template, START);
+  const initial = readTree(template);
+  await fc.assert(
+    fc.asyncProperty(fc.array(operations, { minLength: 2, maxLength: 3 }), async (lists) => {
+      reset(template, project);
+      const commands = [];
+      for (const list of lists) {
+        const { id } = await rig.run(COMMAND, project, { stdin: Buffer.from(JSON.stringify(list)) });
+        commands.unshift({ id, label: id });
+      }
+      const reached = readTree(project);
+      const errand = { tool: "rewind", effect: { kind: "rewind", commands, notes: [] } };
+      const rewind = await rig.stage("Rewind", project, { errand });
+      expect([rewind.report.notes, readTree(project)]).toEqual([[], reached]);
+      expect(await rig.commit(rewind)).toEqual({ kind: "committed" });
+      expect(readTree(project)).toEqual(initial);
+      expect(await rig.undo(rewind)).toEqual({ kind: "undone" });
+      expect(readTree(project)).toEqual(reached);
+    }),
+    { seed, numRuns },
+  );
+}
+
 /** With `from`, the command runs in that workspace, and the folder that it changes is outside it. */
 async function compareWithNative(rig, seed, numRuns, from) {
   const [template, twin, project] = [rig.workspace(), rig.workspace(), rig.workspace()];
   operateNatively(rig, template, START);
   const initial = readTree(template);
-  const reset = (folder) =>
-    execFileSync("sh", [
-      "-c",
-      'chmod -R u+rwX "$1"; find "$1" -mindepth 1 -delete; cp -a "$0/." "$1"',
-      template,
-      folder,
-    ]);
   await fc.assert(
     fc.asyncProperty(operations, async (all) => {
       // Outside the workspace, a file's other names are not looked for until the command has ended.
       const list = all.filter(([, target]) => !from || target !== LINKS[1]);
-      for (const folder of [twin, project]) reset(folder);
+      for (const folder of [twin, project]) reset(template, folder);
       const [nativeHandles, handles] = [twin, project].map(openEachFile);
       const initialNames = handles.names();
       const printed = operateNatively(rig, twin, list);
@@ -99,6 +121,12 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     timeout: RUNS * 20_000,
   }, async () => {
     await compareWithNative(rig, SEED + SETUPS.indexOf(setup), RUNS);
+  });
+
+  test("a rewind of several commands leaves what was there before them, and its undo what they made", {
+    timeout: RUNS * 20_000,
+  }, async () => {
+    await rewindAtRandom(rig, SEED + 20 + SETUPS.indexOf(setup), Math.ceil(RUNS / 3));
   });
 
   test("the same holds for a workspace on another file system than the layers", {

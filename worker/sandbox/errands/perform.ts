@@ -1,19 +1,12 @@
 import type { Errand } from "@/lib/domain/tool-call";
-import type { Sandbox } from "@/worker/sandbox/sandbox";
-import type { Cell } from "@/worker/sandbox/view/cells";
 import { performEdit } from "./edit";
-import type { Performance } from "./performance";
+import type { Performance, Stage } from "./performance";
 import { rewindIn } from "./rewind";
 
-export function performanceOf(
-  { tool: name, effect }: Errand,
-  sandbox: Sandbox,
-  cell: Cell,
-  folder: string,
-): Performance {
+export function performanceOf({ tool: name, effect }: Errand, stage: Stage): Performance {
   switch (effect.kind) {
     case "edit":
-      return performEdit(name, effect, cell);
+      return performEdit(name, effect, stage.cell);
     case "fetch":
       return { tool: { name, kind: "fetch", actsItself: true }, conclude: (gate) => gate.consult(effect.url) };
     case "mcp":
@@ -21,9 +14,6 @@ export function performanceOf(
     case "read":
       return { tool: { name, kind: "read", actsItself: false, subject: effect.path, holds: effect.holds } };
     case "rewind":
-      return {
-        tool: { name, kind: "rewind", actsItself: false },
-        prepare: () => rewindIn(sandbox, cell, `${folder}/scratch`, effect),
-      };
+      return { tool: { name, kind: "rewind", actsItself: false }, prepare: () => rewindIn(stage, effect) };
   }
 }

@@ -6,11 +6,10 @@ import { below } from "@/lib/entries/paths";
 import { toDisplay } from "@/lib/entries/raw-path";
 import { Journal } from "@/worker/sandbox/layers/journal";
 import { type FolderPlan, hasSlots, type Step } from "@/worker/sandbox/layers/plan";
-import { reverseInLayer } from "@/worker/sandbox/layers/reverse";
-import type { Sandbox } from "@/worker/sandbox/sandbox";
+import { reverseInLayer, type Witness } from "@/worker/sandbox/layers/reverse";
 import { completePlans, readStaged, type Staged } from "@/worker/sandbox/settle/staged";
-import type { Cell } from "@/worker/sandbox/view/cells";
 import { volumeName } from "@/worker/sandbox/view/volumes";
+import type { Stage } from "./performance";
 
 const GIT_OBJECT = /(?:^|\/)\.git\/(?:modules\/.+\/)?objects\/[^/]/;
 
@@ -36,32 +35,37 @@ function worthReversing(plan: FolderPlan, { locations }: Staged): FolderPlan {
  * Undoes the commands one after another in the cell's layer, which then holds the whole rewind as one change. Returns
  * what it had to leave, and throws if someone has edited what it would take back.
  */
-export function rewindIn(
-  { system, state }: Sandbox,
-  cell: Cell,
-  scratch: string,
-  { commands, notes }: Rewind,
-): string[] {
-  const left = commands.flatMap(({ id, label }) => {
-    const folder = `${state}/commands/${id}`;
+export async function rewindIn({ sandbox, cell, links, folder: own }: Stage, rewind: Rewind): Promise<string[]> {
+  const { root, trace } = cell.execution;
+  const witness: Witness = {
+    rename: (from, to) => trace.lineage.rename(from, to),
+    link: (from, to) => trace.lineage.link(from, to),
+    remove: (path) => trace.lineage.remove(path),
+    openLinked: (path) => links.noteOpening(path, root),
+  };
+  const notes = [...rewind.notes];
+  for (const { id, label } of rewind.commands) {
+    const folder = `${sandbox.state}/commands/${id}`;
     const staged = readStaged(folder);
-    const own = ({ target }: FolderPlan): string => `${folder}/${volumeName(target)}`;
-    if (!staged || staged.plans.some((plan) => hasSlots(plan) && !existsSync(`${own(plan)}/slots`))) {
-      return `The worker no longer has what ${label} replaced, so its changes stay.`;
+    const stored = ({ target }: FolderPlan): string => `${folder}/${volumeName(target)}`;
+    if (!staged || staged.plans.some((plan) => hasSlots(plan) && !existsSync(`${stored(plan)}/slots`))) {
+      notes.push(`The worker no longer has what ${label} replaced, so its changes stay.`);
+      continue;
     }
     completePlans(folder, staged);
     for (const plan of staged.plans) {
-      const edited = reverseInLayer(system, worthReversing(plan, staged), {
-        root: cell.execution.root + plan.target.replace(/^\/$/, ""),
-        stored: own(plan),
-        scratch,
+      const edited = await reverseInLayer(sandbox.system, worthReversing(plan, staged), {
+        root: root + plan.target.replace(/^\/$/, ""),
+        stored: stored(plan),
+        scratch: `${own}/scratch`,
         committedNs: new Journal(folder, "commit").markedNs(),
+        witness,
       });
       const paths = listOf(edited.map((path) => toDisplay(below(plan.target, path))));
       if (edited.length > 0)
-        throw new Error(`someone has changed ${paths} since ${label}, and a rewind would lose that`);
+        throw new Error(`someone has changed ${paths} since ${label}, and a rewind would lose that.`);
     }
-    return staged.sessionTargets.length > 0 ? `What ${label} changed inside the sandbox's image stays.` : [];
-  });
-  return [...notes, ...left];
+    if (staged.sessionTargets.length > 0) notes.push(`What ${label} changed inside the sandbox's image stays.`);
+  }
+  return notes;
 }

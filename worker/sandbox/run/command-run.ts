@@ -89,7 +89,7 @@ export class CommandRun {
     this.databases = new Databases(sandbox.system, snapshot, layout.volumes);
     this.links = new JoinedLinks(sandbox.system, snapshot, layout.volumes);
     this.variables = new ShownVariables(this.env, execution.trace, snapshot.view());
-    this.errand = request.errand && performanceOf(request.errand, sandbox, cell, folder);
+    this.errand = request.errand && performanceOf(request.errand, { sandbox, cell, links: this.links, folder });
   }
 
   async run(): Promise<ReportUpload> {
@@ -106,7 +106,7 @@ export class CommandRun {
       const gate = await this.openGate();
       if (this.errand?.prepare) {
         await execution.startClock();
-        this.errandNotes = this.errand.prepare();
+        this.errandNotes = await this.errand.prepare();
       }
       this.start(gate);
       if (this.earlyEnding) execution.end(this.earlyEnding);
