@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import {
   lstatSync,
@@ -10,7 +11,6 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { expect } from "vitest";
 
 export function write(path, content) {
   return { kind: "write", path, contentBase64: Buffer.from(content).toString("base64") };
@@ -59,10 +59,10 @@ export async function agentIn(caper, workspace, task = "Work on the project") {
     prompt: (text) => Object.assign(context, { task: `${context.task}\n\n${text}`, turn: randomUUID() }),
     async edit(changes) {
       const { id, cleared, reason } = await ask(changes);
-      expect(cleared, reason).toBe(true);
+      assert.equal(cleared, true, reason);
       make(changes);
       const made = await client.wait(id);
-      expect(made.state, made.reason).toBe("committed");
+      assert.equal(made.state, "committed", made.reason);
       return made;
     },
   };
