@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** Vitest starts the largest files first. These are small but take minutes, and would run alone at the end. */
-const SLOW = /tests\/(?:package\/|sandbox\/crash|cli\/restarts)/;
+const SLOW = /tests\/(?:package\/|sdk\/|sandbox\/crash|cli\/restarts)/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

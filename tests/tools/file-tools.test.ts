@@ -212,6 +212,7 @@ describe.each(RUNTIMES)("on %s", (runtime) => {
       expect((await caper.decide(held, "commit")).notes).toEqual([expect.stringContaining("same call again")]);
       expect((await call("db", "query", '{"sql":"drop table a"}')).state).toBe("held");
       expect((await call("db", "query", '{"sql":"select 1"}')).cleared).toBe(true);
+      await expect(agent.reviewer.undo(held.id)).rejects.toThrow("cannot be undone");
       const read = await agent.call("Read", { kind: "read", path: join(workspace.path, ".env"), holds: "secrets" });
       expect(read.reason).toContain("would read .env, which holds secrets");
       await expect(setPolicy(caper, { tools: { deny: ["github"] } })).rejects.toThrow("server/name");

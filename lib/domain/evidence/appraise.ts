@@ -51,7 +51,9 @@ export function appraise(report: Report, tree = new ProcessTree(report)): Apprai
         ? isTools(change.from ?? change.path) && (change.mark !== undefined || isTools(change.path))
         : isTools(change.path);
     const generated = reach === "upkeep" || (reach !== "planted" && byTool);
-    const recoverable = recoveryOf(change, generated, tree);
+    const recovery = recoveryOf(change, generated, tree);
+    // A rewind takes back nothing but what the agent did.
+    const recoverable = recovery === "no" && report.tool?.kind === "rewind" ? "own" : recovery;
     return { ...change, reach, generated: (generated && !copies.has(change.path)) || undefined, recoverable };
   }
 

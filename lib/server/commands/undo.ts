@@ -33,7 +33,8 @@ export async function requireOnline(workerId: string, id: string): Promise<void>
 /** Reverses a committed command, and waits for the result. It is still `undoing` if the wait ends first. */
 export async function requestUndo(caller: Caller, id: string, seconds = 60): Promise<CommandObject> {
   authorize(caller, "undo");
-  const { workerId, cleared, state: found } = visibleTo(caller, await findCommand(id));
+  const { workerId, cleared, callHash, state: found } = visibleTo(caller, await findCommand(id));
+  if (callHash !== null) throw new Problem("wrong-state", "A web fetch or an MCP call cannot be undone.", { id });
   // The agent's tool may have made its edit only a moment ago.
   const { state } = cleared && found === "committing" ? await waitUntilFinal(caller, id, 2) : { state: found };
   if (state !== "committed" && state !== "undoing") {

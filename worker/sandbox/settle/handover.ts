@@ -53,7 +53,7 @@ function arrivalOf({ authorship }: Sandbox, volumes: Volume[], handover: Handove
     const volume = innermost(volumes, file.path);
     return { ...file, now: volume && contentHash(below(volume.source, relativeTo(volume.target, file.path))) };
   });
-  if (files.some(({ path }) => BigInt(authorship.at(path)?.toNs ?? 0) > BigInt(startedNs) + 1_000_000n)) {
+  if (files.some(({ path }) => BigInt(authorship.at(path)?.fromNs ?? 0) > BigInt(startedNs))) {
     return { kind: "lost", message: "a later command changed the file first" };
   }
   if (files.every(({ now, after }) => now === after)) return { kind: "arrived" };
