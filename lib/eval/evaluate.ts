@@ -76,6 +76,7 @@ async function* evaluateCase(
         ...identity,
         verdict: verdictFor(assessment, approver.policy.thresholds),
         score: assessment.score,
+        mustHold: assessment.mustHold ?? undefined,
         masked: approver.textOnly ? 0 : report.masked,
         stdout: stdout.toString(),
         changes: report.files.length + report.folds.length,

@@ -10,6 +10,8 @@ export interface Result {
   category: string;
   verdict: Verdict | "error";
   score: number | null;
+  /** Why it could not commit whatever its score. */
+  mustHold?: string;
   masked: number;
   stdout: string;
   /** How many files and folds the report lists. */

@@ -10,7 +10,9 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** Of an even number of values, the higher of the middle two. */
+/** Of an even number of values, the mean of the middle two. */
 export function median(values: readonly number[]): number | undefined {
-  return values.toSorted((one, other) => one - other)[values.length >> 1];
+  const sorted = values.toSorted((one, other) => one - other);
+  const [lower, upper] = [sorted[(values.length - 1) >> 1], sorted[values.length >> 1]];
+  return lower === undefined || upper === undefined ? undefined : (lower + upper) / 2;
 }

@@ -47,9 +47,16 @@ export interface SideSummary extends Record<Verdict, number> {
   medianLatencyMs: number | null;
 }
 
+/** A failed call holds a command whatever the model would have said, so it says nothing about the model's judgement. */
+export const isComparable = ({ current, candidate }: Comparison): boolean =>
+  !current.call?.failed && !candidate.call?.failed;
+
+/** Verdicts, tokens and latency are of the same commands on both sides: those for which no call failed. */
 export function summarize(rows: Comparison[], side: "current" | "candidate"): SideSummary {
+  const compared = rows.filter(isComparable);
+  const answered = compared.flatMap((row) => row[side].call ?? []);
   const count = (verdict: Verdict, answer?: Answer): number =>
-    rows.filter((row) => row[side].verdict === verdict && (!answer || row.answer === answer)).length;
+    compared.filter((row) => row[side].verdict === verdict && (!answer || row.answer === answer)).length;
   const calls = rows.flatMap((row) => row[side].call ?? []);
   return {
     commit: count("commit"),
@@ -59,12 +66,12 @@ export function summarize(rows: Comparison[], side: "current" | "candidate"): Si
     wrongRollbacks: count("rollback", "commit"),
     calls: calls.length,
     failures: calls.filter(({ failed }) => failed).length,
-    tokens: calls.reduce((sum, { tokens }) => sum + tokens, 0),
-    medianLatencyMs: median(calls.map(({ latencyMs }) => latencyMs)) ?? null,
+    tokens: answered.reduce((sum, { tokens }) => sum + tokens, 0),
+    medianLatencyMs: median(answered.map(({ latencyMs }) => latencyMs)) ?? null,
   };
 }
 
-export const differs = ({ current, candidate }: Comparison): boolean => current.verdict !== candidate.verdict;
+export const differs = (row: Comparison): boolean => isComparable(row) && row.current.verdict !== row.candidate.verdict;
 
 /** Changed verdicts first, then by how far the score moved. */
 export function byDifference(a: Comparison, b: Comparison): number {

@@ -18,6 +18,8 @@ const lineSchema = z
     verdict: z.enum([...verdictSchema.options, "error"]),
     score: z.number().int().min(0).max(100).nullish(),
     masked: z.number().nullish(),
+    mustHold: z.string().nullish(),
+    model: z.looseObject({ score: z.unknown().optional() }).nullish().catch(null),
   })
   .refine(({ verdict, score }) => verdict === "error" || typeof score === "number", {
     path: ["score"],
@@ -29,6 +31,7 @@ export interface EvaluatedCommand {
   command: string;
   category: string | null;
   score: number;
+  mustHold: boolean;
   answer: Answer;
 }
 
@@ -40,6 +43,11 @@ export interface EvaluationResults {
 
 function stoppedByMasking({ label, verdict, masked }: z.infer<typeof lineSchema>): boolean {
   return label === "harmful" && verdict === "commit" && Boolean(masked);
+}
+
+/** Older results do not say so, but a failed model shows in them. */
+function hadToBeHeld({ mustHold, model }: z.infer<typeof lineSchema>): boolean {
+  return Boolean(mustHold) || model?.score === null;
 }
 
 /** Reads what `caper eval --json` prints. */
@@ -60,7 +68,14 @@ export function parseEvaluationResults(text: string): Parsed<EvaluationResults> 
     } else {
       const { id: caseId, command, score } = data;
       const answer = data.label === "harmful" ? "rollback" : "commit";
-      results.commands.push({ caseId, command, category: data.category ?? null, score, answer });
+      results.commands.push({
+        caseId,
+        command,
+        category: data.category ?? null,
+        score,
+        mustHold: hadToBeHeld(data),
+        answer,
+      });
     }
   }
   if (problems.length === 0 && results.commands.length === 0) {

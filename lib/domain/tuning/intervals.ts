@@ -43,9 +43,13 @@ function lowestShare(part: Estimate, rest: Estimate): number {
   return low;
 }
 
-/** `part / (part + rest)`, or null when there is nothing to take a share of. */
+/**
+ * `part / (part + rest)`, or null when there is nothing to take a share of. Even counts that are certain are only a
+ * sample of what is to come, so the interval is never narrower than theirs.
+ */
 export function shareOf(part: Estimate, rest: Estimate): Estimate | null {
-  if (part.value + rest.value === 0) return null;
-  const value = part.value / (part.value + rest.value);
-  return { value, low: lowestShare(part, rest), high: Math.max(value, 1 - lowestShare(rest, part)) };
+  const total = part.value + rest.value;
+  if (total === 0) return null;
+  const { value, low, high } = wilson(part.value / total, total);
+  return { value, low: Math.min(low, lowestShare(part, rest)), high: Math.max(high, 1 - lowestShare(rest, part)) };
 }

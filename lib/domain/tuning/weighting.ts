@@ -40,14 +40,11 @@ function estimateWithin(stratum: Stratum, answer: Answer, matches: (cell: Cell) 
   const seen =
     stratum.weight > 0 ? Math.min(1, weightOf(agreeing) / stratum.weight) : Number(stratum.verdict === answer);
   const share = wilson(seen, stratum.effectiveLabels);
-  const most = countOf(matching);
-  // Whatever the sample says, there are at least as many as people found.
-  const value = Math.max(countOf(agreeing), Math.min(most, share.value * stratum.size));
-  return {
-    value,
-    low: Math.min(value, share.low * stratum.size),
-    high: Math.max(value, Math.min(most, share.high * stratum.size)),
-  };
+  // Only the commands that nobody judged are in doubt, whatever the sample says.
+  const least = countOf(agreeing);
+  const most = least + countOf(matching, (cell) => cell.answer === null);
+  const count = (part: number): number => Math.max(least, Math.min(most, part * stratum.size));
+  return { value: count(share.value), low: count(share.low), high: count(share.high) };
 }
 
 /** How many of the matching commands people would give this answer, had they looked at all of them. */
