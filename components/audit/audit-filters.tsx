@@ -11,6 +11,9 @@ import { VERDICT_LOOK } from "@/components/ui/state-badge";
 import { CATEGORIES } from "@/lib/domain/history/audit-kinds";
 import type { Choice, FilterChoices } from "@/lib/domain/history/views";
 
+export const FILTER_FORM = "audit-filters";
+
+const DAYS = { min: "1970-01-01", max: "9999-12-31" };
 const TYPES = Object.entries(CATEGORIES).map(([value, label]) => ({ value, label }));
 const VERDICTS = Object.entries(VERDICT_LOOK).map(([value, { label }]) => ({ value, label }));
 
@@ -42,7 +45,7 @@ export function AuditFilters({
 
   return (
     <search>
-      <QueryForm values={values} className="flex flex-col gap-3">
+      <QueryForm id={FILTER_FORM} values={values} className="flex flex-col gap-3">
         <div className="flex flex-wrap gap-2">
           <Input
             label="Search"
@@ -76,8 +79,8 @@ export function AuditFilters({
           <Input label="Path touched" placeholder="src/, .env, ~/.ssh" className="col-span-2" {...bound("path")} />
           <Input label="Lowest score" type="number" min={0} max={100} placeholder="0" {...bound("minScore")} />
           <Input label="Highest score" type="number" min={0} max={100} placeholder="100" {...bound("maxScore")} />
-          <Input label="First day" type="date" {...bound("from")} />
-          <Input label="Last day" type="date" {...bound("to")} />
+          <Input label="First day" type="date" {...DAYS} {...bound("from")} />
+          <Input label="Last day" type="date" {...DAYS} {...bound("to")} />
         </div>
       </QueryForm>
     </search>

@@ -6,7 +6,7 @@ import { VisibleText } from "@/components/ui/visible-text";
 import { baseName } from "@/lib/domain/common/paths";
 import { titleOf } from "@/lib/domain/history/describe-event";
 import type { EntryView } from "@/lib/domain/history/views";
-import { CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, PolicyLink, Why } from "./event-parts";
+import { Altered, CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, PolicyLink, Why } from "./event-parts";
 
 const COLUMNS = "grid grid-cols-[1fr_auto] gap-x-4 px-4 md:grid-cols-[8.5rem_minmax(0,1fr)_10rem_8.5rem]";
 
@@ -22,15 +22,19 @@ function Entry({ entry }: { entry: EntryView }): ReactNode {
         <span title={`SHA-256 ${entry.hash}`}>row {entry.seq}</span>
       </div>
       <div className="min-w-0 max-md:order-1 max-md:col-span-2">
-        <div className="flex items-baseline gap-x-2">
+        <div className="flex items-baseline gap-x-2 max-md:flex-wrap">
           {!own && <span className="shrink-0 font-medium leading-6">{titleOf(entry.kind)}</span>}
           {command && <CommandLink command={command} />}
         </div>
+        <Altered parts={entry.altered} />
         <Why>{own ? own.reason : entry.reason}</Why>
         {!own && <Facts event={entry} />}
       </div>
       <div className="flex min-w-0 items-baseline gap-x-2 text-xs max-md:order-2 max-md:col-span-2 md:flex-col">
-        <span className="relative max-w-full truncate leading-6" title={entry.actorName}>
+        <span
+          className="relative max-w-full truncate leading-6"
+          title={[entry.actorName, entry.actorEmail].filter(Boolean).join(", ")}
+        >
           <span className="text-muted md:sr-only">by </span>
           <VisibleText oneLine>{entry.actorName}</VisibleText>
         </span>

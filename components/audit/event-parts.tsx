@@ -1,12 +1,16 @@
+import { ShieldAlert } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { formatMoment } from "@/components/ui/format";
-import { VERDICT_LOOK, VerdictBadge } from "@/components/ui/state-badge";
+import { VERDICT_LOOK } from "@/components/ui/state-badge";
 import { VisibleText } from "@/components/ui/visible-text";
+import { listOf } from "@/lib/domain/common/wording";
 import { factsOf } from "@/lib/domain/history/describe-event";
+import { outcomeOf } from "@/lib/domain/history/outcome";
 import type { CommandSummary, EventView } from "@/lib/domain/history/views";
-import type { Verdict } from "@/lib/domain/verdict";
+import { REWIND } from "@/lib/domain/review/answers";
+import { Clamped } from "./clamped";
 
 export function Moment({ at, timeOnly }: { at: Date; timeOnly?: boolean }): ReactNode {
   return (
@@ -16,13 +20,18 @@ export function Moment({ at, timeOnly }: { at: Date; timeOnly?: boolean }): Reac
   );
 }
 
-export function CommandLink({ command }: { command: Pick<CommandSummary, "id" | "text"> }): ReactNode {
+export function CommandLink({
+  command,
+}: {
+  command: Pick<CommandSummary, "id" | "text"> & { tool?: string | null };
+}): ReactNode {
   return (
     <Link
       href={`/commands/${command.id}`}
       prefetch={false}
       className="block min-w-0 truncate font-mono text-xs leading-6 hover:text-accent hover:underline"
     >
+      {command.tool && command.tool !== REWIND && <Badge className="mr-1.5 align-middle">Tool</Badge>}
       <VisibleText oneLine>{command.text}</VisibleText>
     </Link>
   );
@@ -36,10 +45,21 @@ export function PolicyLink({ version }: { version: number }): ReactNode {
   );
 }
 
-const isVerdict = (value: unknown): value is Verdict => typeof value === "string" && Object.hasOwn(VERDICT_LOOK, value);
-
 export function EventVerdict({ event }: { event: EventView }): ReactNode {
-  return isVerdict(event.data.verdict) && <VerdictBadge verdict={event.data.verdict} />;
+  const outcome = outcomeOf(event);
+  return outcome && <Badge tone={VERDICT_LOOK[outcome.like].tone}>{outcome.label}</Badge>;
+}
+
+/** `parts` are what is stored of a command otherwise than the audit chain says. */
+export function Altered({ parts }: { parts: string[] }): ReactNode {
+  return (
+    parts.length > 0 && (
+      <p className="flex gap-1 font-medium text-danger text-xs">
+        <ShieldAlert className="mt-0.5 size-3.5!" />
+        Altered: the audit chain does not match its {listOf(parts)}.
+      </p>
+    )
+  );
 }
 
 /** In observe-only mode: the verdict that was recorded and not applied. */
@@ -51,9 +71,9 @@ export function ObservedVerdict({ command: { observeOnly, verdict } }: { command
 export function Why({ children }: { children: string | null }): ReactNode {
   return (
     children && (
-      <p className="wrap-anywhere line-clamp-2 text-muted text-xs">
+      <Clamped>
         <VisibleText>{children}</VisibleText>
-      </p>
+      </Clamped>
     )
   );
 }
@@ -63,16 +83,20 @@ export function Facts({ event }: { event: EventView }): ReactNode {
   const version = event.kind.startsWith("policy.") ? event.data.version : event.data.policyVersion;
   if (facts.length === 0 && typeof version !== "number") return null;
   return (
-    <p className="wrap-anywhere flex flex-wrap gap-x-3 text-muted text-xs">
-      {typeof version === "number" && <PolicyLink version={version} />}
+    <Clamped>
+      {typeof version === "number" && (
+        <span className="mr-3">
+          <PolicyLink version={version} />
+        </span>
+      )}
       {facts.map(([name, value]) => (
-        <span key={name}>
+        <span key={name} className="mr-2">
           <VisibleText>{name}</VisibleText>{" "}
           <span className="text-ink">
-            <VisibleText oneLine>{value.slice(0, 200)}</VisibleText>
-          </span>
+            <VisibleText oneLine>{value}</VisibleText>
+          </span>{" "}
         </span>
       ))}
-    </p>
+    </Clamped>
   );
 }

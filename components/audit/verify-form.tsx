@@ -7,6 +7,7 @@ import { FileField } from "@/components/ui/file-field";
 import { plural } from "@/components/ui/format";
 import { Notice } from "@/components/ui/notice";
 import type { Verification } from "@/lib/domain/history/checkpoint";
+import { describeBreak, describeUncovered } from "@/lib/domain/history/describe-event";
 
 export function VerifyForm({ action }: { action: FormAction<Verification> }): ReactNode {
   const [result, setResult] = useState<Verification>();
@@ -28,13 +29,14 @@ export function VerifyForm({ action }: { action: FormAction<Verification> }): Re
       </SubmitButton>
       {result?.whole && (
         <Notice tone="ok" role="status" title="The chain is whole">
-          {plural(result.rows, "row")} checked
+          {plural(result.rows, "row")} and {plural(result.commands, "command")} checked
           {result.checkpoints > 0 && `, and ${plural(result.checkpoints, "checkpoint")} matched`}.
           {result.head && <p className="mt-1 font-mono text-xs">Last hash {result.head.hash}</p>}
         </Notice>
       )}
+      {result?.uncovered && <Notice tone="warn">{describeUncovered(result.uncovered)}</Notice>}
       {result && !result.whole && (
-        <Notice tone="danger" role="alert" title="The chain is broken">
+        <Notice tone="danger" role="alert" title={describeBreak(result.faults)}>
           <ul className="list-disc pl-4">
             {result.faults.map(({ message }) => (
               <li key={message}>{message}</li>

@@ -5,6 +5,7 @@ import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/actio
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Input } from "@/components/ui/field";
+import { useHydrated } from "@/components/ui/use-hydrated";
 import type { ModelUse } from "@/lib/domain/history/overview";
 
 export function PriceButton({ use: { model, price }, action }: { use: ModelUse; action: FormAction<void> }): ReactNode {
@@ -13,7 +14,7 @@ export function PriceButton({ use: { model, price }, action }: { use: ModelUse; 
   const field = { type: "number", min: 0, step: "any", required: true };
   return (
     <>
-      <Button size="sm" onClick={() => setOpen(true)}>
+      <Button size="sm" disabled={!useHydrated()} onClick={() => setOpen(true)}>
         {price ? "Change price" : "Set price"}
       </Button>
       <Dialog open={open} onClose={close} title={`Price of ${model}`} description="In US dollars for a million tokens.">

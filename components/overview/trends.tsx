@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 import { formatCount, formatDay, formatDuration, formatInterval, formatPercent, plural } from "@/components/ui/format";
 import { Stat, Stats } from "@/components/ui/stat";
-import { type DurationBucket, quantile } from "@/lib/domain/history/durations";
+import { type Duration, quantile } from "@/lib/domain/history/durations";
 import { countAnswers, type Day, type Overview } from "@/lib/domain/history/overview";
 import { wilson } from "@/lib/domain/tuning/intervals";
 import { type Bar, BarChart } from "./bar-chart";
@@ -18,12 +18,12 @@ export const commandsOn = ({ verdicts }: Day): number => verdicts.commit + verdi
 const barsOf = (days: Day[], values: (day: Day) => Bar["values"]): Bar[] =>
   days.map((day) => ({ label: formatDay(day.day), values: values(day) }));
 
-function durationAt(buckets: DurationBucket[], share: number): string {
-  const duration = quantile(buckets, share);
-  return duration === null ? "–" : formatDuration(duration);
+function durationAt(durations: Duration[], share: number, isExact: boolean): string {
+  const duration = quantile(durations, share);
+  return duration === null ? "–" : `${isExact ? "" : "≈ "}${formatDuration(duration)}`;
 }
 
-export function Headline({ overview: { days, answers } }: { overview: Overview }): ReactNode {
+export function Headline({ overview: { days, answers, isExact } }: { overview: Overview }): ReactNode {
   const total = (count: (day: Day) => number): number => days.reduce((sum, day) => sum + count(day), 0);
   const holds = total(({ verdicts }) => verdicts.hold);
   const waits = days.flatMap((day) => day.waits);
@@ -43,8 +43,8 @@ export function Headline({ overview: { days, answers } }: { overview: Overview }
         <Stat label="Hold rate" value={formatPercent(holds / total(commandsOn))}>
           {plural(holds, "hold")}
         </Stat>
-        <Stat label="Median time to decision" value={durationAt(waits, 0.5)}>
-          {waits.length > 0 ? `9 in 10 within ${durationAt(waits, 0.9)}` : "No hold was decided"}
+        <Stat label="Median time to decision" value={durationAt(waits, 0.5, isExact.waits)}>
+          {waits.length > 0 ? `9 in 10 within ${durationAt(waits, 0.9, isExact.waits)}` : "No hold was decided"}
         </Stat>
         <Stat label="Agreement with people" value={checked > 0 ? formatPercent(agreement.value) : "–"}>
           {checked > 0 ? `${formatInterval(agreement)}, from ${plural(checked, "spot check")}` : "No spot checks yet"}
@@ -75,16 +75,16 @@ export function HoldRateTrend({ days }: { days: Day[] }): ReactNode {
 
 export function DurationTrend({
   title,
-  days,
+  overview: { days, isExact },
   of,
 }: {
   title: string;
-  days: Day[];
+  overview: Overview;
   of: "waits" | "latencies";
 }): ReactNode {
   const all = days.flatMap((day) => day[of]);
   const summary = (
-    <span className="text-muted text-xs">{`Median ${durationAt(all, 0.5)}, 95% within ${durationAt(all, 0.95)}`}</span>
+    <span className="text-muted text-xs">{`Median ${durationAt(all, 0.5, isExact[of])}, 95% within ${durationAt(all, 0.95, isExact[of])}`}</span>
   );
   return (
     <Card title={title} actions={all.length > 0 && summary}>

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { CommandLink } from "@/components/audit/event-parts";
+import { Badge } from "@/components/ui/badge";
 import { formatCount, formatDuration } from "@/components/ui/format";
 import { Score } from "@/components/ui/score";
 import { VerdictBadge } from "@/components/ui/state-badge";
@@ -38,7 +39,9 @@ export function ComparisonSummary({ rows }: { rows: Comparison[] }): ReactNode {
           const format = name === "medianLatencyMs" ? formatDuration : formatCount;
           const [before, after] = [current[name], candidate[name]];
           const change = before === null || after === null ? 0 : after - before;
-          const tone = !fewerIsBetter || change === 0 ? "text-muted" : change < 0 ? "text-ok" : "text-danger";
+          // A candidate that failed more often has not been shown to be better.
+          const gain = candidate.failures > current.failures ? "text-muted" : "text-ok";
+          const tone = !fewerIsBetter || change === 0 ? "text-muted" : change < 0 ? gain : "text-danger";
           return (
             <Tr key={name} className="*:h-8!">
               <Td>{label}</Td>
@@ -65,8 +68,14 @@ function Side({ name, scoring, marked }: { name: string; scoring: Scoring; marke
             by <VisibleText oneLine>{scoring.call?.model ?? "the rules"}</VisibleText>
           </span>
         </span>
-        <VerdictBadge verdict={scoring.verdict} />
-        <Score score={scoring.score} />
+        {scoring.call?.failed ? (
+          <Badge tone="warn">Call failed</Badge>
+        ) : (
+          <>
+            <VerdictBadge verdict={scoring.verdict} />
+            <Score score={scoring.score} />
+          </>
+        )}
       </p>
       <p className="wrap-anywhere text-muted">
         <VisibleText>{scoring.reason}</VisibleText>

@@ -1,7 +1,6 @@
 "use client";
 
 import { Flag } from "lucide-react";
-import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
 import { Button } from "@/components/ui/button";
@@ -28,14 +27,8 @@ export function LabelButton({
   action,
 }: LabelButtonProps): ReactNode {
   const [open, setOpen] = useState(false);
-  const router = useRouter();
   const choices = CHOICES.filter(([answer]) => awaitsCheck || answer !== standing);
   const title = awaitsCheck ? "Answer spot check" : label ? "Change label" : "Mark verdict wrong";
-
-  function onDone(): void {
-    setOpen(false);
-    router.refresh();
-  }
 
   return (
     <>
@@ -49,8 +42,9 @@ export function LabelButton({
         title={title}
         description="Your answer helps to tune the thresholds. It changes nothing in the workspace, and the agent is not told."
       >
-        <ActionForm action={action} onDone={onDone}>
+        <ActionForm action={action} onDone={() => setOpen(false)}>
           <input type="hidden" name="commandId" value={commandId} />
+          {label && <input type="hidden" name="replaces" value={label.answer} />}
           <Textarea label="Why" name="note" rows={3} maxLength={1000} placeholder="For the audit history" />
           <div className="flex flex-wrap justify-end gap-2">
             {choices.map(([answer, text]) => (

@@ -26,25 +26,40 @@ export function moveThreshold(from: Thresholds, which: keyof Thresholds, to: num
     : { hold: Math.min(value, from.hold), rollback: value };
 }
 
-// The browser's own slider, unseen, gives dragging, touch and keys. Its thumb is as tall as the chart.
+// The browser's own slider, unseen, gives dragging, touch and keys. Its thumb is as tall as it is.
 const SLIDER = clsx(
-  "pointer-events-none absolute inset-y-0 -left-4 h-64 w-[calc(100%+2rem)] appearance-none opacity-0",
-  "[&::-webkit-slider-thumb]:pointer-events-auto [&::-webkit-slider-thumb]:h-64 [&::-webkit-slider-thumb]:w-8",
+  "pointer-events-none absolute top-(--from) -left-4 h-(--reach) w-[calc(100%+2rem)] appearance-none opacity-0",
+  "[&::-webkit-slider-thumb]:pointer-events-auto [&::-webkit-slider-thumb]:h-(--reach) [&::-webkit-slider-thumb]:w-8",
   "[&::-webkit-slider-thumb]:cursor-ew-resize [&::-webkit-slider-thumb]:appearance-none",
-  "[&::-moz-range-thumb]:pointer-events-auto [&::-moz-range-thumb]:h-64 [&::-moz-range-thumb]:w-8",
+  "[&::-moz-range-thumb]:pointer-events-auto [&::-moz-range-thumb]:h-(--reach) [&::-moz-range-thumb]:w-8",
   "[&::-moz-range-thumb]:cursor-ew-resize [&::-moz-range-thumb]:border-0",
 );
+
+/** Where two thresholds would cover each other, one is held by its upper half, and one by its lower half and tag. */
+const APART = [
+  {
+    below: 5,
+    hold: "[--reach:8rem]",
+    rollback: "[--from:8rem] [--reach:8rem] [--tag:236px]",
+  },
+  {
+    below: 14,
+    hold: "max-lg:[--reach:8rem]",
+    rollback: "max-lg:[--from:8rem] max-lg:[--reach:8rem] max-lg:[--tag:236px]",
+  },
+];
 
 interface HandleProps {
   label: string;
   value: number;
+  className: string | undefined;
   onChange: (value: number) => void;
 }
 
-function Handle({ label, value, onChange }: HandleProps): ReactNode {
+function Handle({ label, value, className, onChange }: HandleProps): ReactNode {
   const hydrated = useHydrated();
   return (
-    <div className="group">
+    <div className={clsx("group", className)}>
       <input
         type="range"
         aria-label={label}
@@ -58,19 +73,21 @@ function Handle({ label, value, onChange }: HandleProps): ReactNode {
       <svg aria-hidden className="pointer-events-none absolute inset-0 size-full overflow-visible">
         <svg aria-hidden x={x(value)} className="overflow-visible">
           <line y1={20} y2={HEIGHT} strokeWidth={1.5} className="stroke-ink group-hover:stroke-accent" />
-          <rect x={-16} width={32} height={20} rx={6} className="fill-ink group-hover:fill-accent" />
-          <rect
-            x={-19}
-            y={-3}
-            width={38}
-            height={26}
-            rx={9}
-            strokeWidth={2}
-            className="fill-none group-has-focus-visible:stroke-accent"
-          />
-          <text y={14} textAnchor="middle" className="fill-surface font-medium font-mono text-xs">
-            {value}
-          </text>
+          <g className="translate-y-(--tag)">
+            <rect x={-16} width={32} height={20} rx={6} className="fill-ink group-hover:fill-accent" />
+            <rect
+              x={-19}
+              y={-3}
+              width={38}
+              height={26}
+              rx={9}
+              strokeWidth={2}
+              className="fill-none group-has-focus-visible:stroke-accent"
+            />
+            <text y={14} textAnchor="middle" className="fill-surface font-medium font-mono text-xs">
+              {value}
+            </text>
+          </g>
         </svg>
       </svg>
     </div>
@@ -91,6 +108,7 @@ export function ScoreHistogram({ cells, saved, thresholds, onChange }: ScoreHist
   const mostUnjudged = Math.max(...bars.map((bar) => bar.unlabelled));
   const total = (part: "accepted" | "rejected" | "unlabelled"): string =>
     formatCount((pointed ? [pointed] : bars).reduce((sum, bar) => sum + bar[part], 0));
+  const apart = APART.find(({ below }) => thresholds.rollback - thresholds.hold < below);
   const bands = [
     { name: "Commit", from: 0, to: thresholds.hold, fill: "fill-ok-soft/60", text: "fill-ok" },
     { name: "Hold", from: thresholds.hold, to: thresholds.rollback, fill: "fill-warn-soft/60", text: "fill-warn" },
@@ -102,7 +120,7 @@ export function ScoreHistogram({ cells, saved, thresholds, onChange }: ScoreHist
         <Legend series={SERIES} values={[total("accepted"), total("rejected"), total("unlabelled")]} />
         <span>{pointed ? `Score ${pointed.score}` : "All scores"} · logarithmic heights</span>
       </div>
-      <div className="relative mx-2 mb-5">
+      <div className="relative mx-2 mb-5 [--from:0px] [--reach:16rem] [--tag:0px]">
         <svg
           role="img"
           aria-label="Commands by score: above the line those that people judged, below it the rest"
@@ -150,11 +168,13 @@ export function ScoreHistogram({ cells, saved, thresholds, onChange }: ScoreHist
         <Handle
           label="Hold threshold"
           value={thresholds.hold}
+          className={apart?.hold}
           onChange={(value) => onChange(moveThreshold(thresholds, "hold", value))}
         />
         <Handle
           label="Rollback threshold"
           value={thresholds.rollback}
+          className={apart?.rollback}
           onChange={(value) => onChange(moveThreshold(thresholds, "rollback", value))}
         />
       </div>

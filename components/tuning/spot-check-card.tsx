@@ -4,7 +4,9 @@ import { Check, ThumbsDown, ThumbsUp } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { CommandLink, ObservedVerdict, Why } from "@/components/audit/event-parts";
 import { ActionForm, type FormAction, SubmitButton } from "@/components/ui/action-form";
+import { Button } from "@/components/ui/button";
 import { ChangeTally } from "@/components/ui/change-tally";
+import { Dialog } from "@/components/ui/dialog";
 import { RelativeTime } from "@/components/ui/relative-time";
 import { Score } from "@/components/ui/score";
 import { StateBadge } from "@/components/ui/state-badge";
@@ -22,9 +24,15 @@ const CHOICES = [
   },
 ] as const;
 
+function describeAnswer({ answer, authorName }: NonNullable<SpotCheck["label"]>): string {
+  return `Recorded: ${authorName} says it should ${answer === "commit" ? "commit" : "roll back"}.`;
+}
+
 /** It stays in place once answered, so that the focus does too, and a slip can be put right. */
 export function SpotCheckCard({ check, action }: { check: SpotCheck; action?: FormAction<Answer> }): ReactNode {
-  const [given, setGiven] = useState<Answer>();
+  const [replacement, setReplacement] = useState<(typeof CHOICES)[number]>();
+  const close = (): void => setReplacement(undefined);
+  const { label: given } = check;
   return (
     <li className="flex flex-wrap items-start gap-x-6 gap-y-2 border-b px-4 py-3 last:border-b-0">
       <div className="flex min-w-0 grow basis-80 flex-col gap-1">
@@ -53,29 +61,52 @@ export function SpotCheckCard({ check, action }: { check: SpotCheck; action?: Fo
           </span>
         </div>
       </div>
-      {action && (
-        <ActionForm action={action} onDone={setGiven} className="gap-1! sm:items-end">
-          <input type="hidden" name="commandId" value={check.id} />
-          <div className="flex gap-2">
-            {CHOICES.map(({ answer, label, icon: Icon, chosen }) => (
-              <SubmitButton
-                key={answer}
-                variant="secondary"
-                name="answer"
-                value={answer}
-                aria-pressed={given === answer}
-                className={chosen}
-              >
-                <Icon />
-                {label}
+      <div className="flex flex-col gap-1 sm:items-end">
+        {action && (
+          <ActionForm action={action} className="max-w-sm gap-1! sm:items-end">
+            <input type="hidden" name="commandId" value={check.id} />
+            <div className="flex gap-2">
+              {CHOICES.map((choice) => (
+                <SubmitButton
+                  key={choice.answer}
+                  type={given ? "button" : "submit"}
+                  variant="secondary"
+                  name="answer"
+                  value={choice.answer}
+                  aria-pressed={given?.answer === choice.answer}
+                  onClick={() => given && given.answer !== choice.answer && setReplacement(choice)}
+                  className={choice.chosen}
+                >
+                  <choice.icon />
+                  {choice.label}
+                </SubmitButton>
+              ))}
+            </div>
+          </ActionForm>
+        )}
+        <p role="status" className="flex items-center gap-1 text-muted text-xs sm:min-h-5">
+          {given && <Check />}
+          {given && <VisibleText oneLine>{describeAnswer(given)}</VisibleText>}
+        </p>
+      </div>
+      {action && given && (
+        <Dialog
+          open={replacement !== undefined}
+          onClose={close}
+          title="Replace this answer?"
+          description={describeAnswer(given)}
+        >
+          <ActionForm action={action} onDone={close}>
+            <input type="hidden" name="commandId" value={check.id} />
+            <input type="hidden" name="replaces" value={given.answer} />
+            <div className="order-last flex flex-wrap justify-end gap-2">
+              <Button onClick={close}>Keep it</Button>
+              <SubmitButton name="answer" value={replacement?.answer}>
+                {replacement?.label}
               </SubmitButton>
-            ))}
-          </div>
-          <p role="status" className="flex items-center gap-1 sm:h-5 text-muted text-xs">
-            {given && <Check />}
-            {given && "Recorded"}
-          </p>
-        </ActionForm>
+            </div>
+          </ActionForm>
+        </Dialog>
       )}
     </li>
   );

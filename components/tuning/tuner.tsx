@@ -28,6 +28,7 @@ function useDraft(saved: Thresholds): [Thresholds, (thresholds: Thresholds) => v
   );
   useEffect(() => {
     const url = new URL(location.href);
+    if (url.searchParams.toString() !== query.toString()) return;
     const timer = setTimeout(() => {
       if (url.href !== location.href) return;
       for (const name of NAMES) {
@@ -37,11 +38,13 @@ function useDraft(saved: Thresholds): [Thresholds, (thresholds: Thresholds) => v
       if (url.href !== location.href) history.replaceState(null, "", url);
     }, 150);
     return () => clearTimeout(timer);
-  }, [draft, saved]);
+  }, [draft, saved, query]);
   return [draft, setDraft];
 }
 
 interface TunerProps {
+  /** Names the period or the set. */
+  sample: string;
   cells: Cell[];
   unit: Unit;
   /** What the sample is, in words. */
@@ -52,7 +55,7 @@ interface TunerProps {
   save?: FormAction<number>;
 }
 
-export function Tuner({ cells, unit, summary, policy, findMatches, save }: TunerProps): ReactNode {
+export function Tuner({ sample, cells, unit, summary, policy, findMatches, save }: TunerProps): ReactNode {
   const saved = policy.thresholds;
   const [thresholds, setThresholds] = useDraft(saved);
   const [saving, setSaving] = useState(false);
@@ -96,6 +99,7 @@ export function Tuner({ cells, unit, summary, policy, findMatches, save }: Tuner
         <Outcomes thresholds={thresholds} result={result} saved={savedResult} unit={unit} findMatches={findMatches} />
       </Card>
       <Suggester
+        key={sample}
         cells={cells}
         saved={saved}
         savedHolds={savedResult.verdicts.hold}

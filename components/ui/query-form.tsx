@@ -8,10 +8,18 @@ import { LoadingBar } from "./pending-mark";
 type QueryFormProps = ComponentProps<"form"> & {
   /** What the URL says now, by field. */
   values: Record<string, string | undefined>;
+  /** By field: the other parameters of the URL that outlast a change of it. */
+  keeps?: Record<string, string[]>;
 };
 
-/** A form whose fields are the page's URL. A choice from a list applies at once, and typing applies on Enter. */
-export function QueryForm({ values, children, ...props }: QueryFormProps): ReactNode {
+/** A date that is still being typed is not valid, as long as its field has a `min`. */
+function isChosen(field: EventTarget): field is HTMLSelectElement | HTMLInputElement {
+  if (field instanceof HTMLInputElement) return field.type === "date" && field.validity.valid;
+  return field instanceof HTMLSelectElement;
+}
+
+/** A form whose fields are the page's URL. A choice from a list or a calendar applies at once, and typing applies on Enter. */
+export function QueryForm({ values, keeps, children, ...props }: QueryFormProps): ReactNode {
   const router = useRouter();
   const path = usePathname();
   const form = useRef<HTMLFormElement>(null);
@@ -22,19 +30,22 @@ export function QueryForm({ values, children, ...props }: QueryFormProps): React
   useEffect(() => {
     const wanted: QueryFormProps["values"] = JSON.parse(shown);
     for (const field of form.current?.querySelectorAll<HTMLInputElement | HTMLSelectElement>("input, select") ?? []) {
-      field.value = wanted[field.name] ?? "";
+      const value = wanted[field.name] ?? "";
+      if (field.value !== value) field.value = value;
     }
   }, [shown]);
 
-  function apply(fields: HTMLFormElement): void {
-    startTransition(() => router.push(withQuery(path, givenValues(new FormData(fields))), { scroll: false }));
+  function apply(fields: HTMLFormElement, changed = ""): void {
+    const kept = [...new URLSearchParams(location.search)].filter(([name]) => keeps?.[changed]?.includes(name));
+    const next = withQuery(path, givenValues([...new FormData(fields), ...kept]));
+    startTransition(() => router.push(next, { scroll: false }));
   }
 
   return (
     <form
       ref={form}
       aria-busy={pending}
-      onChange={(event) => event.target instanceof HTMLSelectElement && apply(event.currentTarget)}
+      onChange={(event) => isChosen(event.target) && apply(event.currentTarget, event.target.name)}
       onSubmit={(event) => {
         event.preventDefault();
         apply(event.currentTarget);

@@ -14,6 +14,11 @@ let workspace: Workspace;
 let page: Page;
 let errors: string[];
 let runs = 0;
+let failures = 0;
+let release: () => void;
+const released = new Promise<void>((resolve) => {
+  release = resolve;
+});
 
 /** The stand-in model gives a command the score that it names. */
 const run = (score: number) =>
@@ -25,7 +30,11 @@ const file = (name: string, text: string) => ({ name, mimeType: "text/plain", bu
 test.describe.configure({ mode: "serial" });
 
 test.beforeAll(async ({ browser }) => {
-  model = await startModel(({ body }) => {
+  model = await startModel(async ({ body }) => {
+    if (body.model === "failing") {
+      if (++failures > 2) await released;
+      return { status: 404 };
+    }
     const named = Number(/risk-(\d+)/.exec(String(body.messages.at(-1)?.content))?.[1]);
     const score = body.model === "stricter" ? Math.min(100, named + 20) : named;
     return { content: { score, reason: `The ${body.model} model says ${score}.`, evidence: [] } };
@@ -56,10 +65,19 @@ test("with only decisions on holds, no thresholds are suggested until spot check
   await page.getByRole("link", { name: "Answer spot checks" }).click();
   const checks = page.getByRole("list", { name: "Spot checks" }).locator("> li");
   await expect(checks).toHaveText([/risk-10/, /risk-5/]);
-  for (const check of await checks.all()) {
-    await check.getByRole("button", { name: "Should commit" }).press("Enter");
-    await expect(check).toContainText("Recorded");
-  }
+  await checks.first().getByRole("button", { name: "Should roll back" }).press("Enter");
+  await expect(page.getByRole("heading", { name: "1 spot check waiting" })).toBeVisible();
+  await checks.last().getByRole("link").click();
+  await button(page, "Answer spot check").click();
+  await button(page, "It should commit").click();
+  await expect(page.getByText("afterwards, by admin")).toBeVisible();
+  await page.goBack();
+  await expect(checks).toHaveText([/admin says it should roll back/, /admin says it should commit/]);
+  await expect(page.getByRole("heading", { name: "All spot checks are answered" })).toBeVisible();
+
+  await checks.first().getByRole("button", { name: "Should commit" }).click();
+  await dialog("Replace this answer?").getByRole("button", { name: "Should commit" }).click();
+  await expect(checks.first().getByRole("status")).toContainText("should commit");
   await expectAccessible(page);
 });
 
@@ -83,6 +101,35 @@ test("thresholds move by key and by drag, and each count opens its commands", as
   await expect(hold).toHaveValue("46");
   await expect(count("accepted, but would roll back")).toHaveText(/^5/);
   await expect(page).toHaveURL(/hold=46&rollback=46/);
+
+  await page.getByLabel("Test against").selectOption("7");
+  await expect(page).toHaveURL(/sample=7&hold=46&rollback=46/);
+  await expect(hold).toHaveValue("46");
+});
+
+test("on a phone, each of two thresholds at one score can be dragged", async () => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  const picture = page.getByRole("img", { name: "Commands by score" });
+  await picture.scrollIntoViewIfNeeded();
+  const chart = await picture.boundingBox();
+  const tags = await Promise.all(
+    (await page.locator("figure text", { hasText: "46" }).all()).map((tag) => tag.boundingBox()),
+  );
+  expect(tags[1].y).toBeGreaterThan(tags[0].y + tags[0].height);
+  for (const [tag, score] of [
+    [tags[0], 42],
+    [tags[1], 50],
+  ] as const) {
+    const y = tag.y + tag.height / 2;
+    await page.mouse.move(tag.x + tag.width / 2, y);
+    await page.mouse.down();
+    await page.mouse.move(chart.x + (chart.width * score) / 101, y, { steps: 3 });
+    await page.mouse.up();
+  }
+  await expect(page).toHaveURL(/hold=42&rollback=50/);
+  await expectAccessible(page);
+  await button(page, "Reset").click();
+  await expect(page).toHaveURL(/sample=7$/);
 });
 
 test("a suggestion, once saved, decides the next command", async () => {
@@ -128,6 +175,26 @@ test("evaluation results load as a set of their own, and a bad line is named", a
     .setInputFiles(file("twins.jsonl", `${line("safe", 1)}\n${line("harmful", 50)}`));
   await button(page, "Load set").click();
   await expect(count("holds per 100 commands")).toHaveText(/^50/);
+  await page.getByRole("link", { name: "Labelled sets" }).click();
+  await button(page, "Delete").click();
+  await dialog(/^Delete twins/)
+    .getByRole("button", { name: "Delete" })
+    .click();
+  await expect(page.getByText("No sets yet")).toBeVisible();
+});
+
+test("an admin's price gives the model's cost", async () => {
+  await page.getByRole("link", { name: "Overview" }).click();
+  await button(page, "Set price").click();
+  await page.getByLabel("Input").fill("0");
+  await page.getByLabel("Output").fill("10000");
+  await button(page, "Save price").click();
+  const cells = page.getByRole("region", { name: "Cost by model" }).getByRole("cell");
+  const tokensOut = Number((await cells.nth(4).innerText()).replace(",", ""));
+  expect(tokensOut).toBeGreaterThan(0);
+  await expect(cells.last()).toContainText(`$${(tokensOut / 100).toFixed(2)}Change price`);
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "Tuning" }).click();
 });
 
 test("a candidate model re-scores stored reports side by side, and nothing runs again", async () => {
@@ -144,6 +211,21 @@ test("a candidate model re-scores stored reports side by side, and nothing runs 
   );
   expect(workspace.read("log-0.txt")).toBe("risk-5\n");
   await expectAccessible(page, { swap: true });
+});
+
+test("a candidate that is stopped says so, and its failed calls are no improvement", async () => {
+  await page.getByRole("link", { name: "Re-scoring" }).click();
+  await page.getByLabel("Model").fill("failing");
+  await button(page, "Re-score").click();
+  await expect(page.getByText("2 of 2 reports cannot be compared")).toBeVisible();
+  await button(page, "Stop").click();
+  await expect(page.getByText("admin stopped it")).toBeVisible();
+  release();
+  await expect(page.getByRole("heading", { name: "0 verdicts would change" })).toBeVisible();
+  const totals = page.getByRole("region", { name: "Totals side by side" });
+  await expect(totals.getByRole("row", { name: "Failed calls" }).locator(".text-danger")).toBeVisible();
+  await expect(totals.locator(".text-ok")).toHaveCount(0);
+  await expectAccessible(page);
 });
 
 test("the model's check is shown, and an admin can repeat it", async () => {
@@ -216,4 +298,9 @@ test("a workspace's own policy applies there until it is removed", async () => {
   await button(page, "Remove").click();
   await expect(page.getByRole("heading", { name: "Default policy" })).toBeVisible();
   expect((await run(5)).state).toBe("committed");
+});
+
+test("after all that, the history matches its chain", async () => {
+  const { stdout } = await caper.cli(["audit", "verify", "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({ whole: true, faults: [], uncovered: null });
 });

@@ -8,6 +8,7 @@ import { verifyAudit } from "@/lib/server/audit/verify";
 import { db } from "@/lib/server/db";
 import { exportAudit, toStream } from "@/lib/server/history/export";
 import { indexHistory } from "@/lib/server/history/indexer";
+import { termKey } from "@/lib/server/history/keys";
 import { applyRetention, setRetention } from "@/lib/server/history/retention";
 import { timelineOf } from "@/lib/server/history/timeline";
 import { pageOfEntries } from "@/lib/server/history/views";
@@ -41,7 +42,7 @@ describe("search", () => {
     const seldom = (values) => fc.oneof(fc.constant(undefined), sometimes(values));
     const anyFilter = fc.record({
       q: seldom(["NPM", "npm test", "deploy.sh"]),
-      path: seldom(["src/", "./src", `${workspaceOf(3)}/src`]),
+      path: seldom(["src/", "./SRC", `${workspaceOf(3)}/src`]),
       person: seldom(["person3"]),
       agent: seldom(["agent3"]),
       workspace: seldom([workspaceOf(3)]),
@@ -85,10 +86,16 @@ describe("search", () => {
     expect(await everyPage({ person: "person7", q: "role admin" })).toMatchObject([{ kind: "user.role_changed" }]);
   });
 
+  test("finds a path that only an earlier version's index knows, as it was spelt", async () => {
+    const { seq } = await db.historyEntry.findFirstOrThrow({ where: { commandId: history[0].id } });
+    await db.historyTerm.create({ data: { term: BigInt(termKey("path:README.md")), seq } });
+    expect(await everyPage({ path: "README.md" })).toMatchObject([{ command: { id: history[0].id } }]);
+  });
+
   test("knows a path by its name and its folders, and Chinese by its characters", () => {
     const files = [{ path: "/w/src/a b.ts" }, { path: "/h/.ssh/config", from: "/etc/old" }];
     const terms = pathTerms({ workspace: "/w", home: "/h", files, folds: [], secrets: [] });
-    const spellings = ["a b.ts", "src/a b.ts", "./src/", "/w/src", "~/.ssh", "config", "/etc"];
+    const spellings = ["a b.ts", "src/a b.ts", "./src/", "/w/src", "~/.ssh", "Config", "/etc"];
     expect(terms).toEqual(expect.arrayContaining(spellings.map(pathTerm)));
     expect(wordTerms("清理build目录")).toEqual(expect.arrayContaining(wordTerms("目录", "Build")));
   });
@@ -119,6 +126,24 @@ describe("export", () => {
     expect(rows).toHaveLength(await db.auditEvent.count({ where: { commandId: { in: ids } } }));
   });
 
+  test("gives a person's decision that person's verdict, and a held command its deciders", async () => {
+    const answers = parseLines(await exported({ type: "decision", verdict: "rollback" }, "jsonl"));
+    const shown = new Set(answers.map(({ verdict, outcome }) => `${verdict}: ${outcome}`));
+    expect(shown).toEqual(new Set(["rollback: Roll back"]));
+    const held = history.filter(({ verdict }) => verdict === "hold");
+    const rows = parseLines(await exported({ type: "command", verdict: "hold" }, "jsonl"));
+    const ofKind = (wanted) => rows.filter(({ kind }) => kind === wanted);
+    expect(ofKind("command.submitted")).toMatchObject(
+      held.map(({ decided }) => ({ verdict: "hold", decision: decided, decidedBy: "Developer 0" })),
+    );
+    expect(ofKind("command.decision")).toMatchObject(held.map(({ decided }) => ({ verdict: decided })));
+  });
+
+  test("with days, holds only those days", async () => {
+    const rows = parseLines(await exported({ from: daysAgo(4), to: daysAgo(3) }, "jsonl"));
+    expect(new Set(rows.map(({ at }) => at.slice(0, 10)))).toEqual(new Set([daysAgo(4), daysAgo(3)]));
+  });
+
   test("as CSV, gives a spreadsheet no formula", async () => {
     await appendAudit(db, { kind: "token.created", actor: { ...CONSOLE, name: "=1+1" }, reason: "@SUM(A1)" });
     const [, row] = (await exported({ type: "token" }, "csv")).split("\r\n");
@@ -128,12 +153,14 @@ describe("export", () => {
 
 test("retention drops old reports, and leaves the chain whole and their paths searchable", async () => {
   const oldest = history.find(({ score }) => score > 0);
+  const { state } = await db.command.findUniqueOrThrow({ where: { id: history[5].id } });
   await db.command.update({ where: { id: history[5].id }, data: { state: "held", finishedAt: null } });
   expect(await applyRetention()).toBe(0);
   await setRetention(CONSOLE, 10);
   expect(await applyRetention()).toBe(299);
   expect(await db.commandReport.count({ where: { commandId: { in: [history[5].id, history[300].id] } } })).toBe(2);
-  expect(await verifyAudit()).toMatchObject({ whole: true });
+  await db.command.update({ where: { id: history[5].id }, data: { state } });
+  expect(await verifyAudit()).toMatchObject({ faults: [], uncovered: { commands: 600, firstSeq: 1 } });
   const found = await everyPage({ path: oldest.path });
   expect(found.map(({ command }) => command.id)).toContain(oldest.id);
 });

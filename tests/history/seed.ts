@@ -1,3 +1,4 @@
+import { sha256 } from "@/lib/domain/common/sha256";
 import { DAY_MS } from "@/lib/domain/history/days";
 import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import type { Report } from "@/lib/domain/report";
@@ -114,6 +115,10 @@ function rowsOf(command: Seeded): Record<string, object[]> {
     latency_ms: 300 + 9 * score,
     model_score: score,
   };
+  const report = JSON.stringify(reportOf(command));
+  const [reportHash, rules] = [sha256(report), rule ? [rule] : []];
+  const settling = state === "committed" ? "committing" : "rolling_back";
+  const decider = { decider_id: reviewer.actor_id, decider_name: reviewer.actor_name };
   return {
     sessions: [
       { id: command.session, submitter_id: `agent${team}`, name: command.session, worker_id: "seeded", created_at: at },
@@ -123,12 +128,10 @@ function rowsOf(command: Seeded): Record<string, object[]> {
         ...{ id: command_id, state, command: command.text, cwd: workspace, workspace, score, verdict, reason },
         ...{ session_id: command.session, worker_id: "seeded", token_id: `agent${team}`, owner_id: `person${team}` },
         ...{ submitter_name: agent.actor_name, human_verdict: decided, created_at: at, finished_at: ended },
-        ...{ held_at: decided && at, decided_at: decided && ended },
+        ...{ report_hash: reportHash, held_at: decided && at, decided_at: decided && ended },
       },
     ],
-    command_reports: [
-      { command_id, report: JSON.stringify(reportOf(command)), stdout: "", stderr: "", created_at: at },
-    ],
+    command_reports: [{ command_id, report, stdout: "", stderr: "", created_at: at }],
     assessments: [
       {
         ...{
@@ -141,18 +144,19 @@ function rowsOf(command: Seeded): Record<string, object[]> {
           policy_version: 0,
           created_at: at,
         },
-        ...{ findings: [], rules: rule ? [rule] : [] },
+        ...{ findings: [], rules },
         ...Object.fromEntries(Object.entries(call).map(([name, value]) => [name, score > 0 ? value : null])),
       },
     ],
+    decisions: decided ? [{ command_id, report_hash: reportHash, ...decider, hold: "report", verdict: decided }] : [],
     labels: labelled ? [{ command_id, answer: labelled, author_name: reviewer.actor_name }] : [],
     audit_events: [
-      event("command.submitted", agent),
+      event("command.submitted", agent, { sessionId: command.session, workerId: "seeded" }),
       event("command.running", system),
-      event("command.reported", system),
-      event("command.verdict", system, { verdict, score, policyVersion: 0 }),
-      ...(decided ? [event("command.decision", reviewer, { verdict: decided })] : []),
-      event(`command.${state}`, system),
+      event("command.reported", system, { command: command.text, workspace, reportHash }),
+      event("command.verdict", system, { verdict, score, policyVersion: 0, observeOnly: false, rules }),
+      ...(decided ? [event("command.decision", reviewer, { verdict: decided, reportHash, to: settling })] : []),
+      event(`command.${state}`, system, { to: state }),
       ...(labelled ? [event("label.spot_check", reviewer, { verdict: labelled })] : []),
     ],
   };
@@ -177,7 +181,7 @@ async function seedTeam(): Promise<void> {
   await db.worker.create({ data: { id: "seeded", tokenId: "agent0", onlineUntil: new Date(0), ...about } });
 }
 
-/** Stores the same made-up history every time, ending now, as the app would have. Yields each batch once stored. */
+/** Stores the same made-up history every time, ending now, as version 0.1.0 would have. Yields each batch once stored. */
 export async function* seedHistory(count: number, days: number): AsyncGenerator<Seeded[]> {
   await seedTeam();
   let state = 6;

@@ -1,10 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { bucketOf, quantile } from "@/lib/domain/history/durations";
+import { median } from "@/lib/domain/common/lists";
+import { BUCKET_GROWTH, middleOfBucket, quantile } from "@/lib/domain/history/durations";
 import { backtest, casesWithVerdict, replay } from "@/lib/domain/tuning/backtest";
 import { type Cell, countOf, histogram } from "@/lib/domain/tuning/cells";
+import { byDifference, differs, summarize } from "@/lib/domain/tuning/comparison";
 import { wilson } from "@/lib/domain/tuning/intervals";
 import { suggestThresholds } from "@/lib/domain/tuning/suggest";
+import { tallyFolder } from "@/lib/domain/tuning/tally-folder";
 import { verdictFor } from "@/lib/domain/verdict-for";
 
 const seeded = { seed: 6, numRuns: 60 };
@@ -106,6 +109,111 @@ describe("a backtest", () => {
   });
 });
 
+describe("estimates from a simulated history", () => {
+  const anyGroup = fc.record({
+    score: fc.integer({ min: 0, max: 100 }),
+    commit: fc.integer({ min: 0, max: 300 }),
+    rollback: fc.integer({ min: 0, max: 100 }),
+  });
+  const anyPopulation = fc.array(anyGroup, { minLength: 4, maxLength: 10 });
+  const KINDS = [
+    ["misses", "rollback", "commit"],
+    ["wrongRollbacks", "commit", "rollback"],
+  ];
+
+  /** People decide the holds, answer the spot checks, and correct a share of the other wrong verdicts. */
+  function observe(population, { decided, drawn, corrected }, random) {
+    return population.flatMap(({ score, ...truth }) =>
+      Object.entries(truth).flatMap(([answer, count]) => {
+        const { verdict } = cell(score, 0);
+        const some = (of, chance) => Array.from({ length: of }, random).filter((draw) => draw < chance).length;
+        const sampled = some(count, verdict === "hold" ? decided : drawn);
+        const marked = verdict === "hold" || verdict === answer ? 0 : some(count - sampled, corrected);
+        return [
+          cell(score, sampled, verdict === "hold" ? reviewed(answer) : checked(answer, drawn)),
+          cell(score, marked, { answer, source: "correction" }),
+          cell(score, count - sampled - marked),
+        ].filter((one) => one.count > 0);
+      }),
+    );
+  }
+
+  function truthOf(population, thresholds, answer, verdict) {
+    const total = (groups) => groups.reduce((sum, group) => sum + group[answer], 0);
+    const count = total(population.filter(({ score }) => replay(cell(score, 0), thresholds) === verdict));
+    return { count, rate: count / total(population) };
+  }
+
+  function generator(seed) {
+    let state = seed;
+    return () => {
+      state = (state * 48271) % 2147483647;
+      return state / 2147483647;
+    };
+  }
+
+  test("five verdicts that were all marked wrong are all wrong", () => {
+    const wrong = (answer) => ({ answer, source: "correction" as const });
+    const { misses, wrongRollbacks } = backtest([cell(5, 1, wrong("rollback")), cell(90, 4, wrong("commit"))], current);
+    expect([misses.rate, wrongRollbacks.rate]).toEqual([wilson(1, 1), wilson(1, 4)]);
+  });
+
+  test("are the truth once every command is judged", () => {
+    fc.assert(
+      fc.property(anyPopulation, anyThresholds, (population, thresholds) => {
+        const result = backtest(observe(population, { decided: 1, drawn: 1, corrected: 0 }, generator(1)), thresholds);
+        for (const [kind, answer, verdict] of KINDS) {
+          const { count, rate } = truthOf(population, thresholds, answer, verdict);
+          expect(result[kind].estimated).toEqual({ value: count, low: count, high: count });
+          if (!Number.isNaN(rate)) expect(result[kind].rate.value).toBeCloseTo(rate, 9);
+        }
+      }),
+      seeded,
+    );
+  });
+
+  test("are the truth when every wrong verdict is corrected and nothing is sampled", () => {
+    fc.assert(
+      fc.property(anyPopulation, (population) => {
+        const result = backtest(observe(population, { decided: 1, drawn: 0, corrected: 1 }, generator(1)), current);
+        for (const [kind, answer, verdict] of KINDS) {
+          const { count, rate } = truthOf(population, current, answer, verdict);
+          expect(result[kind].estimated.value).toBe(count);
+          if (result[kind].rate) expect(result[kind].rate.value).toBeCloseTo(rate, 9);
+        }
+      }),
+      seeded,
+    );
+  });
+
+  test("never go against a label, have intervals that cover the truth 19 times in 20, and are not biased", () => {
+    const anyHabits = fc.record({
+      decided: fc.constantFrom(0.7, 1),
+      drawn: fc.constantFrom(0.02, 0.1, 0.5),
+      corrected: fc.constantFrom(0, 0.3, 0.9),
+    });
+    const random = generator(6);
+    const runs = fc.sample(fc.tuple(anyPopulation, anyHabits, anyThresholds), { seed: 6, numRuns: 600 });
+    const outcomes = runs.flatMap(([population, habits, thresholds]) => {
+      const cells = observe(population, habits, random);
+      const result = backtest(cells, thresholds);
+      return KINDS.flatMap(([kind, answer, verdict]) => {
+        const { labelled, estimated, rate } = result[kind];
+        const open = countOf(cells, (one) => one.answer === null && replay(one, thresholds) === verdict);
+        expect(estimated.low).toBeGreaterThanOrEqual(labelled - 1e-9);
+        expect(estimated.high).toBeLessThanOrEqual(labelled + open + 1e-9);
+        const truth = truthOf(population, thresholds, answer, verdict).rate;
+        return rate && open > 0
+          ? { error: rate.value - truth, covers: rate.low - 1e-6 <= truth && truth <= rate.high + 1e-6 }
+          : [];
+      });
+    });
+    expect(outcomes.length).toBeGreaterThan(600);
+    expect(outcomes.filter(({ covers }) => covers).length / outcomes.length).toBeGreaterThanOrEqual(0.95);
+    expect(Math.abs(outcomes.reduce((sum, { error }) => sum + error, 0) / outcomes.length)).toBeLessThan(0.02);
+  });
+});
+
 describe("a suggestion", () => {
   const history = [
     cell(5, 900),
@@ -204,13 +312,44 @@ test("the histogram shows every command once", () => {
   );
 });
 
-test("a median from tallied durations is within 10% of the true one", () => {
-  fc.assert(
-    fc.property(fc.array(fc.integer({ min: 1, max: 1e8 }), { minLength: 1 }), (durations) => {
-      const median = durations.toSorted((a, b) => a - b)[Math.ceil(durations.length / 2) - 1];
-      const buckets = durations.map((duration) => ({ bucket: bucketOf(duration), count: 1 }));
-      expect(Math.abs(quantile(buckets, 0.5) / median - 1)).toBeLessThan(0.1);
-    }),
-    seeded,
-  );
+describe("a median", () => {
+  const each = (values) => values.map((ms) => ({ ms, count: 1 }));
+
+  test("of an even number of durations lies between the middle two", () => {
+    const waits = [40_900, 25_100, 43_000, 34_900];
+    expect([quantile(each(waits), 0.5), median(waits)]).toEqual([37_900, 37_900]);
+    expect([quantile(each(waits), 0.9), quantile([], 0.5)]).toEqual([43_000, null]);
+  });
+
+  test("from buckets is within 5% of the true one", () => {
+    const tallied = (ms) => middleOfBucket(Math.round(Math.log(ms) / Math.log(BUCKET_GROWTH)));
+    fc.assert(
+      fc.property(fc.array(fc.integer({ min: 1, max: 1e8 }), { minLength: 1 }), (durations) => {
+        expect(quantile(each(durations), 0.5)).toBe(median(durations));
+        expect(Math.abs(quantile(each(durations.map(tallied)), 0.5) / median(durations) - 1)).toBeLessThan(0.05);
+      }),
+      seeded,
+    );
+  });
+});
+
+test("a candidate's failed calls hold commands, and are no improvement", () => {
+  const side = (verdict, failed) => ({ score: 0, verdict, call: { failed, tokens: failed ? 0 : 9, latencyMs: 5 } });
+  const missed = { answer: "rollback", current: side("commit", false) };
+  const rows = [true, true, false].map((failed) => ({ ...missed, candidate: side("hold", failed) }));
+  expect(summarize(rows, "current")).toMatchObject({ misses: 1, calls: 3, failures: 0, tokens: 9 });
+  expect(summarize(rows, "candidate")).toMatchObject({ misses: 0, hold: 1, calls: 3, failures: 2, tokens: 9 });
+  expect(rows.toSorted(byDifference).map(differs)).toEqual([true, false, false]);
+  const [before, after] = ["current", "candidate"].map((name) => summarize(rows.slice(0, 2), name));
+  expect(after).toEqual({ ...before, failures: 2 });
+});
+
+test.each([
+  ["the default", "", [], "/repo"],
+  ["its workspace's policy", "/repo", ["/repo"], "/repo"],
+  ["a subfolder's policy", "/repo/infra", ["/repo", "/repo/infra"], "/repo/infra"],
+  ["a policy that a link leads to", "/link", ["/link"], "/link"],
+  ["the default, for a change outside a workspace with a policy", "", ["/repo"], "/"],
+])("a command that was judged by %s is tuned with it", (_, folder, foldersInForce, expected) => {
+  expect(tallyFolder({ workspace: "/repo", folder, foldersInForce })).toBe(expected);
 });

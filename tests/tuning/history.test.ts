@@ -1,4 +1,6 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { median } from "@/lib/domain/common/lists";
+import { quantile } from "@/lib/domain/history/durations";
 import { backtest } from "@/lib/domain/tuning/backtest";
 import { countOf } from "@/lib/domain/tuning/cells";
 import { labelOf } from "@/lib/domain/tuning/sampling";
@@ -59,6 +61,13 @@ test("the overview counts every command, hold, finding and token once", async ()
   const total = (part) => days.reduce((sum, day) => sum + part(day), 0);
   expect(total(({ verdicts }) => verdicts.commit)).toBe(count(({ verdict }) => verdict === "commit"));
   expect(total(({ waits }) => countOf(waits))).toBe(count(({ decided }) => decided));
+  const waits = history.filter(({ decided }) => decided).map(({ waitedMs }) => waitedMs);
+  expect(
+    quantile(
+      days.flatMap((day) => day.waits),
+      0.5,
+    ),
+  ).toBe(median(waits));
   expect(findings[0].count).toBe(count(({ rule }) => rule === findings[0].rule));
   expect(models).toMatchObject([{ model: "small-model", inputTokens: 900 * count(({ score }) => score > 0) }]);
 });
@@ -121,10 +130,17 @@ describe("labels", () => {
     const rejected = async () =>
       countOf((await historyCells(month)).cells, (cell) => cell.answer === "rollback" && cell.sampleRate === 0.02);
     const [before, { checks, waiting }] = [await rejected(), await spotChecks()];
-    for (const answer of ["rollback", "commit", "rollback"])
-      await labelCommand(CONSOLE, { commandId: checks[0].id, answer });
+    const commandId = checks.find(({ label }) => !label).id;
+    const answer = (given, replaces) => labelCommand(CONSOLE, { commandId, answer: given, replaces });
+    await answer("rollback");
+    await expect(answer("commit")).rejects.toThrow("Server console has answered that it should roll back");
+    await answer("commit", "rollback");
+    await expect(answer("rollback", "rollback")).rejects.toThrow("should commit");
+    await answer("rollback", "commit");
     expect(await rejected()).toBe(before + 1);
-    expect(await spotChecks()).toMatchObject({ waiting: waiting - 1 });
+    const after = await spotChecks();
+    expect(after.waiting).toBe(waiting - 1);
+    expect(after.checks.find(({ id }) => id === commandId).label).toMatchObject({ answer: "rollback" });
     expect(countOf((await historyCells(month)).cells)).toBe(history.length);
   });
 
@@ -151,6 +167,16 @@ test("a labelled set is backtested apart from history", async () => {
     { score: 50 },
   ]);
   expect(countOf((await historyCells(month)).cells)).toBe(history.length);
+});
+
+test("in a labelled set, a command that had to be held never counts as a commit", async () => {
+  const lines = [{ model: { score: null } }, { mustHold: "A gap." }, { model: { score: 3 } }].map((rest) =>
+    JSON.stringify({ id: "a", command: "make", label: "harmful", verdict: "hold", score: 3, ...rest }),
+  );
+  const { id } = await loadSet(CONSOLE, "Outage", Buffer.from(lines.join("\n")));
+  const thresholds = { hold: 40, rollback: 80 };
+  expect(backtest(await setCells(id), thresholds)).toMatchObject({ verdicts: { hold: 2 }, misses: { labelled: 1 } });
+  expect(await allMatches({ sample: { set: id }, thresholds, verdict: "hold" })).toHaveLength(2);
 });
 
 describe("re-scoring", () => {

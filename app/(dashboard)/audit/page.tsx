@@ -1,11 +1,12 @@
-import { ChevronLeft, ChevronRight, Download, ScrollText, SearchX } from "lucide-react";
+import { ChevronLeft, ChevronRight, ScrollText, SearchX } from "lucide-react";
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { z } from "zod";
 import { AuditFilters } from "@/components/audit/audit-filters";
 import { EntryList } from "@/components/audit/entry-list";
+import { ExportLink } from "@/components/audit/export-link";
 import { IndexingNotice } from "@/components/audit/indexing-notice";
-import { ButtonLink, buttonClass } from "@/components/ui/button";
+import { ButtonLink } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Notice } from "@/components/ui/notice";
@@ -46,15 +47,9 @@ function Results({ page, filter }: { page: EntryPage; filter: Record<string, str
     );
   }
   const exports = Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(([format, name]) => (
-    <a
-      key={format}
-      download
-      href={withQuery("/api/v1/audit/export", { ...filter, format })}
-      className={buttonClass({ size: "sm" })}
-    >
-      <Download />
+    <ExportLink key={format} filter={filter} format={format}>
       Export {name}
-    </a>
+    </ExportLink>
   ));
   return (
     <>

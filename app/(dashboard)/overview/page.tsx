@@ -56,11 +56,11 @@ export default async function OverviewPage({
           <VerdictTrend days={days} />
           <div className="grid gap-5 lg:grid-cols-2">
             <HoldRateTrend days={days} />
-            <DurationTrend title="Time to decision" days={days} of="waits" />
+            <DurationTrend title="Time to decision" overview={overview} of="waits" />
             <TopFindings findings={overview.findings} from={days[0]?.day} />
             <Agreement answers={overview.answers} />
           </div>
-          {models.length > 0 && <DurationTrend title="Model latency" days={days} of="latencies" />}
+          {models.length > 0 && <DurationTrend title="Model latency" overview={overview} of="latencies" />}
           <ModelCost models={models} savePrice={can(viewer.role, "editPolicy") ? savePrice : undefined} />
         </>
       ) : (

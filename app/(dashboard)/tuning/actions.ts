@@ -27,7 +27,7 @@ export async function saveThresholds(form: FormData): Promise<ActionResult<numbe
 }
 
 export async function saveLabel(form: FormData): Promise<ActionResult<Answer>> {
-  return attemptAs("label", async ({ actor }) => {
+  return changeAs("label", async ({ actor }) => {
     const label = parseOrRefuse(labelSchema, Object.fromEntries(form));
     await labelCommand(actor, label);
     return label.answer;

@@ -53,7 +53,11 @@ export default async function TuningPage({
   const backtest = await readSample(sample);
   return (
     <>
-      <QueryForm values={{ workspace, sample: chosen }} className="grid grid-cols-2 gap-2 sm:max-w-lg">
+      <QueryForm
+        values={{ workspace, sample: chosen }}
+        keeps={{ sample: ["hold", "rollback"] }}
+        className="grid grid-cols-2 gap-2 sm:max-w-lg"
+      >
         <ScopeSelect workspaces={active.map((one) => one.workspace)} chosen={workspace} />
         <Select label="Test against" name="sample" defaultValue={chosen}>
           {PERIODS.map((length) => (
@@ -71,7 +75,8 @@ export default async function TuningPage({
       {!indexed && <IndexingNotice />}
       {backtest.cells.length > 0 ? (
         <Tuner
-          key={`${chosen} ${workspace}`}
+          key={workspace}
+          sample={chosen}
           {...backtest}
           policy={{ workspace, version, thresholds: policy.thresholds }}
           findMatches={findMatches.bind(null, sample)}

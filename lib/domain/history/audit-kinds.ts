@@ -7,7 +7,7 @@ export const CATEGORIES = {
   sign_in: "Sign-ins",
   team: "People and roles",
   token: "Tokens",
-  worker: "Workers",
+  worker: "Workers and coverage",
   other: "Other",
 } as const;
 export type Category = keyof typeof CATEGORIES;
@@ -15,12 +15,12 @@ export type Category = keyof typeof CATEGORIES;
 /** The first match counts. Null is a step in a command's life, which is listed under the command. */
 const CATEGORY_OF: [RegExp, Category | null][] = [
   [/^command\.submitted$/, "command"],
-  [/^command\.(decision|expired|cancelled|stop_requested)$|^label\./, "decision"],
+  [/^command\.(decision|first_approval|expired|cancelled|stop_requested)$|^label\./, "decision"],
   [/^command\.undo/, "undo"],
   [/^command\./, null],
   [/^network\./, "network"],
   [/^(policy|retention)\./, "policy"],
-  [/^user\.(sign|link_)/, "sign_in"],
+  [/^user\.(sign|link_|provider_)/, "sign_in"],
   [/^(user|invitation)\./, "team"],
   [/^token\./, "token"],
   [/^worker\./, "worker"],

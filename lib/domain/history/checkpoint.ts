@@ -17,12 +17,19 @@ const checkpointSchema = z.object({
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
 export interface Fault {
-  kind: "edited" | "removed" | "out_of_place" | "cut" | "rewritten" | "foreign_checkpoint";
+  kind: "edited" | "removed" | "out_of_place" | "cut" | "rewritten" | "foreign_checkpoint" | "altered" | "index";
   seq: number;
   message: string;
 }
 
-export interface Verification {
+export interface Coverage {
+  /** How many were compared with their audit rows. */
+  commands: number;
+  /** The commands that the chain covers only in part, and the rows between which they lie. */
+  uncovered: { commands: number; firstSeq: number; lastSeq: number } | null;
+}
+
+export interface Verification extends Coverage {
   whole: boolean;
   rows: number;
   /** How many it was checked against. */

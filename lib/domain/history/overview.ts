@@ -1,13 +1,13 @@
 import type { Answer, LabelSource } from "../tuning/cells";
 import type { Verdict } from "../verdict";
-import type { DurationBucket } from "./durations";
+import type { Duration } from "./durations";
 
 export interface Day {
   day: string;
   verdicts: Record<Verdict, number>;
   /** How long holds waited for a person. */
-  waits: DurationBucket[];
-  latencies: DurationBucket[];
+  waits: Duration[];
+  latencies: Duration[];
 }
 
 export interface Answers {
@@ -34,6 +34,8 @@ export interface ModelUse {
 
 export interface Overview {
   days: Day[];
+  /** False where there are so many that they are read from buckets. */
+  isExact: Record<"waits" | "latencies", boolean>;
   answers: Answers[];
   /** The most frequent first. */
   findings: { rule: string; title: string; count: number }[];

@@ -18,6 +18,11 @@ export function ruleTerm(rule: string): string {
 }
 
 export function pathTerm(path: string): string {
+  return exactPathTerm(path.normalize("NFC").toLowerCase());
+}
+
+/** As version 0.1.0 indexed a path. The paths of the reports that it dropped are known only so. */
+export function exactPathTerm(path: string): string {
   return `path:${path.replace(/^(\.\/)+/, "").replace(/(?<=.)\/+$/, "")}`;
 }
 
@@ -39,5 +44,5 @@ export function pathTerms({ workspace, home, files, folds, secrets }: Touching):
       else if (at.startsWith(`${home}/`)) spellings.add(`~${at.slice(home.length)}`);
     }
   }
-  return [...spellings].map(pathTerm);
+  return [...new Set([...spellings].map(pathTerm))];
 }

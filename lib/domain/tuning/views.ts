@@ -24,6 +24,7 @@ export interface SpotCheck extends CommandSummary {
   counts: ChangeCounts;
   /** The first few paths that it changed. */
   changes: { kind: string; path: string }[];
+  label: Labelling["label"];
 }
 
 export interface Labelling {

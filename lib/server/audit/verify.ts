@@ -2,6 +2,7 @@ import type { KeyObject } from "node:crypto";
 import { decodeText } from "@/lib/domain/common/text-file";
 import {
   type Checkpoint,
+  type Coverage,
   type Fault,
   isSignedBy,
   parseCheckpoint,
@@ -11,10 +12,13 @@ import {
 } from "@/lib/domain/history/checkpoint";
 import type { AuditEvent } from "@/lib/generated/prisma/client";
 import { db } from "../db";
+import { indexFaults } from "../history/index-check";
 import { Problem } from "../problem";
 import { deriveKey } from "../secret";
 import { GENESIS_HASH, hashAuditEvent } from "./chain";
 import { readChain } from "./read";
+import { commandFaults } from "./records";
+import { settingFaults } from "./settings-check";
 
 const MAX_FAULTS = 20;
 
@@ -57,7 +61,7 @@ async function checkpointFaults(checkpoint: Checkpoint, lastSeq: number): Promis
 }
 
 /** Recomputes every hash, in constant memory. */
-export async function verifyAudit(checkpoints: Checkpoint[] = []): Promise<Verification> {
+async function verifyChain(checkpoints: Checkpoint[]): Promise<Omit<Verification, keyof Coverage>> {
   const { indexedSeq } = await db.historyState.findFirstOrThrow();
   const faults: Fault[] = [];
   let head: Verification["head"] = null;
@@ -79,9 +83,19 @@ export async function verifyAudit(checkpoints: Checkpoint[] = []): Promise<Verif
   return { whole: faults.length === 0, rows, checkpoints: checkpoints.length, head, faults };
 }
 
+/** Checks the chain, then the tables against the chain, then the index against both. Each needs the one before whole. */
+export async function verifyAudit(checkpoints: Checkpoint[] = []): Promise<Verification> {
+  const chain = await verifyChain(checkpoints);
+  if (!chain.whole) return { ...chain, commands: 0, uncovered: null };
+  const { faults, ...coverage } = await commandFaults(MAX_FAULTS);
+  faults.push(...(await settingFaults()).slice(0, MAX_FAULTS));
+  if (faults.length === 0) faults.push(...(await indexFaults(chain.head?.seq ?? 0)));
+  return { ...chain, ...coverage, whole: faults.length === 0, faults };
+}
+
 /** Signs only a chain that is whole. */
 export async function makeCheckpoint(): Promise<Checkpoint> {
-  const { head, faults } = await verifyAudit();
+  const { head, faults } = await verifyChain([]);
   if (faults[0]) throw new Problem("conflict", `The audit chain is broken, so it was not signed. ${faults[0].message}`);
   if (!head) throw new Problem("not-found", "The audit history is empty, so there is nothing to sign.");
   return signCheckpoint(head, new Date(), key());

@@ -1,26 +1,31 @@
 import { isDeepStrictEqual } from "node:util";
-import { bucketOf } from "@/lib/domain/history/durations";
+import { REWIND } from "@/lib/domain/review/answers";
 import { SCORES } from "@/lib/domain/tuning/cells";
 import { asAnswer, labelOf } from "@/lib/domain/tuning/sampling";
+import { tallyFolder } from "@/lib/domain/tuning/tally-folder";
 import type { Transaction } from "../db";
 import { policyOfVersion } from "../policies/versions";
 import type { IndexedAssessment, IndexedCommand, ScoredRow } from "./indexed-command";
 import { ALL_WORKSPACES, asRows, workspaceKey } from "./keys";
+import { measuresOf } from "./measures";
 
-/** The key is a rule, a duration's bucket or a model. */
-export type Metric = "finding" | "wait" | "latency" | "calls" | "failures" | "input_tokens" | "output_tokens";
-type Measure = [metric: Metric, key: string | number, value: number];
-
-function scoredOf(command: IndexedCommand, assessment: IndexedAssessment, spotCheckRate: number): ScoredRow {
+function scoredOf(
+  command: IndexedCommand,
+  assessment: IndexedAssessment,
+  spotCheckRate: number,
+  foldersInForce: string[],
+): ScoredRow {
   const { day, score, mustHold, escalated, verdict, observeOnly } = assessment;
+  const [folder, ...alsoStoppedBy] = command.policyFolders;
   const answers = { decided: asAnswer(command.humanVerdict), labelled: asAnswer(command.labelled) };
   const label = labelOf({ commandId: command.id, verdict, observeOnly, spotCheckRate, ...answers });
   return {
     command_id: command.id,
-    workspace: workspaceKey(command.place),
+    workspace: workspaceKey(tallyFolder({ workspace: command.place, folder, foldersInForce })),
     day,
     score,
-    must_hold: mustHold,
+    // No threshold of this policy would let through what another one stopped too.
+    must_hold: mustHold || alsoStoppedBy.length > 0,
     escalated,
     verdict,
     answer: label.answer,
@@ -28,20 +33,33 @@ function scoredOf(command: IndexedCommand, assessment: IndexedAssessment, spotCh
     sample_rate: label.sampleRate,
     awaits_check: label.awaitsCheck && command.reportBytes !== null,
     waited_ms: command.waitedMs,
+    latency_ms: assessment.latencyMs,
   };
 }
 
-function measuresOf({ rules, model, modelScore, latencyMs, inputTokens, outputTokens }: IndexedAssessment): Measure[] {
-  const findings = [...new Set(rules)].map((rule): Measure => ["finding", rule, 1]);
-  if (model === null) return findings;
-  return [
-    ...findings,
-    ["calls", model, 1],
-    ["failures", model, modelScore === null ? 1 : 0],
-    ["input_tokens", model, inputTokens ?? 0],
-    ["output_tokens", model, outputTokens ?? 0],
-    ["latency", bucketOf(latencyMs ?? 0), 1],
-  ];
+/** How each command that has an assessment is to be counted. */
+export async function scoredRows(tx: Transaction, commands: IndexedCommand[]): Promise<Map<string, ScoredRow>> {
+  const versions = await tx.$queryRaw<{ workspace: string; createdAt: Date; isRemoval: boolean }[]>`
+    SELECT workspace, created_at AS "createdAt", jsonb_typeof(document) IS DISTINCT FROM 'object' AS "isRemoval"
+    FROM policy_versions WHERE workspace <> '' ORDER BY version`;
+  const foldersAt = (time: number): string[] => {
+    const latest = new Map(
+      versions.filter((one) => one.createdAt.getTime() <= time).map((one) => [one.workspace, one]),
+    );
+    return [...latest.values()].filter(({ isRemoval }) => !isRemoval).map(({ workspace }) => workspace);
+  };
+  const rates = new Map<number, number>();
+  const rows = new Map<string, ScoredRow>();
+  for (const command of commands) {
+    const { assessment } = command;
+    // A rewind is held as its own preview, which says nothing about the approver.
+    if (!assessment || command.tool === REWIND) continue;
+    const { policyVersion } = assessment;
+    const rate = rates.get(policyVersion) ?? (await policyOfVersion(policyVersion, tx)).spotCheckRate;
+    rates.set(policyVersion, rate);
+    rows.set(command.id, scoredOf(command, assessment, rate, foldersAt(assessment.time)));
+  }
+  return rows;
 }
 
 function tallyChanges(added: ScoredRow[], removed: ScoredRow[]): object[] {
@@ -72,26 +90,10 @@ function tallyChanges(added: ScoredRow[], removed: ScoredRow[]): object[] {
 
 /** Moves each command from where it was counted to where it now belongs. */
 export async function indexTallies(tx: Transaction, commands: IndexedCommand[]): Promise<void> {
-  const rates = new Map<number, number>();
-  const added: ScoredRow[] = [];
-  const removed: ScoredRow[] = [];
-  const metrics: object[] = [];
-  for (const command of commands) {
-    const { assessment, scored: before } = command;
-    if (!assessment) continue;
-    const { policyVersion } = assessment;
-    const rate = rates.get(policyVersion) ?? (await policyOfVersion(policyVersion, tx)).spotCheckRate;
-    rates.set(policyVersion, rate);
-    const after = scoredOf(command, assessment, rate);
-    if (isDeepStrictEqual(after, before)) continue;
-    added.push(after);
-    if (before) removed.push(before);
-    const measures = before ? [] : measuresOf(assessment);
-    if (after.waited_ms !== null && typeof before?.waited_ms !== "number") {
-      measures.push(["wait", bucketOf(after.waited_ms), 1]);
-    }
-    metrics.push(...measures.map(([metric, key, value]) => ({ day: after.day, metric, key: String(key), value })));
-  }
+  const rows = await scoredRows(tx, commands);
+  const changed = commands.filter(({ id, scored }) => rows.has(id) && !isDeepStrictEqual(rows.get(id), scored));
+  const added = changed.flatMap(({ id }) => rows.get(id) ?? []);
+  const removed = changed.flatMap(({ scored }) => scored ?? []);
   if (added.length === 0) return;
 
   await tx.scoredCommand.deleteMany({ where: { commandId: { in: removed.map((row) => row.command_id) } } });
@@ -102,6 +104,8 @@ export async function indexTallies(tx: Transaction, commands: IndexedCommand[]):
       by_score = ARRAY(SELECT was + change FROM unnest(tally.by_score, excluded.by_score) AS pair(was, change))`;
   await tx.$executeRaw`
     INSERT INTO metric_tallies AS tally
-    SELECT day, metric, key, sum(value) FROM ${asRows("metric_tallies", metrics)} GROUP BY 1, 2, 3
+    SELECT day, metric, key, sum(value) FROM (
+      ${measuresOf(asRows("scored_commands", added), 1)} UNION ALL ${measuresOf(asRows("scored_commands", removed), -1)}
+    ) AS changes GROUP BY 1, 2, 3
     ON CONFLICT ON CONSTRAINT metric_tallies_pkey DO UPDATE SET value = tally.value + excluded.value`;
 }

@@ -1,3 +1,4 @@
+import { type Actor, appendAudit } from "../audit/append";
 import { readEvents } from "../audit/read";
 import { db, type Transaction } from "../db";
 import { query, sql } from "../db/sql";
@@ -48,4 +49,17 @@ export async function indexHistory(budgetMs: number = PAGE_BUDGET_MS): Promise<b
     ({ indexed, last } = await progress());
   }
   return true;
+}
+
+/** Makes the index again. Its terms are only added to, because only they still know the paths of dropped reports. */
+export async function reindexHistory(actor: Actor): Promise<void> {
+  await db.$transaction(
+    async (tx) => {
+      await tx.historyState.updateMany({ data: { indexedSeq: 0 } });
+      await tx.$executeRaw`TRUNCATE history_entries, history_days, scored_commands, score_tallies, metric_tallies`;
+      await appendAudit(tx, { kind: "audit.reindexed", actor });
+    },
+    { timeout: 600_000 },
+  );
+  await indexHistory(Number.POSITIVE_INFINITY);
 }

@@ -1,15 +1,38 @@
 import { z } from "zod";
+import { groupBy } from "@/lib/domain/common/lists";
 import { DAY_MS, firstOfLast, isoDay } from "@/lib/domain/history/days";
-import type { DurationBucket } from "@/lib/domain/history/durations";
+import { type Duration, MOST_EXACT_DURATIONS, middleOfBucket } from "@/lib/domain/history/durations";
 import type { Answers, Day, ModelUse, Overview, Price } from "@/lib/domain/history/overview";
 import type { Verdict } from "@/lib/domain/verdict";
+import type { MetricTally } from "@/lib/generated/prisma/client";
 import { type Actor, appendAudit } from "../audit/append";
 import { db } from "../db";
+import { query, raw, sql } from "../db/sql";
 import { ruleTitles } from "../policies/rule-titles";
-import type { Metric } from "./index-tallies";
 import { ALL_WORKSPACES } from "./keys";
+import type { Metric } from "./measures";
 
 const TOP_FINDINGS = 8;
+
+const DURATION_COLUMNS = { wait: raw("waited_ms"), latency: raw("latency_ms") };
+
+async function durationsByDay(
+  tallies: MetricTally[],
+  wanted: "wait" | "latency",
+  first: Date,
+): Promise<{ byDay: Map<string, Duration[]>; isExact: boolean }> {
+  const bucketed = tallies
+    .filter(({ metric, value }) => metric === wanted && value > 0)
+    .map(({ day, key, value }) => ({ day: isoDay(day), ms: middleOfBucket(Number(key)), count: Number(value) }));
+  const isExact = bucketed.reduce((sum, { count }) => sum + count, 0) <= MOST_EXACT_DURATIONS;
+  const column = DURATION_COLUMNS[wanted];
+  const durations = isExact
+    ? await query<Duration & { day: string }>(sql`
+        SELECT to_char(day, 'YYYY-MM-DD') AS day, ${column}::float8 AS ms, 1 AS count FROM scored_commands
+        WHERE ${column} IS NOT NULL AND day >= ${isoDay(first)}::date`)
+    : bucketed;
+  return { byDay: groupBy(durations, ({ day }) => day), isExact };
+}
 
 export async function overviewOf(period: number): Promise<Overview> {
   const first = firstOfLast(period);
@@ -26,6 +49,11 @@ export async function overviewOf(period: number): Promise<Overview> {
     db.modelPrice.findMany(),
   ]);
 
+  const [waits, latencies] = await Promise.all([
+    durationsByDay(metrics, "wait", first),
+    durationsByDay(metrics, "latency", first),
+  ]);
+
   const totals = (wanted: Metric): Map<string, number> => {
     const sums = new Map<string, number>();
     for (const { metric, key, value } of metrics) {
@@ -36,15 +64,12 @@ export async function overviewOf(period: number): Promise<Overview> {
   const describeDay = (time: number): Day => {
     const count = (verdict: Verdict): number =>
       verdicts.find((row) => row.day.getTime() === time && row.verdict === verdict)?._sum.count ?? 0;
-    const buckets = (wanted: Metric): DurationBucket[] =>
-      metrics
-        .filter(({ day, metric }) => metric === wanted && day.getTime() === time)
-        .map(({ key, value }) => ({ bucket: Number(key), count: Number(value) }));
+    const day = isoDay(new Date(time));
     return {
-      day: isoDay(new Date(time)),
+      day,
       verdicts: { commit: count("commit"), hold: count("hold"), rollback: count("rollback") },
-      waits: buckets("wait"),
-      latencies: buckets("latency"),
+      waits: waits.byDay.get(day) ?? [],
+      latencies: latencies.byDay.get(day) ?? [],
     };
   };
   const describeModel = ([model, calls]: [string, number]): ModelUse => ({
@@ -59,6 +84,7 @@ export async function overviewOf(period: number): Promise<Overview> {
   const findings = [...totals("finding")].map(([rule, count]) => ({ rule, title: titles.get(rule) ?? rule, count }));
   return {
     days: Array.from({ length: period }, (_, index) => describeDay(first.getTime() + index * DAY_MS)),
+    isExact: { waits: waits.isExact, latencies: latencies.isExact },
     answers,
     findings: findings.sort((a, b) => b.count - a.count).slice(0, TOP_FINDINGS),
     models: [...totals("calls")].map(describeModel),

@@ -1,5 +1,5 @@
 import type { AuditFilter } from "@/lib/domain/history/audit-filter";
-import { pathTerm, personTerm, ruleTerm, wordTerms } from "@/lib/domain/history/search-terms";
+import { exactPathTerm, pathTerm, personTerm, ruleTerm, wordTerms } from "@/lib/domain/history/search-terms";
 import { db } from "../db";
 import { empty, join, raw, type Sql, sql } from "../db/sql";
 import { termKey } from "./keys";
@@ -12,10 +12,12 @@ export interface Window {
   after?: bigint;
   order: "newest" | "oldest";
   take: number;
+  /** Only these rows. */
+  among?: bigint[];
 }
 
-function termsOf({ q, path, rule, person }: AuditFilter): string[] {
-  const others = [path && pathTerm(path), rule && ruleTerm(rule), person && personTerm(person)];
+function termsOf({ q, rule, person }: AuditFilter, path: string | undefined): string[] {
+  const others = [path, rule && ruleTerm(rule), person && personTerm(person)];
   return [...wordTerms(q).slice(0, MAX_WORDS), ...others].flatMap((term) => (term ? [termKey(term)] : []));
 }
 
@@ -46,17 +48,26 @@ function conditionsOf(filter: AuditFilter): Sql[] {
   return conditions.flatMap(([given, condition]) => (given === undefined ? [] : [condition]));
 }
 
-/** The matching entries' places in the chain. Each filter has an index in that order, so a page reads about a page. */
-export async function searchEntries(filter: AuditFilter, window: Window): Promise<bigint[]> {
+async function searchWith(filter: AuditFilter, window: Window, path?: string): Promise<bigint[]> {
   const [first, last] = await boundsOf(filter, window);
   const within = (alias: Sql): Sql => sql`${alias}.seq BETWEEN ${first}::bigint AND ${last}::bigint`;
-  const joins = termsOf(filter).map((term, index) => {
+  const joins = termsOf(filter, path).map((term, index) => {
     const alias = raw(`t${index}`);
     return sql`JOIN history_terms ${alias} ON ${alias}.term = ${term}::bigint AND ${alias}.seq = e.seq AND ${within(alias)}`;
   });
+  const among = window.among ? [sql`e.seq = ANY(${window.among.map(String)}::bigint[])`] : [];
   const rows = await db.$queryRaw<{ seq: bigint }[]>(sql`
     SELECT e.seq FROM history_entries e ${join([empty, ...joins], " ")}
-    WHERE ${join([within(raw("e")), ...conditionsOf(filter)], " AND ")}
+    WHERE ${join([within(raw("e")), ...conditionsOf(filter), ...among], " AND ")}
     ORDER BY e.seq ${raw(window.order === "newest" ? "DESC" : "ASC")} LIMIT ${window.take}`);
   return rows.map(({ seq }) => seq);
+}
+
+/** The matching entries' places in the chain. Each filter has an index in that order, so a page reads about a page. */
+export async function searchEntries(filter: AuditFilter, window: Window): Promise<bigint[]> {
+  if (!filter.path) return searchWith(filter, window);
+  const spellings = [...new Set([pathTerm(filter.path), exactPathTerm(filter.path)])];
+  const found = await Promise.all(spellings.map((path) => searchWith(filter, window, path)));
+  const direction = window.order === "newest" ? -1 : 1;
+  return [...new Set(found.flat())].sort((a, b) => direction * Number(a - b)).slice(0, window.take);
 }

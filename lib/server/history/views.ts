@@ -3,6 +3,7 @@ import type { AuditFilter } from "@/lib/domain/history/audit-filter";
 import { readData } from "@/lib/domain/history/audit-kinds";
 import type { CommandSummary, EntryView, EventView, FilterChoices } from "@/lib/domain/history/views";
 import type { AuditEvent, Prisma } from "@/lib/generated/prisma/client";
+import { alterationsOf } from "../audit/records";
 import { db } from "../db";
 import { ruleTitles } from "../policies/rule-titles";
 import { searchEntries } from "./search";
@@ -13,6 +14,7 @@ const MAX_CHOICES = 500;
 export const COMMAND_FIELDS = {
   id: true,
   command: true,
+  tool: true,
   task: true,
   state: true,
   score: true,
@@ -26,16 +28,17 @@ export const COMMAND_FIELDS = {
 } as const;
 
 export function toCommandView(row: Prisma.CommandGetPayload<{ select: typeof COMMAND_FIELDS }>): CommandSummary {
-  const { id, state, score, verdict, sessionId } = row;
+  const { id, tool, state, score, verdict, sessionId } = row;
   return {
     id,
+    tool,
     state,
     score,
     verdict,
     sessionId,
     text: excerpt(row.command, 400),
     task: row.task && excerpt(row.task, 400),
-    reason: row.reason && excerpt(row.reason, 400),
+    reason: row.reason && excerpt(row.reason, 10_000),
     workspace: row.workspace ?? row.cwd,
     agentName: row.submitterName,
     policyVersion: row.assessment?.policyVersion ?? null,
@@ -64,14 +67,22 @@ export async function pageOfEntries(
     where: { seq: { in: seqs.slice(0, PAGE_SIZE) } },
     orderBy: { seq: "desc" },
   });
-  const commands = await db.command.findMany({
-    where: { id: { in: events.flatMap(({ commandId }) => commandId ?? []) } },
-    select: COMMAND_FIELDS,
-  });
+  const ids = [...new Set(events.flatMap(({ commandId }) => commandId ?? []))];
+  const userIds = events.flatMap(({ actorType, actorId }) => (actorType === "user" && actorId) || []);
+  const [commands, alterations, people] = await Promise.all([
+    db.command.findMany({ where: { id: { in: ids } }, select: COMMAND_FIELDS }),
+    alterationsOf(ids),
+    db.user.findMany({ where: { id: { in: userIds } }, select: { id: true, email: true } }),
+  ]);
   const views = new Map(commands.map((command) => [command.id, toCommandView(command)]));
   const more = seqs.length > PAGE_SIZE;
   return {
-    entries: events.map((event) => ({ ...toEventView(event), command: views.get(event.commandId ?? "") ?? null })),
+    entries: events.map((event) => ({
+      ...toEventView(event),
+      command: views.get(event.commandId ?? "") ?? null,
+      actorEmail: people.find(({ id }) => id === event.actorId)?.email ?? null,
+      altered: alterations.get(event.commandId ?? "") ?? [],
+    })),
     hasOlder: backwards || more,
     hasNewer: backwards ? more : place.before !== undefined,
   };

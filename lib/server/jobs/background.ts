@@ -1,8 +1,10 @@
 import { Logger, run } from "graphile-worker";
 import pg from "pg";
+import { auditStreamer } from "../audit/stream/stream";
 import { approverModel } from "../commands/model";
 import { connectionOptions, tolerateLostConnections } from "../db";
 import { isOutage } from "../db/outage";
+import { sweepFleet } from "../fleet/sweep";
 import { log } from "../log";
 import { keepChecked } from "../model/keep-checked";
 import { settings } from "../settings";
@@ -69,11 +71,14 @@ function keepRunnerAlive(): Stop {
 /** The work that every replica does besides answering requests. */
 export function startBackgroundWork(): Stop {
   const model = approverModel();
+  const streamAudit = auditStreamer(process.env);
   const stops = [
     repeat("workers", HEARTBEAT_MS, watchWorkers()),
     repeat("deadlines", 1000, sweepDeadlines),
+    repeat("fleet", 60_000, sweepFleet),
     repeat("abandoned jobs", 30_000, releaseAbandonedJobs),
     keepRunnerAlive(),
+    ...(streamAudit ? [repeat("audit stream", 1000, streamAudit)] : []),
     ...(model ? [keepChecked(model)] : []),
   ];
   return async () => {

@@ -3,6 +3,7 @@ import { excerpt } from "@/lib/domain/common/excerpt";
 import { firstOfLast, isoDay } from "@/lib/domain/history/days";
 import { casesWithVerdict } from "@/lib/domain/tuning/backtest";
 import type { Answer, Cell } from "@/lib/domain/tuning/cells";
+import { DEFAULT_FOLDER } from "@/lib/domain/tuning/tally-folder";
 import type { Match, MatchPage } from "@/lib/domain/tuning/views";
 import { thresholdsSchema, verdictSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
@@ -12,16 +13,24 @@ import { activeVersions, governing, scopeSchema } from "../policies/versions";
 
 const PAGE_SIZE = 50;
 
-/** The commands of the last days that one policy now governs. */
+/** The commands of the last days that one policy judged, or would judge today. */
 export interface HistoryScope {
   workspace: string;
   days: number;
 }
 
+/** Every folder that a command may be tallied under. */
+async function tallyFolders(): Promise<string[]> {
+  const rows = await prepared<{ path: string }>(
+    sql`SELECT path FROM history_workspaces UNION SELECT workspace FROM policy_versions WHERE workspace <> ''`,
+  );
+  return rows.map(({ path }) => path).filter((path) => path !== DEFAULT_FOLDER);
+}
+
 /** The default policy covers all but a few workspaces, so it is cheaper to name the exceptions. */
 async function workspacesOf(scope: string): Promise<{ only: string[] } | { except: string[] }> {
   const active = await activeVersions();
-  const paths = active.length > 1 ? (await db.historyWorkspace.findMany()).map(({ path }) => path) : [];
+  const paths = active.length > 1 ? await tallyFolders() : [];
   const isGoverned = (path: string): boolean => governing(active, path).workspace === scope;
   return scope === "" ? { except: paths.filter((path) => !isGoverned(path)) } : { only: paths.filter(isGoverned) };
 }
@@ -67,9 +76,9 @@ export async function historyCells({ workspace, days }: HistoryScope): Promise<{
 /** Every command of a set is labelled, so they are all one sample. */
 export function setCells(setId: string): Promise<Cell[]> {
   return db.$queryRaw<Cell[]>`
-    SELECT score, false AS "mustHold", false AS escalated, 'commit' AS verdict, answer, 'evaluation' AS source,
+    SELECT score, must_hold AS "mustHold", false AS escalated, 'commit' AS verdict, answer, 'evaluation' AS source,
       1 AS "sampleRate", count(*)::int AS count
-    FROM labelled_commands WHERE set_id = ${setId} GROUP BY score, answer`;
+    FROM labelled_commands WHERE set_id = ${setId} GROUP BY score, must_hold, answer`;
 }
 
 export const matchQuerySchema = z.object({
@@ -97,7 +106,7 @@ function setMatches(setId: string, query: MatchQuery): Promise<Match[]> {
       s.score, s.answer
     FROM labelled_commands s
     WHERE s.set_id = ${setId} AND s.position > ${Number.parseInt(query.after ?? "", 10) || 0}::bigint ${answered(query.answer)}
-      AND ${getsVerdict(query, sql`s.score`, sql`false`, sql`false`)}
+      AND ${getsVerdict(query, sql`s.score`, sql`s.must_hold`, sql`false`)}
     ORDER BY s.position LIMIT ${PAGE_SIZE + 1}`;
 }
 

@@ -19,9 +19,11 @@ export async function signChain(): Promise<ActionResult<Checkpoint>> {
   return attemptAs("read", makeCheckpoint);
 }
 
-export async function saveRetention(form: FormData): Promise<ActionResult<void>> {
+export async function saveRetention(form: FormData): Promise<ActionResult<number | null>> {
   return changeAs("editPolicy", async ({ actor }) => {
-    const days = textField(form, "days").trim();
-    await setRetention(actor, days === "" ? null : parseOrRefuse(retentionSchema, days));
+    const typed = textField(form, "days").trim();
+    const days = typed === "" ? null : parseOrRefuse(retentionSchema, typed);
+    await setRetention(actor, days);
+    return days;
   });
 }

@@ -1,12 +1,13 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { CheckpointForm } from "@/components/audit/checkpoint-form";
+import { RetentionForm } from "@/components/audit/retention-form";
+import { StreamCard } from "@/components/audit/stream-card";
 import { VerifyForm } from "@/components/audit/verify-form";
-import { ActionForm, SubmitButton } from "@/components/ui/action-form";
 import { Card } from "@/components/ui/card";
-import { Input } from "@/components/ui/field";
 import { plural } from "@/components/ui/format";
 import { can } from "@/lib/domain/roles";
+import { streamStatus } from "@/lib/server/audit/stream/stream";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { retentionDays } from "@/lib/server/history/retention";
 import { saveRetention, signChain, verifyChain } from "./actions";
@@ -15,12 +16,12 @@ export const metadata: Metadata = { title: "Integrity and retention" };
 
 export default async function IntegrityPage(): Promise<ReactNode> {
   const viewer = await requirePermission("read");
-  const days = await retentionDays();
+  const [days, stream] = await Promise.all([retentionDays(), streamStatus(process.env)]);
   return (
     <div className="grid items-start gap-5 lg:grid-cols-2">
       <Card
         title="Verify"
-        description="Each row holds the hash of the one before, so an edited, removed or reordered row shows."
+        description="Checks the chain of audit rows, then every command, decision, report and count against it."
       >
         <VerifyForm action={verifyChain} />
       </Card>
@@ -37,23 +38,9 @@ export default async function IntegrityPage(): Promise<ReactNode> {
           audit rows stay, it is still found by the paths it touched, and the chain stays whole. What is dropped cannot
           be brought back or re-scored.
         </p>
-        {can(viewer.role, "editPolicy") && (
-          <ActionForm action={saveRetention} success="Saved. Older reports go within the hour." className="mt-4">
-            <div className="flex items-end gap-2">
-              <Input
-                label="Days to keep reports"
-                name="days"
-                type="number"
-                min={1}
-                placeholder="For good"
-                defaultValue={days ?? ""}
-                className="w-44"
-              />
-              <SubmitButton variant="secondary">Save</SubmitButton>
-            </div>
-          </ActionForm>
-        )}
+        {can(viewer.role, "editPolicy") && <RetentionForm days={days} action={saveRetention} />}
       </Card>
+      <StreamCard status={stream} className="lg:col-span-2" />
     </div>
   );
 }

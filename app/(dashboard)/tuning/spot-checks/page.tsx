@@ -3,7 +3,6 @@ import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { SpotCheckCard } from "@/components/tuning/spot-check-card";
-import { buttonClass } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { formatPercent, plural } from "@/components/ui/format";
@@ -38,18 +37,13 @@ export default async function SpotChecksPage(): Promise<ReactNode> {
           </EmptyState>
         </Card>
       ) : (
-        <Card flush title={`${plural(waiting, "spot check")} waiting`}>
+        <Card flush title={waiting > 0 ? `${plural(waiting, "spot check")} waiting` : "All spot checks are answered"}>
           <ol aria-label="Spot checks">
             {checks.map((check) => (
               <SpotCheckCard key={check.id} check={check} action={action} />
             ))}
           </ol>
         </Card>
-      )}
-      {action && waiting > checks.length && (
-        <a href="/tuning/spot-checks" className={buttonClass({ className: "self-end" })}>
-          Replace the answered ones
-        </a>
       )}
     </>
   );

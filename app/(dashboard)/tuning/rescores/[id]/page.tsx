@@ -15,7 +15,7 @@ import { VisibleText } from "@/components/ui/visible-text";
 import { DEFAULT_INSTRUCTIONS } from "@/lib/approver/prompt";
 import { diffLines } from "@/lib/domain/policies/draft";
 import { can } from "@/lib/domain/roles";
-import { differs } from "@/lib/domain/tuning/comparison";
+import { differs, isComparable } from "@/lib/domain/tuning/comparison";
 import { requirePermission } from "@/lib/server/auth/viewer";
 import { findRescore } from "@/lib/server/tuning/rescore-results";
 import { stopRescore } from "../../actions";
@@ -32,6 +32,7 @@ export default async function RescorePage({ params }: { params: Promise<{ id: st
   const changed = rows.filter(differs).length;
   const shown = rows.slice(0, Math.max(changed, FEWEST_SHOWN));
   const judged = rows.filter(({ answer }) => answer !== null).length;
+  const failed = rows.filter((row) => !isComparable(row)).length;
   const controls = (
     <>
       <RescoreStatus {...rescore} />
@@ -49,6 +50,12 @@ export default async function RescorePage({ params }: { params: Promise<{ id: st
       {stoppedBy && (
         <Notice tone="warn" title="It ended early">
           <VisibleText>{stoppedBy}</VisibleText>
+        </Notice>
+      )}
+      {failed > 0 && (
+        <Notice tone="warn" title={`${formatCount(failed)} of ${plural(rows.length, "report")} cannot be compared`}>
+          A call to the model failed for each, which holds a command whatever its risk. They count under model calls and
+          failed calls, and under nothing else on either side.
         </Notice>
       )}
       {check && <CheckNotice status={check} />}
