@@ -97,9 +97,10 @@ export class AgentFiles {
     return { kind: "delete", path: this.absolute(path), before };
   }
 
-  async change(tool: string, path: string, changes: FileChange[]): Promise<void> {
+  /** Gives what Caper has to say, such as a reviewer's comment. */
+  async change(tool: string, path: string, changes: FileChange[]): Promise<string> {
     const result = await this.session.edit(tool, changes);
-    if (isCommitted(result) && result.exitCode === 0) return;
+    if (isCommitted(result) && result.exitCode === 0) return stderrWithMessages(result);
     // Without an answer, only the messages can say whether it was made.
     throw failure(result.command ? `${path} was not changed.` : `${path}:`, result);
   }

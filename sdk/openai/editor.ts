@@ -51,8 +51,8 @@ export class CaperEditor implements Editor {
     changesTo: (file: string) => Promise<FileChange[]>,
   ): Promise<ApplyPatchResult> {
     try {
-      await this.files.change("apply_patch", path, await changesTo(this.allowed(path)));
-      return { status: "completed", output };
+      const said = await this.files.change("apply_patch", path, await changesTo(this.allowed(path)));
+      return { status: "completed", output: `${output}\n${said}`.trim() };
     } catch (error) {
       return { status: "failed", output: messageOf(error) };
     }

@@ -16,6 +16,7 @@ from caper import AsyncCaperClient, CaperClient, CaperError
 from caper.deepagents import CaperSandbox
 
 LONG = "touch made; sleep 60"
+BEHIND_PROXY = "http://caper.example.test"
 
 
 @pytest.fixture
@@ -26,9 +27,10 @@ def relay(client):
         def do_POST(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             server.bodies.append(body)
-            answer = httpx2.request(
-                self.command, client.url + self.path, content=body, headers=self.headers.items(), timeout=60
-            )
+            # As a proxy, it is sent whole URLs.
+            url = client.url + self.path.removeprefix(BEHIND_PROXY)
+            headers = {name: value for name, value in self.headers.items() if name.lower() != "host"}
+            answer = httpx2.request(self.command, url, content=body, headers=headers, timeout=60, trust_env=False)
             fault = server.faults.pop(0) if server.faults and self.command == "POST" else None
             if fault != "drop":
                 self.send_response(fault or answer.status_code)
@@ -77,6 +79,16 @@ def test_the_environment_travels_sealed_and_no_proxy_is_asked_for_this_machine(r
         assert CaperClient().status()["caller"]["role"] == "agent"
     assert CaperClient(url=relay.url).run("echo $COLOUR", cwd=workspace).stdout == "ultramarine\n"
     assert b"ultramarine" not in b"".join(relay.bodies)
+
+
+def test_another_machine_is_reached_through_the_proxy(relay, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", relay.url.replace("http", "socks5"))
+    monkeypatch.setenv("HTTP_PROXY", relay.url.removeprefix("http://"))
+    assert CaperClient(url=BEHIND_PROXY).status()["caller"]["role"] == "agent"
+    monkeypatch.setenv("HTTP_PROXY", relay.url.replace("http://", "ftp://dev:hush@"))
+    with pytest.raises(CaperError, match="proxy setting") as raised:
+        CaperClient(url=BEHIND_PROXY).status()
+    assert "hush" not in str(raised.value)
 
 
 def test_ctrl_c_rolls_the_command_back(client, workspace):

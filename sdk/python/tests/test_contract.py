@@ -47,7 +47,11 @@ async def follow(case, kind):
             (disk / name).write_text(content)
 
     def on_held(command):
-        CaperClient().cancel(command.id)
+        reviewer = CaperClient(**SETTING["clients"]["reviewer"])
+        if comment := step.get("approvedWith"):
+            reviewer.decide(command.id, verdict="commit", report_hash=command.report_hash, comment=comment)
+        else:
+            reviewer.cancel(command.id)
 
     options = {
         "cwd": workspace,

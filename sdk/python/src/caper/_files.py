@@ -97,12 +97,14 @@ class AgentFiles:
     def deleting(self, path: str, **condition: str) -> FileChange:
         return {"kind": "delete", "path": self.absolute(path), **condition}
 
-    def change(self, tool: str, path: str, *changes: FileChange) -> Flow[None]:
+    def change(self, tool: str, path: str, *changes: FileChange) -> Flow[str]:
+        """Gives what Caper has to say, such as a reviewer's comment."""
         result = yield from self._session.edit(tool, list(changes))
         if not result.is_committed or result.exit_code != 0:
             # Without an answer, only the messages can say whether it was made.
             headline = f"{path} was not changed." if result.command else f"{path}:"
             raise FileError(f"{headline} {result.stderr_with_messages().strip()}")
+        return result.stderr_with_messages()
 
     def absolute(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self._session.cwd, path))

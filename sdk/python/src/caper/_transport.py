@@ -1,17 +1,20 @@
 import json
 import socket
 import ssl
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from ipaddress import ip_address
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
 from ._connection import Connection
 from ._errors import CaperError
+
+Client = TypeVar("Client")
 
 CONNECT_SECONDS = 5
 ANSWER_GRACE_SECONDS = 20
@@ -41,14 +44,28 @@ def _is_this_machine(host: str) -> bool:
         return f".{host}".endswith(".localhost") or host == socket.gethostname().lower()
 
 
-def _settings(request: Request) -> dict[str, Any]:
-    """For a client of one request: a connection of its own tells "never sent" from "may have arrived"."""
-    return {
-        "verify": _certificates(),
-        # This machine is always reached directly, whatever proxy the environment names.
-        "trust_env": not _is_this_machine(httpx2.URL(request.connection.url).host),
-        "timeout": httpx2.Timeout(request.wait + ANSWER_GRACE_SECONDS, connect=CONNECT_SECONDS),
-    }
+def _proxy_for(url: httpx2.URL) -> str | None:
+    """This machine is always reached directly. ALL_PROXY often names a SOCKS proxy that is meant for other programs."""
+    if _is_this_machine(url.host) or proxy_bypass(url.netloc.decode()):
+        return None
+    proxies = getproxies()
+    for_all = proxies.get("all", "")
+    proxy = (proxies.get(url.scheme) or ("" if for_all.lower().startswith("socks") else for_all)).strip()
+    if not proxy:
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _open(kind: Callable[..., Client], request: Request) -> Client:
+    """A client for one request: a connection of its own tells "never sent" from "may have arrived"."""
+    url = request.connection.url
+    timeout = httpx2.Timeout(request.wait + ANSWER_GRACE_SECONDS, connect=CONNECT_SECONDS)
+    try:
+        return kind(verify=_certificates(), proxy=_proxy_for(httpx2.URL(url)), trust_env=False, timeout=timeout)
+    except (httpx2.InvalidURL, ImportError, ValueError):
+        # The value stays out of the message, since it may hold a password.
+        cause = "the proxy setting is not an http:// or https:// URL"
+        raise CaperError(f"Cannot reach Caper at {url}: {cause}. Change it, or set NO_PROXY.", "unreachable") from None
 
 
 def _message(request: Request) -> dict[str, Any]:
@@ -81,8 +98,7 @@ def _is_refused(error: BaseException | None) -> bool:
 def _as_caper_errors(url: str) -> Generator[None]:
     try:
         yield
-    # The last two are a proxy setting that cannot be used.
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, ImportError, ValueError) as error:
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
         remedy = (
             "It is not running there. Start it with `caper up` (`npm start` in a checkout), or check CAPER_URL."
             if _is_refused(error)
@@ -116,12 +132,12 @@ def _answer(url: str, response: httpx2.Response) -> dict[str, Any]:
 
 def send(request: Request) -> dict[str, Any]:
     url = request.connection.url
-    with _as_caper_errors(url), httpx2.Client(**_settings(request)) as client:
+    with _as_caper_errors(url), _open(httpx2.Client, request) as client:
         return _answer(url, client.request(**_message(request)))
 
 
 async def send_async(request: Request) -> dict[str, Any]:
     url = request.connection.url
     with _as_caper_errors(url):
-        async with httpx2.AsyncClient(**_settings(request)) as client:
+        async with _open(httpx2.AsyncClient, request) as client:
             return _answer(url, await client.request(**_message(request)))

@@ -35,9 +35,9 @@ class CaperEditor:
                     changes = [files.writing(target, _patched(text, diff)), files.deleting(path, before=before)]
                 else:
                     output, changes = f"Updated {path}", [files.writing(path, _patched(text, diff), before=before)]
-            yield from files.change("apply_patch", path, *changes)
+            said = yield from files.change("apply_patch", path, *changes)
         except (FileError, ValueError) as error:
             return ApplyPatchResult("failed", str(error))
-        return ApplyPatchResult("completed", output)
+        return ApplyPatchResult("completed", f"{output}\n{said}".strip())
 
     create_file = update_file = delete_file = awaitable(_apply)
