@@ -102,6 +102,11 @@ describe("an enrolment token", () => {
     ]);
   });
 
+  test("its agents' commands count as its owner's, who may be barred from approving them", async () => {
+    const { owner, one } = await fleet({ ...HOLD_ALL, forbidSelfApproval: true });
+    expect((await decide(owner.reviewer, await one.run(), "commit")).body.code).toBe("self-approval");
+  });
+
   test("a worker that leaves ends its holds and its tokens, keeps its history, and hands no session on", async () => {
     // Another person's shared worker has the same name.
     const { owner, one } = await fleet(HOLD_ALL);

@@ -7,6 +7,7 @@ import { compareCoverage } from "@/lib/domain/fleet/coverage";
 import { floorsAsTyped, floorsSchema } from "@/lib/domain/fleet/floors";
 import { parseConfig, underFloors } from "@/worker/host/config";
 import { hiddenPaths } from "@/worker/host/private-paths";
+import { shownInImage } from "@/worker/host/sessions/spec";
 import { resolveWorkspace } from "@/worker/host/workspace";
 import { tempFolder } from "../support/cleanup";
 
@@ -65,6 +66,8 @@ describe("floors", () => {
     expect(open("work/b")).toThrow('"roots" in worker.json');
     expect(open("other")).toThrow(`allow only folders under ${top}/work`);
     expect(open("work/vault/c")).toThrow("admins have hidden");
+    const mounts = [join(top, "work/vault/c"), join(top, "other")];
+    expect(shownInImage({ ...config, mounts }, open("work/a")(), tempFolder()).folders).toEqual([mounts[1]]);
   });
 });
 

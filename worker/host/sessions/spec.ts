@@ -24,7 +24,8 @@ export interface Shown {
 export function shownInImage(config: WorkerConfig, { path }: Workspace, caperHome: string): Shown {
   const { mounts } = settingsFor(config, path);
   const wanted = [...HOME_FILES.map((name) => join(homedir(), name)), ...registrySettings().files, ...mounts];
-  const excluded = [realpathSync(caperHome), path, ...config.hide];
+  const hidden = config.hide.map((place) => (existsSync(place) ? realpathSync(place) : place));
+  const excluded = [realpathSync(caperHome), path, ...hidden];
   const paths = [...new Set(wanted)].filter(
     (shown) => existsSync(shown) && !excluded.some((folder) => isWithin(realpathSync(shown), folder)),
   );
