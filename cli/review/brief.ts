@@ -2,6 +2,7 @@ import type { CommandObject, CommandReport } from "@/lib/domain/command";
 import { listOf } from "@/lib/domain/common/wording";
 import type { AppraisedReport } from "@/lib/domain/evidence/appraisal";
 import { shortPath } from "@/lib/domain/files/path-kinds";
+import { REWIND } from "@/lib/domain/review/answers";
 import { oneLine } from "../terminal";
 
 const MAX_FINDINGS = 4;
@@ -29,7 +30,9 @@ export function briefOf(command: CommandObject, { report, findings }: CommandRep
   const { changedReads, conflicts } = command;
   const stale = [...conflicts, ...changedReads];
   return [
-    `${command.tool ? "Tool call" : "Command"} (score ${command.score ?? 0}): ${command.command}`,
+    command.tool === REWIND
+      ? command.command
+      : `${command.tool ? "Tool call" : "Command"} (score ${command.score ?? 0}): ${command.command}`,
     ...(shown.length === 0 || command.hold === "connection" ? [command.reason ?? ""] : []),
     ...shown.map(({ summary }) => `- ${summary}`),
     ...(more > 0 ? [`- and ${more + 1} more findings`] : []),

@@ -83,7 +83,7 @@ function TopBar({ view }: { view: CommandView }): ReactNode {
 function Actions({ view, viewer, undo, cancel, feedback }: Omit<CommandPageProps, "decide">): ReactNode {
   return (
     <div className="flex flex-wrap gap-2 empty:hidden">
-      {view.state === "committed" && can(viewer.role, "undo") && (
+      {view.state === "committed" && !view.isIrreversible && can(viewer.role, "undo") && (
         <ConfirmButton
           size="sm"
           title="Undo this command?"
@@ -122,7 +122,7 @@ export function CommandPage({ decide, ...props }: CommandPageProps): ReactNode {
           <StatusNotices view={view} />
           <div className="grid gap-x-8 gap-y-4 md:grid-cols-[minmax(0,1fr)_17rem] md:grid-rows-[auto_1fr]">
             <div className="empty:hidden md:col-start-2">
-              {assessment && <ScoreGauge score={assessment.score} thresholds={view.thresholds} />}
+              {assessment?.isScored && <ScoreGauge score={assessment.score} thresholds={view.thresholds} />}
             </div>
             <div className="min-w-0 md:col-start-1 md:row-span-2 md:row-start-1">
               <Summary view={view} />

@@ -57,7 +57,7 @@ export function Facts({ view }: { view: CommandView }): ReactNode {
         {view.background && ", as a background job"}
       </Fact>
       {report && !report.tool && <Fact label="Run">{describeRun(report)}</Fact>}
-      {assessment && (
+      {assessment?.isScored && (
         <Fact label="Scored by">{assessment.model ? describeModel(assessment.model) : "Rules alone"}</Fact>
       )}
       {assessment && (

@@ -4,6 +4,7 @@ import { Notice } from "@/components/ui/notice";
 import type { Tone } from "@/components/ui/tone";
 import { VisibleText } from "@/components/ui/visible-text";
 import type { Cause } from "@/lib/domain/command";
+import { REWIND } from "@/lib/domain/review/answers";
 import type { CommandView } from "@/lib/domain/review/command-view";
 import { isFinal, type State } from "@/lib/domain/states";
 
@@ -40,8 +41,8 @@ function outcome(view: CommandView): Status | undefined {
   const underWay = state === "committing" && view.cleared ? CLEARED : UNDER_WAY[state];
   if (underWay) return { tone: "accent", title: underWay };
   const isPostponed = history.some(({ kind }) => kind === "command.commit_postponed");
-  if (state === "held")
-    return isPostponed ? { tone: "warn", title: "Waiting for room on a disk", lines: [reason] } : undefined;
+  if (state === "held" && isPostponed) return { tone: "warn", title: "Waiting for room on a disk", lines: [reason] };
+  if (state === "held") return view.tool === REWIND && reason ? { tone: "accent", title: reason } : undefined;
   if (state === "undone") return { tone: "neutral", title: "Undone. Its changes to files were reversed." };
 
   const wanted = state === "committed" ? "commit" : "rollback";
@@ -91,14 +92,24 @@ function changedReads({ changedReads: paths }: CommandView): Status | undefined 
   return { tone: "warn", title, lines: somePaths(paths) };
 }
 
-function cautions({ state, assessment, report, reportHash, worker }: CommandView): (Status | false)[] {
+function cautions({
+  state,
+  assessment,
+  report,
+  reportHash,
+  worker,
+  thresholds,
+  tool,
+}: CommandView): (Status | false)[] {
   const gaps = report?.gaps ?? [];
-  const mustHold = gaps.length === 0 && assessment?.mustHold;
+  const mustHold = gaps.length === 0 && tool !== REWIND && assessment?.mustHold;
+  // Only then did the session's history turn a rollback into this hold.
+  const isEscalated = assessment?.escalated && assessment.isScored && assessment.score >= thresholds.rollback;
   return [
     gaps.length > 0 && { tone: "warn", title: "Part of this run could not be observed", lines: gaps },
     Boolean(mustHold) && { tone: "warn", title: "It cannot commit without a person", lines: [assessment?.mustHold] },
     state === "held" &&
-      Boolean(assessment?.escalated) && {
+      Boolean(isEscalated) && {
         tone: "warn",
         title: "This session has had several rollbacks in a row, so a person decides this one.",
       },

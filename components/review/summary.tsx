@@ -213,7 +213,7 @@ export function Summary({ view }: { view: CommandView }): ReactNode {
           </p>
         </Row>
       )}
-      {assessment && (
+      {assessment?.isScored && (
         <Row label="Findings">
           <Findings assessment={assessment} thresholds={thresholds} />
         </Row>

@@ -41,6 +41,7 @@ export function useHoldNotifications({ held, newest }: QueueState): void {
     const fresh = [newest, ...held.filter(({ id, heldAt }) => id !== newest.id && heldAt > latestSeen.current)];
     latestSeen.current = newest.heldAt;
     if (setting === "off" || notificationPermission() !== "granted") return;
-    for (const row of fresh.slice(0, MAX_AT_ONCE)) notify(row, () => router.push(`/commands/${row.id}`));
+    for (const row of fresh.filter(({ isRewind }) => !isRewind).slice(0, MAX_AT_ONCE))
+      notify(row, () => router.push(`/commands/${row.id}`));
   }, [held, newest, setting, router]);
 }

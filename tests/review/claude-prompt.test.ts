@@ -85,7 +85,7 @@ test("the user's yes commits a hold in their name, and the model never sees the 
   Object.defineProperty(session.calls, 1, {
     get: () => ["Bash", { command: /caper wait \w+/.exec(session.model.results()[0] ?? "")?.[0] }],
   });
-  const terminal = await session.interactive("default");
+  const terminal = await session.interactive("auto");
   await terminal.shows(QUESTION);
   await terminal.shows("Not recoverable: notes.txt");
   await terminal.shows("Do you want to proceed?");

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
+import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import type { FileChange, Report } from "@/lib/domain/report";
 import { viewEvidence } from "@/lib/domain/review/command-view";
 import { pageOfFiles, rankFiles } from "@/lib/domain/review/files";
 import { searchFolds } from "@/lib/domain/review/folded";
+import { unscored } from "@/lib/server/commands/verdict";
 
 const COUNT = 5000;
 const stream = { bytes: 0, keptBytes: 0, sha256: "" };
@@ -84,4 +86,11 @@ test("a search reaches folded files, and says which of them the report does not 
   expect(search(" OUT/caf\u00e9-2718. ")).toEqual({ paths: ["out/cafe\u0301-2718.txt"], total: 1, unnamed });
   expect(search("index.js").paths).toEqual(["node_modules/a/index.js"]);
   expect([search(".txt").total, search(".txt").paths.length]).toEqual([3000, 200]);
+});
+
+test("a hold that nothing scored is not shown as one that scored 0", () => {
+  const standIn = unscored("The approver failed.", { version: 0, workspace: "", policy: DEFAULT_POLICY }).assessment;
+  const small = { ...report, files: [], processes: [] };
+  const harmless = { ...assessment, score: 0, findings: [] };
+  expect([standIn, harmless].map((one) => viewEvidence(small, one).assessment?.isScored)).toEqual([false, true]);
 });

@@ -63,6 +63,8 @@ export interface ReportView
 }
 
 export interface AssessmentView extends Pick<Assessment, "score" | "mustHold" | "escalated"> {
+  /** False for what stands in for an assessment that was never made, whose score of 0 says nothing. */
+  isScored: boolean;
   findings: FindingRow[];
   model: (ModelCall & { links: EvidenceLink[] }) | null;
 }
@@ -121,6 +123,8 @@ export interface CommandView {
   /** The agent's own tool whose call this is, and whether it was told to go ahead. */
   tool: string | null;
   cleared: boolean;
+  /** A web fetch or an MCP call, which leaves no files to restore. */
+  isIrreversible: boolean;
   task: string | null;
   cwd: string;
   background: boolean;
@@ -166,7 +170,8 @@ export function listed<Row>(all: Row[], length = MAX_LISTED): Listed<Row> {
 function viewAssessment(assessment: Assessment, labels: Map<string, string>): AssessmentView {
   const { score, mustHold, escalated, findings, modelCall } = assessment;
   const model = modelCall && { ...modelCall, links: evidenceLinks(modelCall.evidence, labels).slice(0, 6) };
-  return { score, mustHold, escalated, findings: findingRows(findings, labels), model };
+  const isScored = !(score === 0 && escalated && mustHold === assessment.reason && findings.length === 0);
+  return { score, mustHold, escalated, isScored, findings: findingRows(findings, labels), model };
 }
 
 function viewReport(report: AppraisedReport, assessment: Assessment | null, labels: Map<string, string>): ReportView {

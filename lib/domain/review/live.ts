@@ -14,6 +14,7 @@ export interface CommandRow {
 
 export interface HeldRow extends CommandRow {
   connection: boolean;
+  isRewind: boolean;
   reportHash: string | null;
   why: string | null;
   heldAt: string;

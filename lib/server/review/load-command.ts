@@ -99,6 +99,7 @@ export async function loadCommandView(viewer: Caller, id: string): Promise<Comma
     ...{ id, revision, state, hold, command, task, background, reportHash, reason, notes, verdict },
     tool: row.tool,
     cleared: row.cleared,
+    isIrreversible: row.callHash !== null,
     history: events.map(toHistoryRow),
     ...viewEvidence(report, assessment),
     cwd: report ? fromHome(report) : row.cwd,

@@ -1,4 +1,5 @@
 import { excerpt } from "@/lib/domain/common/excerpt";
+import { REWIND } from "@/lib/domain/review/answers";
 import type { HeldRow, QueueState } from "@/lib/domain/review/live";
 import { findingSchema } from "@/lib/domain/verdict";
 import { db } from "../db";
@@ -17,6 +18,7 @@ async function loadHeld(ids: string[]): Promise<HeldRow[]> {
     select: {
       ...ROW_FIELDS,
       hold: true,
+      tool: true,
       reportHash: true,
       reason: true,
       heldAt: true,
@@ -37,6 +39,7 @@ async function loadHeld(ids: string[]): Promise<HeldRow[]> {
       return {
         ...toCommandRow(row),
         connection: row.hold === "connection",
+        isRewind: row.tool === REWIND,
         reportHash: row.reportHash,
         why: why && excerpt(why, 240),
         heldAt: (row.heldAt ?? row.createdAt).toISOString(),
