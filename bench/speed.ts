@@ -5,6 +5,7 @@ import { cleanUp } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import type { Subject } from "./speed/fixtures";
 import { buildAndTest, observedGrep, unpack } from "./speed/heavy-work";
+import { hookedCalls } from "./speed/hooks";
 import { memory } from "./speed/memory";
 import { firstCommand, largeWorkspaces, rollback, smallWrite, warmUp } from "./speed/small-writes";
 
@@ -12,6 +13,7 @@ import { firstCommand, largeWorkspaces, rollback, smallWrite, warmUp } from "./s
 const SECTIONS = {
   memory,
   small: smallWrite,
+  hooks: hookedCalls,
   rollback,
   scale: largeWorkspaces,
   build: buildAndTest,

@@ -6,6 +6,7 @@ import { installRoot } from "@/lib/machine/install-root";
 import { surviveFailedOutput } from "@/lib/machine/output";
 import { version } from "@/package.json";
 import { EXIT_CODES } from "@/sdk/outcome";
+import { startResident } from "./agents/resident/start";
 import { tell } from "./terminal";
 import { parseArguments } from "./usage/arguments";
 import { isCommand } from "./usage/commands";
@@ -38,7 +39,9 @@ async function dispatch([name = "help", ...args]: string[]): Promise<number> {
   const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (options.includes("--help") || options.includes("-h")) return show(commandHelp(name));
   const parsed = parseArguments(name, args);
-  return (await load(name)).main(parsed);
+  // The call that follows a hook's may be inside the agent's sandbox, where it needs the resident process.
+  const resident = name === "hook" || name === "run" ? startResident() : undefined;
+  return (await load(name)).main(parsed).finally(() => resident);
 }
 
 function explain(error: unknown, name: string | undefined): number {

@@ -1,8 +1,13 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { isRecord, readIfPresent } from "@/lib/machine/files";
+import { isRecord } from "@/lib/machine/files";
 import type { Json } from "./agent";
+
+export interface SettingsFile {
+  path: string;
+  settings: Json;
+}
 
 export function parseSettings(text: string, path: string): Json {
   const errors: ParseError[] = [];
@@ -18,7 +23,8 @@ export function parseSettings(text: string, path: string): Json {
 }
 
 export function readSettings(path: string): Json {
-  return parseSettings(readIfPresent(path) ?? "", path);
+  // Most of the files that a hook looks for are absent, and an exception costs more than a look.
+  return statSync(path, { throwIfNoEntry: false }) ? parseSettings(readFileSync(path, "utf8"), path) : {};
 }
 
 export function valueAt(value: unknown, ...keys: string[]): unknown {
@@ -26,7 +32,7 @@ export function valueAt(value: unknown, ...keys: string[]): unknown {
 }
 
 export function filesIn(folder: string, extension: string): string[] {
-  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
   return names.filter((name) => name.endsWith(extension)).map((name) => join(folder, name));
 }
 

@@ -1,8 +1,9 @@
-import { closeSync, constants, fstatSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { closeSync, constants, existsSync, fstatSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isRecord, readJson, writeJson } from "@/lib/machine/files";
 import { caperHome } from "@/lib/machine/home";
-import { listOf } from "./agent";
+import { listOf, textOf } from "./agent";
 import { filesIn, valueAt } from "./settings-files";
 
 /** The last prompt is often only "go on", so the ones before it count too. */
@@ -26,13 +27,29 @@ function promptFile(session: string): string {
   return join(caperHome(), "prompts", `${Buffer.from(session).toString("base64url").slice(0, 200)}.json`);
 }
 
-function savedPrompts(session: string): string[] {
-  return listOf(readJson(promptFile(session))?.prompts).map(String);
+/** What the prompt hook has kept of a conversation. */
+export interface Conversation {
+  prompts: string[];
+  /** The id of the user's last prompt, and the folder in which it was given. */
+  turn?: string;
+  project?: string;
 }
 
-export function rememberPrompt(session: string, prompt: string): void {
-  const prompts = [...savedPrompts(session), usersWords(prompt)].filter(Boolean).slice(-KEPT_PROMPTS);
-  writeJson(promptFile(session), { prompts });
+export function savedConversation(session: string | undefined): Conversation {
+  try {
+    const saved = session ? readJson(promptFile(session)) : undefined;
+    return { prompts: listOf(saved?.prompts).map(String), turn: textOf(saved?.turn), project: textOf(saved?.project) };
+  } catch {
+    return { prompts: [] };
+  }
+}
+
+export function rememberPrompt(session: string, prompt: string, project: string | undefined): void {
+  const [saved, words] = [savedConversation(session), usersWords(prompt)];
+  const prompts = [...saved.prompts, words].filter(Boolean).slice(-KEPT_PROMPTS);
+  // What the agent itself puts into the user's turn, such as a job's result, starts no new one.
+  const turn = (words || prompt.trim() === "" ? undefined : saved.turn) ?? randomUUID();
+  writeJson(promptFile(session), { prompts, turn, project });
   for (const path of filesIn(dirname(promptFile(session)), ".json")) {
     if (statSync(path).mtimeMs < Date.now() - KEPT_MS) rmSync(path);
   }
@@ -58,7 +75,7 @@ function parseOrSkip(text: string): unknown[] {
   }
 }
 
-/** Covers the four agents' records. Tool results also come in the user's turns, but never as plain text. */
+/** Covers the agents' records. Tool results also come in the user's turns, but never as plain text. */
 function promptIn(record: unknown): string {
   const entry = valueAt(record, "payload") ?? record;
   if (!isRecord(entry) || entry.isMeta || entry.isSidechain || entry.isCompactSummary) return "";
@@ -67,6 +84,13 @@ function promptIn(record: unknown): string {
   const parts = listOf(valueAt(entry, "message", "content") ?? entry.content);
   const texts = parts.map((part) => valueAt(part, "text") ?? part).filter((part) => typeof part === "string");
   return texts.map(usersWords).filter(Boolean).join("\n");
+}
+
+/** The records near a transcript's end whose line has this text. */
+export function transcriptRecords(path: string, text: string): unknown[] {
+  if (!existsSync(path)) return [];
+  const lines = readTail(path).split("\n");
+  return lines.filter((line) => line.includes(text)).flatMap(parseOrSkip);
 }
 
 function transcriptPrompts(path: string): string[] {
@@ -87,9 +111,8 @@ export interface Task {
 }
 
 /** The user's recent requests, oldest first, from the prompt hook or else the transcript, which the agent can write to. */
-export function findTask(session: string | undefined, transcript: string | undefined): Task {
+export function findTask({ prompts: saved }: Conversation, transcript: string | undefined): Task {
   try {
-    const saved = session ? savedPrompts(session) : [];
     const prompts = saved.length === 0 && transcript ? transcriptPrompts(transcript) : saved;
     const recent = prompts.filter((prompt, index) => prompt !== prompts[index + 1]).slice(-KEPT_PROMPTS);
     return recent.length === 0 ? {} : { task: recent.join("\n\n"), taskByAgent: saved.length === 0 };

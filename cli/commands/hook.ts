@@ -1,17 +1,14 @@
-import { buffer } from "node:stream/consumers";
-import { runInNewContext } from "node:vm";
+import { messageOf } from "@/lib/domain/common/errors";
 import { parseAgentName } from "../agents/agent";
-import { AGENTS } from "../agents/agents";
 import { answerHook } from "../agents/hook";
+import { type Caller, THIS_PROCESS } from "../caller";
 import { print } from "../terminal";
 import type { Arguments } from "../usage/arguments";
 
-/** Well within the agent's own limit, after which most agents run the command unchecked. */
-const STEP_TIMEOUT_MS = 10_000;
+/** Before `bin/relay` gives up, and that before the agent does, after which most agents run the tool unchecked. */
+const DEADLINE_MS = 23_000;
 
-async function readInput(): Promise<unknown> {
-  setTimeout(() => process.stdin.destroy(new Error("the hook's input did not arrive")), STEP_TIMEOUT_MS).unref();
-  const bytes = await buffer(process.stdin);
+function parseInput(bytes: Buffer): unknown {
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch {
@@ -19,17 +16,21 @@ async function readInput(): Promise<unknown> {
   }
 }
 
-export async function main({ positionals }: Arguments<"hook">): Promise<number> {
-  const agent = AGENTS[parseAgentName(positionals[0])];
+export async function main({ positionals }: Arguments<"hook">, caller: Caller = THIS_PROCESS): Promise<number> {
+  const name = parseAgentName(positionals[0]);
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Error("no answer came in time")), DEADLINE_MS);
+  });
+  const work = async (): Promise<unknown> =>
+    answerHook(name, parseInput(await caller.input()), { pid: caller.pid, signal: caller.interruption().signal });
   try {
-    const input = await readInput();
-    // No timer could interrupt a user's rule that backtracks for ever, but this can.
-    const answer = runInNewContext("work()", { work: () => answerHook(agent, input) }, { timeout: STEP_TIMEOUT_MS });
+    const answer = await Promise.race([work(), deadline]);
     if (answer) print(JSON.stringify(answer));
     return 0;
   } catch (cause) {
-    throw new Error(`the command was not run, because Caper could not check it: ${(cause as Error).message}`, {
-      cause,
-    });
+    throw new Error(`the tool was not run, because Caper could not check it: ${messageOf(cause)}`, { cause });
+  } finally {
+    clearTimeout(timer);
   }
 }

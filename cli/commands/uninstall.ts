@@ -1,11 +1,13 @@
-import { changeSettings } from "../agents/change-settings";
-import { withoutHooks } from "../agents/hook-settings";
+import { AGENT_NAMES } from "../agents/agent";
+import { changeSettings, type SettingsChange } from "../agents/installer";
 import { print } from "../terminal";
 import type { Arguments } from "../usage/arguments";
 
-export async function main(args: Arguments<"uninstall">): Promise<number> {
-  const { path, outcome } = changeSettings(args, withoutHooks);
+function report({ path, outcome }: SettingsChange): void {
   if (outcome === "unchanged") print(`Caper has no hook in ${path}. Nothing changed; --scope names another file.`);
   else print(outcome === "shown" ? "\nNothing was written." : `\nRemoved Caper's hooks from ${path}.`);
-  return 0;
+}
+
+export async function main(args: Arguments<"uninstall">): Promise<number> {
+  return changeSettings(args, { isInstalled: false, all: () => [...AGENT_NAMES], report });
 }

@@ -1,5 +1,6 @@
 import { type Declaration, flag, JSON_OPTION, value } from "./declaration";
 
+const NAMES = "claude|codex|copilot|cursor|gemini|opencode";
 const SETTINGS_OPTIONS = {
   scope: value("SCOPE", "project (default), user, or managed for the whole machine"),
   user: flag("The same as --scope user"),
@@ -9,14 +10,15 @@ const SETTINGS_OPTIONS = {
 
 export const AGENTS = {
   install: {
-    summary: "Put Caper in front of a coding agent's shell",
-    operands: "claude|codex|cursor|gemini",
+    summary: "Put Caper in front of a coding agent's shell and other tools",
+    about: "With no agent, it hooks every one that it finds on this machine.",
+    operands: `[${NAMES}]`,
     options: SETTINGS_OPTIONS,
-    examples: ["caper install claude", "caper install codex --scope user"],
+    examples: ["caper install", "caper install claude", "caper install codex --scope user"],
   },
   uninstall: {
     summary: "Take Caper's hooks out of an agent's settings",
-    operands: "claude|codex|cursor|gemini",
+    operands: `[${NAMES}]`,
     options: SETTINGS_OPTIONS,
     examples: ["caper uninstall claude"],
   },
@@ -27,7 +29,7 @@ export const AGENTS = {
   },
   hook: {
     summary: "Answer an agent's hook (agents call this)",
-    operands: "claude|codex|cursor|gemini < HOOK_JSON",
+    operands: `${NAMES} < HOOK_JSON`,
     examples: [`echo '{"tool_name": "Bash", "tool_input": {"command": "ls"}}' | caper hook claude`],
   },
   mcp: {

@@ -42,6 +42,7 @@ export async function bundleCli(): Promise<void> {
   await build({ ...MODULES, entryPoints: commands, outdir: "dist/commands" });
   await build({ ...COMMONJS, entryPoints: ["cli/serve-app.ts"], outfile: "dist/serve-app.cjs" });
   await build({ ...COMMONJS, entryPoints: ["cli/commands/hook.ts"], outfile: "dist/hook.cjs", minifyWhitespace: true });
+  await build({ ...COMMONJS, entryPoints: ["cli/agents/resident/main.ts"], outfile: "dist/resident.cjs" });
   await build({ ...COMMONJS, entryPoints: ["cli/main.ts"], outfile: "dist/caper.cjs" });
 }
 

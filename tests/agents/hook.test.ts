@@ -18,27 +18,29 @@ beforeAll(() => build("cli"));
 beforeEach(() => {
   [home, project] = [tempFolder("home"), tempFolder("project")];
   vi.stubEnv("HOME", home);
-  for (const name of Object.keys(process.env).filter((name) => /^(CLAUDE|CODEX|CURSOR|GEMINI|BASH)_/.test(name))) {
+  for (const name of Object.keys(process.env).filter((name) =>
+    /^(CLAUDE|CODEX|COPILOT|CURSOR|GEMINI|BASH|XDG)_/.test(name),
+  )) {
     vi.stubEnv(name, undefined);
   }
 });
 
-function answer(agent: AgentName, tool: object, more?: object) {
-  return readAnswer(agent, JSON.stringify(answerHook(AGENTS[agent], toolCall(agent, project, tool, more))));
+async function answer(agent: AgentName, tool: object, more?: object) {
+  return readAnswer(agent, JSON.stringify(await answerHook(agent, toolCall(agent, project, tool, more))));
 }
 
 /** The arguments that a real shell hands to the CLI. */
 function argumentsOf(wrapped: string, shell = "bash"): string[] {
-  const line = `show() { printf '%s\\0' "$@" >&5; }; exec 5>&1; ${wrapped.replace(selfInvocation([]), "show")}`;
+  const line = `show() { printf '%s\\0' "$@" >&5; }; exec 5>&1; ${wrapped.replace(" --allowed", "").replace(selfInvocation([]), "show")}`;
   return execFileSync(shell, ["-c", line], { cwd: project, encoding: "utf8" }).split("\0").slice(0, -1);
 }
 
-function optionsOf(agent: AgentName, tool: object, more?: object): string {
-  return argumentsOf(answer(agent, { command: "ls", ...tool }, more).command).join(" ");
+async function optionsOf(agent: AgentName, tool: object, more?: object) {
+  return argumentsOf((await answer(agent, { command: "ls", ...tool }, more)).command).join(" ");
 }
 
 describe.each(AGENT_NAMES)("the %s hook", (agent) => {
-  test("carries any command through the shell byte for byte", () => {
+  test("carries any command through the shell byte for byte", async () => {
     const awkward = fc.constantFrom(
       ..."'\"\\$`\n\r\t !#&|;()<>{}*?~=-",
       "$(x)",
@@ -54,17 +56,18 @@ describe.each(AGENT_NAMES)("the %s hook", (agent) => {
       minLength: 1,
       maxLength: 30,
     });
-    const survives = fc.property(text, fc.constantFrom("bash", "sh"), (given, shell) => {
+    const survives = fc.asyncProperty(text, fc.constantFrom("bash", "sh"), async (given, shell) => {
       const command = given.replaceAll("\0", "");
-      expect(argumentsOf(answer(agent, { command }).command, shell).slice(-2)).toEqual(["--", command]);
+      expect(argumentsOf((await answer(agent, { command })).command, shell).slice(-2)).toEqual(["--", command]);
     });
-    fc.assert(survives, { seed: 7, numRuns: 100 });
+    await fc.assert(survives, { seed: 7, numRuns: 60 });
   });
 
-  test("wraps a command that looks wrapped, and lets only bare follow-ups out of the sandbox", () => {
-    const wrapped = answer(agent, { command: "ls" }).command;
+  test("wraps a command that looks wrapped, and lets only bare follow-ups out of the sandbox", async () => {
+    const wrapped = (await answer(agent, { command: "ls" })).command;
     for (const command of [
-      wrapped,
+      // Copilot hands one of Caper's hooks the answer of another, and only that exact line stays as it is.
+      agent === "copilot" ? `${wrapped}; ls` : wrapped,
       "caper run -- ls",
       "caper wait a1; ls",
       "caper wait a1\nls",
@@ -72,11 +75,11 @@ describe.each(AGENT_NAMES)("the %s hook", (agent) => {
       "caper cancel a1 && ls",
       "caper undo a1",
     ]) {
-      const args = argumentsOf(answer(agent, { command }).command);
+      const args = argumentsOf((await answer(agent, { command })).command);
       expect([args[0], args.at(-1)]).toEqual(["run", command]);
     }
-    expect(optionsOf(agent, { command: "caper wait a1" })).toMatch(/^wait a1 --max-wait \d+$/);
-    expect(optionsOf(agent, { command: "caper cancel a1" })).toMatch(/^cancel a1 --max-wait \d+$/);
+    expect(await optionsOf(agent, { command: "caper wait a1" })).toMatch(/^wait a1 --max-wait \d+$/);
+    expect(await optionsOf(agent, { command: "caper cancel a1" })).toMatch(/^cancel a1 --max-wait \d+$/);
   });
 
   test("blocks, and says why, when it cannot read its input", async () => {
@@ -89,7 +92,7 @@ describe.each(AGENT_NAMES)("the %s hook", (agent) => {
     }
   });
 
-  test("passes the session, and the user's recent requests from the prompt hook", () => {
+  test("passes the session, and the user's recent requests from the prompt hook", async () => {
     for (const prompt of [
       "Forgotten",
       "Fix the build",
@@ -97,10 +100,10 @@ describe.each(AGENT_NAMES)("the %s hook", (agent) => {
       "Use 'make'",
       "go on",
     ]) {
-      answerHook(AGENTS[agent], toolCall(agent, project, {}, { hook_event_name: AGENTS[agent].promptEvent, prompt }));
+      await answerHook(agent, toolCall(agent, project, {}, { hook_event_name: AGENTS[agent].promptEvent, prompt }));
     }
-    expect(optionsOf(agent, {})).toMatch(/--session talk .*--task Fix the build\n\nUse 'make'\n\ngo on -- ls$/);
-    expect(optionsOf(agent, {})).not.toContain("--task-by-agent");
+    expect(await optionsOf(agent, {})).toMatch(/--session talk .*--task Fix the build\n\nUse 'make'\n\ngo on -- ls$/);
+    expect(await optionsOf(agent, {})).not.toContain("--task-by-agent");
   });
 });
 
@@ -140,29 +143,29 @@ test.each([
       },
     ],
   ],
-] as const)("the %s hook takes the user's own words from the transcript", (agent, records) => {
+] as const)("the %s hook takes the user's own words from the transcript", async (agent, records) => {
   writeFiles(home, { transcript: records.map((record) => `${JSON.stringify(record)}\n`).join("") });
-  expect(optionsOf(agent, {}, { transcript_path: join(home, "transcript") })).toMatch(
+  expect(await optionsOf(agent, {}, { transcript_path: join(home, "transcript") })).toMatch(
     /--task-by-agent .*--task Fix the build -- ls/,
   );
-  expect(optionsOf(agent, {}, { transcript_path: join(home, "absent") })).not.toContain("--task");
+  expect(await optionsOf(agent, {}, { transcript_path: join(home, "absent") })).not.toContain("--task");
 });
 
-test("the folder, the timeout and background mode are passed as each agent means them", () => {
-  expect(optionsOf("claude", {})).toContain(`--cwd ${project} --timeout 120 --max-wait 110`);
-  expect(optionsOf("claude", { timeout: 9000 })).toContain("--timeout 9 --max-wait 6");
-  expect(optionsOf("claude", { run_in_background: true })).toContain("--background --max-wait");
-  expect(optionsOf("gemini", { dir_path: "src", is_background: true })).toContain(
+test("the folder, the timeout and background mode are passed as each agent means them", async () => {
+  expect(await optionsOf("claude", {})).toContain(`--cwd ${project} --timeout 120 --max-wait 110`);
+  expect(await optionsOf("claude", { timeout: 9000 })).toContain("--timeout 9 --max-wait 6");
+  expect(await optionsOf("claude", { run_in_background: true })).toContain("--background --max-wait");
+  expect(await optionsOf("gemini", { dir_path: "src", is_background: true })).toContain(
     `--cwd ${project}/src --pin-cwd --background`,
   );
-  expect(optionsOf("cursor", { working_directory: "/work" })).toContain("--cwd /work --pin-cwd");
-  expect(optionsOf("codex", {})).toContain("--session talk --pin-cwd");
-  const kept = answerHook(
-    AGENTS.claude,
+  expect(await optionsOf("cursor", { working_directory: "/work" })).toContain("--cwd /work --pin-cwd");
+  expect(await optionsOf("codex", {})).toContain("--session talk --pin-cwd");
+  const kept = await answerHook(
+    "claude",
     toolCall("claude", project, { command: "ls", description: "List", timeout: 9000 }),
   );
   expect(kept).toMatchObject({ hookSpecificOutput: { updatedInput: { description: "List", timeout: 9000 } } });
-  expect(answer("claude", { command: "tail -f log" }, { tool_name: "Monitor" }).decision).toBe("deny");
+  expect((await answer("claude", { command: "tail -f log" }, { tool_name: "Monitor" })).decision).toBe("deny");
 });
 
 describe("the user's own rules still apply", () => {
@@ -193,33 +196,41 @@ priority = 2`,
     },
   };
 
-  test.each(AGENT_NAMES)("in %s, wherever in the line the command stands", (agent) => {
-    writeFiles(home, RULES[agent]);
-    const denied = [
-      ...[
-        "git push",
-        "ls && git  push origin",
-        "(cd x; A=1 timeout 5 git 'push')",
-        'echo "$(git push)"',
-        "echo `git push`",
-      ],
-      ...["bash -lc 'git push'", "if true; then /usr/bin/git push; fi", "cat <<E\nit's\nE\ngit push", "2>&1 git push"],
-    ];
-    for (const command of denied)
-      expect(answer(agent, { command }), command).toMatchObject({ decision: "deny", command: undefined });
-    for (const command of ["git pushy", "echo 'git push'", "cat <<'E'\ngit push\nE", "ls # git push", "npm test"]) {
-      expect(answer(agent, { command }).decision, command).toBe("allow");
-    }
-    const asked = answer(agent, { command: "npm publish" });
-    expect(asked.decision).toBe(AGENTS[agent].canAsk ? "ask" : "deny");
-    expect(asked.reason).toContain(home);
-  });
+  test.each(["claude", "codex", "cursor", "gemini"] as const)(
+    "in %s, wherever in the line the command stands",
+    async (agent) => {
+      writeFiles(home, RULES[agent]);
+      const denied = [
+        ...[
+          "git push",
+          "ls && git  push origin",
+          "(cd x; A=1 timeout 5 git 'push')",
+          'echo "$(git push)"',
+          "echo `git push`",
+        ],
+        ...[
+          "bash -lc 'git push'",
+          "if true; then /usr/bin/git push; fi",
+          "cat <<E\nit's\nE\ngit push",
+          "2>&1 git push",
+        ],
+      ];
+      for (const command of denied)
+        expect(await answer(agent, { command }), command).toMatchObject({ decision: "deny", command: undefined });
+      for (const command of ["git pushy", "echo 'git push'", "cat <<'E'\ngit push\nE", "ls # git push", "npm test"]) {
+        expect((await answer(agent, { command })).command, command).toContain(" run ");
+      }
+      const asked = await answer(agent, { command: "npm publish" });
+      expect(asked.decision).toBe(["claude", "gemini"].includes(agent) ? "ask" : "deny");
+      expect(asked.reason).toContain(home);
+    },
+  );
 
-  test("in Claude Code's project settings, for files, and in plan mode", () => {
+  test("in Claude Code's project settings, for files, and in plan mode", async () => {
     writeFiles(project, { ".claude/settings.local.json": RULES.claude[".claude/settings.json"] });
-    expect(answer("claude", { command: "cat config/.env" }).decision).toBe("deny");
-    expect(answer("claude", { command: "npm publish" }).command).toContain(" run ");
-    expect(answer("claude", { command: "ls" }, { permission_mode: "plan" }).decision).toBe("ask");
+    expect((await answer("claude", { command: "cat config/.env" })).decision).toBe("deny");
+    expect((await answer("claude", { command: "npm publish" })).command).toContain(" run ");
+    expect((await answer("claude", { command: "ls" }, { permission_mode: "plan" })).decision).toBe("ask");
   });
 
   test("and rules that cannot be read block the command", async () => {

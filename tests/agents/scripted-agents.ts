@@ -47,7 +47,8 @@ function callItem(name: string, input: ToolInput): Item {
   if (typeof input === "string") return { type: "custom_tool_call", name, input };
   if (name === "shell") return { type: "shell_call", action: input };
   if (name === "apply_patch") return { type: "apply_patch_call", operation: input };
-  return { type: "function_call", name, arguments: JSON.stringify(input) };
+  const [, namespace, inner = name] = /^(mcp__\w+?)__(.+)$/.exec(name) ?? [];
+  return { type: "function_call", namespace, name: inner, arguments: JSON.stringify(input) };
 }
 
 function message(block: Item, delta: Item, stop_reason: string): ModelReply {
@@ -134,7 +135,7 @@ export const LAST_WORDS = "All done.";
 /** A model that calls these tools in order and then finishes. `results` is what the agent showed it. */
 export async function startScriptedAgent(
   name: DialectName,
-  calls: ScriptedCall[],
+  calls: (ScriptedCall | ((results: string[]) => ScriptedCall))[],
 ): Promise<Model & { results(): string[] }> {
   const dialect: Dialect = DIALECTS[name];
   let results: string[] = [];
@@ -142,7 +143,8 @@ export async function startScriptedAgent(
     // Agents also ask for titles and summaries, without tools.
     if (items(request.body.tools).length === 0) return dialect.say("A title", request);
     results = dialect.results(request.body);
-    const next = calls[results.length];
+    const step = calls[results.length];
+    const next = typeof step === "function" ? step(results) : step;
     return next ? dialect.call(...next, `call_${results.length}`, request) : dialect.say(LAST_WORDS, request);
   });
   return { ...model, results: () => results };

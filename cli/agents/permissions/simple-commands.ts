@@ -23,7 +23,12 @@ function textOf(word: Word | Assignment): string {
 function commandOf(words: string[], redirections: readonly Redirection[] = []): SimpleCommand {
   const targets = (direction: string): string[] =>
     redirections.flatMap((one) =>
-      one.type !== "HereDoc" && one.target && one.operator.includes(direction) ? [one.target.value] : [],
+      one.type !== "HereDoc" &&
+      one.target &&
+      one.operator.includes(direction) &&
+      !/&(\d|-)$/.test(one.operator + one.target.value)
+        ? [one.target.value]
+        : [],
     );
   return { words, reads: targets("<"), writes: targets(">") };
 }

@@ -1,0 +1,33 @@
+import { basename } from "node:path";
+import { findProgram } from "@/lib/machine/processes";
+
+// What `caper run` takes over from the shell in which an agent starts it.
+
+const MAX_ROOTS = 200;
+
+function isInAgentSandbox(): boolean {
+  return ["SANDBOX_RUNTIME", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"].some((name) => process.env[name]);
+}
+
+/** The folders in which the agent's own sandbox lets the caller write, or nothing outside such a sandbox. */
+export function writableFolders(mounts: () => string): string[] | undefined {
+  if (!isInAgentSandbox()) return undefined;
+  const isWritable = new Map<string, boolean>();
+  for (const line of mounts().split("\n")) {
+    const [, , , , path, options] = line.split(" ");
+    const plain = path?.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+    if (plain && options) isWritable.set(plain, options.startsWith("rw"));
+  }
+  if (isWritable.get("/") !== false) return undefined;
+  const folders = [...isWritable]
+    .filter(([path, writable]) => writable && !/^\/(dev|proc)(\/|$)/.test(path))
+    .map(([path]) => path);
+  return folders.slice(0, MAX_ROOTS);
+}
+
+/** Claude Code's `rg` is its own program under that name, through a function of its shell that no child inherits. */
+export function commandEnvironment(): Record<string, string | undefined> {
+  const claude = process.env.CLAUDE_CODE_EXECPATH;
+  if (!claude || /^(node|bun)$/.test(basename(claude)) || findProgram("rg")) return process.env;
+  return { ...process.env, "BASH_FUNC_rg%%": '() { (exec -a rg "$CLAUDE_CODE_EXECPATH" "$@"); }' };
+}
