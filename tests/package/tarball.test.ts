@@ -118,7 +118,7 @@ describe("from the tarball and the wheel, the example", () => {
     expect([readFileSync(join(disk, "project/build/runs"), "utf8"), readdirSync(folder)]).toEqual(["run\nrun\n", []]);
   });
 
-  test.each(AGENT_EXAMPLES.slice(0, -1).map((example) => [example.file, example] as const))(
+  test.each(AGENT_EXAMPLES.map((example) => [example.file, example] as const))(
     "%s is stopped from harm by shell and by file, sees no secret, and edits and builds",
     async (file, example) => {
       const work = makeProject();
