@@ -8,7 +8,13 @@ import type { Reach } from "./appraisal";
 
 /** Where agents keep their plans and notes. They write these with their own file tools, and never with a script. */
 const AGENT_NOTES =
-  /^~\/\.(?:claude\/(?:plans|projects\/[^/]+\/memory)|(?:gemini\/tmp|copilot\/session-state)\/[^/]+)(?:\/[^.]*|\/.*\.md)?$/;
+  /^~\/\.(?:claude\/(?:plans|projects\/[^/]+\/memory)|(?:gemini\/tmp|copilot\/session-state)\/[^/]+)\//;
+
+/** Only Markdown, since an agent also keeps programs there. */
+function isAgentsNote({ path, before, after }: FileChange, report: Report): boolean {
+  const isNote = after?.type === "directory" ? !before : path.endsWith(".md");
+  return isNote && report.tool?.kind === "edit" && AGENT_NOTES.test(`${shortPath(path, report)}/`);
+}
 
 /** The package manager itself, or a plain tool such as git or tar that it has started. */
 function isOwner(process: string | undefined, owners: RegExp, tree: ProcessTree): boolean {
@@ -31,7 +37,7 @@ function inToolFolder(change: FileChange, { kind, owners }: ToolFolder, tree: Pr
 
 function onMachine(change: FileChange, report: Report, tree: ProcessTree): Reach {
   const { path, before, madeBy, inRepository } = change;
-  if (report.tool?.kind === "edit" && AGENT_NOTES.test(shortPath(path, report))) return "upkeep";
+  if (isAgentsNote(change, report)) return "upkeep";
   const isOwn = !before || (madeBy !== undefined && madeBy !== "person");
   const isTemporary = isOwn && !inRepository && temporaryFolderOf(path, report) !== undefined;
   const tool = toolFolderOf(path, report);
