@@ -10,7 +10,6 @@ import { startCli } from "../support/process";
 import { BORDERLINE, makeProject } from "../support/project";
 import { query } from "../support/sql";
 import { installTool } from "../support/tools";
-import { until } from "../support/until";
 import { writeFiles } from "../support/workspace";
 import { signInAtTerminal, Terminal } from "./pty";
 
@@ -110,19 +109,19 @@ test("the user's yes commits a hold in their name, and the model never sees the 
   expect([seen.includes(QUESTION), seen.includes(grant)]).toEqual([true, false]);
 });
 
-test("the user's no is an audited rollback, with their words if they give some", async () => {
-  const hold = () => caper.run(BORDERLINE, { cwd: makeProject().path });
-  const [first, second] = [await hold(), await hold()];
+test("the user's no is an audited rollback, of a command or a tool's call, with their words if they give some", async () => {
+  const [agent, cwd] = [await caper.client(), makeProject().path];
+  const effect = { kind: "edit" as const, changes: [{ kind: "delete" as const, path: `${cwd}/notes.txt` }] };
+  const first = await caper.run(BORDERLINE, { cwd });
+  const second = await agent.call({ tool: "Delete", cwd, effect }, { untilHeld: true });
   const session = await prepare([first, second].map(({ id }) => `caper wait ${id}`));
   const terminal = await session.interactive("acceptEdits");
   await terminal.shows(first.url);
   await terminal.press("\x1b[B", READING_MS);
   for (const keys of ["\t", "Keep my notes", "\r"]) await terminal.press(keys, 300);
-  await terminal.shows(second.id);
-  await until("it is asked about", async () => (await answersTo(second.id)).length > 0);
+  await terminal.shows("The Delete tool deleted notes.txt");
   await terminal.press("2", READING_MS);
 
-  const agent = await caper.client();
   expect(await agent.wait(first.id)).toMatchObject({ state: "rolled_back", comment: "Keep my notes" });
   expect(await agent.wait(second.id)).toMatchObject({ state: "rolled_back", comment: null });
   expect((await answersTo(second.id)).at(-1)).toMatchObject({ who: "Admin", verdict: "rollback", via: "prompt" });
@@ -152,7 +151,8 @@ test.concurrent.for<[how: "headless" | "interactive", mode: string, hasApproving
     await terminal.shows(LAST_WORDS);
     await quit(terminal);
   }
-  expect(session.model.results()).toHaveLength(1);
+  // A plan may run nothing. In every other mode the wait itself goes through.
+  expect(session.model.results()).toEqual([expect.stringMatching(mode === "plan" ? /plan|held/i : /held for review/)]);
   expect([(await (await caper.client()).get(id)).state, await answersTo(id)]).toEqual(["held", []]);
 });
 
