@@ -126,9 +126,9 @@ test("a clone's policy takes the place of the default, and of no other", () => {
   expect(["/free/pay/a", "/free/pay/docs/a", "/free/pay/lib/a", "/free/late/a", "/strict/pay/a"].map(at)).toEqual([
     [PAYMENTS],
     ["/free/pay/docs"],
-    ["github.com/acme", PAYMENTS],
-    [PAYMENTS, ""],
-    [PAYMENTS, "/strict"],
+    [PAYMENTS, "github.com/acme"],
+    ["", PAYMENTS],
+    ["/strict", PAYMENTS],
   ]);
   expect([at("github.com/acme/other"), at("github.com/acme2/other")]).toEqual([["github.com/acme"], [""]]);
   expect([hidesClones(undefined, active), hidesClones(undefined, active.slice(0, 3))]).toEqual([true, false]);

@@ -84,22 +84,22 @@ export class Coverage {
   }
 
   /**
-   * The nearest folder's policy, else the default, after those of the clones on the way there. Anyone can write a
+   * The nearest folder's policy, else the default, and then those of the clones on the way there. Anyone can write a
    * remote, so a clone's policy never takes the place of a folder's or of another clone's. It takes the default's only
    * for a remote that no command can have added. `path` may also be a repository's name.
    */
   at(path: string): ActivePolicies {
     if (isRepository(path)) return [nearestTo(this.active, path) ?? this.active[0]];
-    const found = new Set<ScopedPolicy>();
+    const found: ScopedPolicy[] = [];
     let needsDefault = true;
     for (let folder = path; folder.length > 1; folder = parentOf(folder)) {
       const [clone, own] = [this.byClone.get(folder), this.byFolder.get(folder)];
-      for (const scoped of [...(clone?.policies ?? []), ...(own ?? [])]) found.add(scoped);
+      found.unshift(...(own ?? []), ...(clone?.policies ?? []));
       if (own || clone?.replacesDefault) needsDefault = false;
       if (own) break;
     }
-    if (needsDefault) found.add(this.active[0]);
-    const [first = this.active[0], ...others] = found;
+    if (needsDefault) found.unshift(this.active[0]);
+    const [first = this.active[0], ...others] = new Set(found);
     return [first, ...others];
   }
 
