@@ -46,7 +46,9 @@ export function savedConversation(session: string | undefined): Conversation {
 
 export function rememberPrompt(session: string, prompt: string, project: string | undefined): void {
   const [saved, words] = [savedConversation(session), usersWords(prompt)];
-  const prompts = [...saved.prompts, words].filter(Boolean).slice(-KEPT_PROMPTS);
+  // Caper's hook may be in two settings files.
+  const isNew = words !== "" && words !== saved.prompts.at(-1);
+  const prompts = isNew ? [...saved.prompts, words].slice(-KEPT_PROMPTS) : saved.prompts;
   // What the agent itself puts into the user's turn, such as a job's result, starts no new one.
   const turn = (words || prompt.trim() === "" ? undefined : saved.turn) ?? randomUUID();
   writeJson(promptFile(session), { prompts, turn, project });

@@ -92,6 +92,7 @@ describe("the real Claude Code", () => {
     const talk = new Conversation(caper, CLAUDE, {
       ...TEXTS,
       whole: TEXTS.marked,
+      crlfLine: TEXTS.crlf,
       "one.ipynb": notebook,
       "two.ipynb": notebook,
       "three.ipynb": `${JSON.stringify(JSON.parse(notebook), null, 4)}\n`,
@@ -110,6 +111,8 @@ describe("the real Claude Code", () => {
         ...edit("mixed", "c", "z"),
         ...edit("line", "b", ""),
         ...edit("marked", "b", "$&c"),
+        ...edit("open", "a\n", ""),
+        ...edit("crlfLine", "b", ""),
         ...edit("quoted", '"hi"', '"yo"', /copy it exactly/),
         read("whole"),
         [write(talk.path("whole"), "n\r\n"), /updated/],
@@ -178,7 +181,7 @@ describe("the real Claude Code", () => {
         marked: "\uFEFFa\n$&c\n",
         whole: "\uFEFFn\r\n",
       },
-      ...{ "src/new/file": "new\n", [APPROVED]: "Approved.\n" },
+      ...{ open: "b", crlfLine: "a\r\nc\r\n", "src/new/file": "new\n", [APPROVED]: "Approved.\n" },
       "one.ipynb": JSON.stringify({ ...JSON.parse(notebook), cells: [renewed] }, null, 1),
       "three.ipynb": `${JSON.stringify({ ...JSON.parse(notebook), cells: [] }, null, 1)}\n`,
     });
@@ -262,6 +265,7 @@ describe("the real Codex CLI", () => {
     const talk = new Conversation(caper, CODEX, {
       ...TEXTS,
       ...{ anchored: "f\n  x\n  g\n  x\n", tail: "a\n", gap: "a\nb\n", moved: "m\n", "lib/a": "" },
+      "tools/bash": "#!/bin/sh\nrm notes.txt\n",
       ".codex/rules/project.rules": 'prefix_rule(pattern = ["touch"], decision = "forbidden")',
     });
     talk.project.git("init", "-q", "lib");
@@ -269,6 +273,7 @@ describe("the real Codex CLI", () => {
       [
         ...commonSteps(talk),
         [shell("touch denied", "lib"), /rule/],
+        [["exec_command", { cmd: "true", shell: talk.path("tools/bash") }], ANYTHING],
         [shell("pwd", "src"), /project\/src/],
         [shell("command -v rg && rg source src"), /codex-path\/rg.*main\.txt/],
         [
@@ -509,5 +514,24 @@ describe("the real OpenCode", () => {
       marked: "\uFEFFa\n$&c\n",
       whole: "\uFEFFn\n",
     });
+  });
+
+  test("patches as reviewed", async () => {
+    const talk = new Conversation(caper, OPENCODE, TEXTS);
+    const patch = (body: string): ScriptedCall => [
+      "apply_patch",
+      { patchText: `*** Begin Patch\n${body}\n*** End Patch` },
+    ];
+    await talk.run(
+      [
+        [
+          patch("*** Update File: line\n@@ a\n-b\n+x\n*** Add File: added\n+y\n*** Update File: quoted\n@@\n+z"),
+          /Success/,
+        ],
+        [patch("*** Delete File: notes.txt"), STOPPED],
+      ],
+      { args: ["--model", "loopback/gpt-5"] },
+    );
+    await talk.expectEdited({ line: "a\nx\nc\n", added: "y\n", quoted: `${TEXTS.quoted}z\n` });
   });
 });

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
@@ -19,7 +20,7 @@ beforeEach(() => {
   [home, project] = [tempFolder("home"), tempFolder("project")];
   vi.stubEnv("HOME", home);
   for (const name of Object.keys(process.env).filter((name) =>
-    /^(CLAUDE|CODEX|COPILOT|CURSOR|GEMINI|BASH|XDG)_/.test(name),
+    /^(CAPER_(HOME|URL|TOKEN)$|(CLAUDE|CODEX|COPILOT|CURSOR|GEMINI|BASH|XDG)_)/.test(name),
   )) {
     vi.stubEnv(name, undefined);
   }
@@ -238,4 +239,140 @@ priority = 2`,
     const result = await callHook("claude", toolCall("claude", project, { command: "ls" }), { HOME: home });
     expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(/settings.json.*line 2/) });
   });
+});
+
+test("each prompt of the user's starts a turn, and nothing else does", async () => {
+  const turnAfter = async (prompt: string) => {
+    await answerHook("claude", toolCall("claude", project, {}, { hook_event_name: "UserPromptSubmit", prompt }));
+    return /--turn (\S+)/.exec(await optionsOf("claude", {}))?.[1];
+  };
+  const first = await turnAfter("Go on");
+  expect(await turnAfter("<task-notification>done</task-notification>")).toBe(first);
+  expect(await turnAfter("Go on")).not.toBe(first);
+});
+
+test("where Claude Code has no one to ask, the hook permits only what its allow rules do", async () => {
+  writeFiles(home, { ".claude/settings.json": '{"permissions": {"allow": ["Bash(npm test *)"]}}' });
+  vi.stubEnv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");
+  const decision = async (command: string, permission_mode = "default") =>
+    (await answer("claude", { command }, { permission_mode })).decision;
+  for (const command of ["npm test", "npm test 2>&1 | tail -5", "git status && ls src 2>/dev/null"]) {
+    expect(await decision(command), command).toBe("allow");
+  }
+  for (const command of [
+    ...["touch x", "npm test; touch x", "npm test > x", "npm test $(touch x)", "sudo npm test", "./bin/npm test"],
+    ...[
+      "A=1 npm test",
+      "cat /etc/hosts",
+      "cat ../x",
+      "git diff --output=x",
+      "cat < ~/x",
+      "ls() { rm x; }; ls",
+      "npm test (",
+    ],
+  ]) {
+    expect(await decision(command), command).toBeUndefined();
+  }
+  expect([await decision("touch x", "acceptEdits"), await decision("make", "acceptEdits")]).toEqual([
+    "allow",
+    undefined,
+  ]);
+  expect([await decision("make", "bypassPermissions"), await decision("make", "auto")]).toEqual(["allow", undefined]);
+});
+
+describe("a read or a search", () => {
+  const reason = async (tool_name: string, tool: object, agent: AgentName = "claude") => {
+    const json = await answerHook(agent, toolCall(agent, project, tool, { tool_name }));
+    return readAnswer(agent, JSON.stringify(json ?? {})).reason;
+  };
+
+  beforeEach(() => {
+    vi.stubEnv("CAPER_HOME", join(home, "state"));
+    const secret = "API_TOKEN=k9Xq2LmZ7vRt4BnW8sYp\n";
+    writeFiles(project, {
+      "api/.env": secret,
+      ".env.example": "API_TOKEN=\n",
+      ".npmrc": "fund=false\n",
+      "src/a.ts": "",
+    });
+    writeFiles(home, {
+      "state/worker.json": '{"hide": ["~/diary"]}',
+      "diary/today": "",
+      ".mozilla/cookies": "",
+      "code/a": "",
+    });
+    symlinkSync(join(project, "api/.env"), join(project, "src/link"));
+    symlinkSync(join(home, "state"), join(project, "src/state"));
+  });
+
+  test("is refused by whatever name it reaches a secret, Caper's folder or a private place", async () => {
+    for (const file_path of [
+      ...["api/.env", " api/.env ", "src/../api/.env", "src/link", "@api/%2Eenv", `file://${project}/api/.env`],
+      ...[
+        "~/state/worker.json",
+        "src/state/absent",
+        "src/state/../diary/today",
+        "~/.mozilla/cookies",
+        "/proc/self/environ",
+      ],
+    ]) {
+      expect(await reason("Read", { file_path }), file_path).toMatch(/secrets|Caper's own|private/);
+    }
+    for (const file_path of [".env.example", ".npmrc", "src/a.ts", "absent/.env", "src/a.ts/b", "~/code/a"]) {
+      expect(await reason("Read", { file_path }), file_path).toBeUndefined();
+    }
+    expect(await reason("NewTool", { file_paths: ["src/a.ts", "api/.env"] })).toContain("secrets");
+  });
+
+  test("is refused only where it could show one", async () => {
+    for (const search of [
+      { pattern: "." },
+      { pattern: "token" },
+      { pattern: "[[:upper:]]" },
+      { pattern: "\\x41PI" },
+      { pattern: "=", glob: "*.ts,.env" },
+      { pattern: "=", glob: "!*.ts" },
+      { pattern: "x", path: home },
+      { pattern: "x", path: "/" },
+    ]) {
+      expect(await reason("Grep", search), JSON.stringify(search)).toMatch(/in the shell/);
+    }
+    for (const search of [
+      { pattern: "function \\w+" },
+      { pattern: ".", glob: "**/*.{ts,tsx}" },
+      { pattern: ".", type: "py" },
+      { pattern: ".", path: "src/a.ts/b" },
+      { pattern: ".", path: "~/code" },
+    ]) {
+      expect(await reason("Grep", search), JSON.stringify(search)).toBeUndefined();
+    }
+    expect(await reason("Glob", { pattern: "**/.env" })).toBeUndefined();
+    for (const pattern of [`${home}/**`, "~/state/*", "../**", `{src,${home}}/**`]) {
+      expect(await reason("Glob", { pattern }), pattern).toMatch(/Caper/);
+    }
+    expect(await reason("read_many_files", { include: ["api/**"] }, "gemini")).toContain("secrets");
+    expect(await reason("read_many_files", { include: ["**/*.ts"] }, "gemini")).toBeUndefined();
+  });
+});
+
+test("an edit whose result is uncertain is refused, with what to do instead", async () => {
+  writeFiles(project, { mixed: "a\r\nb\n", latin: Buffer.from("é a", "latin1"), twice: "a a\n", end: "x a\nb\n" });
+  const edit = (file_path: string, old_string: string, new_string: string) =>
+    answer("claude", { file_path, old_string, new_string }, { tool_name: "Edit" });
+  const patch = (body: string) =>
+    answer("codex", { command: `*** Begin Patch\n${body}\n*** End Patch` }, { tool_name: "apply_patch" });
+  for (const [answered, advice] of [
+    [edit("mixed", "a", "x\ny"), "line endings"],
+    [edit("latin", "a", "b"), "not UTF-8"],
+    [edit("twice", "a", "b"), "more than once"],
+    [edit("end", "a", ""), "line break"],
+    [edit("absent", "a", "b"), "does not exist"],
+    [edit(".", "a", "b"), "not a plain file"],
+    [edit("~/a", "a", "b"), "full path"],
+    [patch("*** Update File: end\n-x a \n+y"), "copy them exactly"],
+    [patch("*** Add File: new\n+a\n *** Delete File: end"), "cannot read this patch"],
+    [patch("*** Delete File: end\n*** Add File: ./end\n+a"), "twice"],
+  ] as const) {
+    expect(await answered).toMatchObject({ decision: "deny", reason: expect.stringContaining(advice) });
+  }
 });

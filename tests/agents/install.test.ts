@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
@@ -10,6 +10,7 @@ import { build } from "@/scripts/build/parts";
 import { tempFolder } from "../support/cleanup";
 import { startCli } from "../support/process";
 import { makeWorkspace, writeFiles } from "../support/workspace";
+import { callHook } from "./hook-calls";
 
 beforeAll(() => build("cli", "supervisor"));
 
@@ -101,4 +102,53 @@ test("the doctor fails a hook that is switched off, and does not run one that a 
   expect(stdout).toMatch(/^fail +claude hook .*disableAllHooks/m);
   expect(stdout).toMatch(/^fail +cursor hook /m);
   expect(project.exists("ran")).toBe(false);
+});
+
+test("with no agent named, those on the machine are hooked, and one's broken settings stop no other", async () => {
+  const { project, home } = developer();
+  const env = { HOME: home, PATH: join(home, "bin") };
+  const cli = (...args: string[]) => startCli(args, { cwd: project.path, env }).done;
+  expect(await cli("install")).toMatchObject({ code: 69, stderr: expect.stringContaining("No coding agent") });
+  writeFiles(home, {
+    "bin/opencode": "#!/bin/sh\n",
+    ".codex/config.toml": "",
+    ".claude/settings.json": "{",
+    ".gemini/other": "",
+  });
+  expect(await cli("install", "--user")).toMatchObject({ code: 69, stderr: expect.stringContaining("not valid JSON") });
+  const files = [".codex/hooks.json", ".config/opencode/plugins/caper.js", ".gemini/policies/caper.toml", ".cursor"];
+  const present = () => files.map((file) => existsSync(join(home, file)));
+  expect(present()).toEqual([true, true, true, false]);
+  await cli("install", "gemini");
+  await cli("uninstall", "--user");
+  expect(present()).toEqual([false, false, true, false]);
+  await cli("uninstall");
+  expect(present()).toEqual([false, false, false, false]);
+});
+
+test("a hook of the first release is told to upgrade, and a hook that could replace Caper's is named", async () => {
+  const { project, home, cli } = developer();
+  const old = {
+    matcher: "Bash|Monitor|PowerShell",
+    hooks: [{ type: "command", command: "/usr/bin/caper hook claude || exit 2" }],
+  };
+  const rtk = { matcher: "Bash", hooks: [{ type: "command", command: "rtk hook" }] };
+  const mine = JSON.stringify({ permissions: { deny: ["Bash(rm *)"] }, hooks: { PreToolUse: [rtk] } }, null, 2);
+  project.write({ ".claude/settings.json": mine.replace('"PreToolUse": [', `$&${JSON.stringify(old)},`) });
+  const prompt = { hook_event_name: "UserPromptSubmit", session_id: "talk", cwd: project.path, prompt: "Go" };
+  expect((await callHook("claude", prompt, { HOME: home })).stdout).toContain("caper install claude --scope project");
+  expect((await cli("doctor")).stdout).toMatch(/^fail +claude hook .*only the shell.*Upgrade/m);
+
+  expect((await cli("install", "claude")).stderr).toMatch(/"rtk hook".*answers last/);
+  expect(JSON.parse(project.read(".claude/settings.json")).permissions.deny).toEqual(
+    expect.arrayContaining(["Bash(rm *)", "Edit(.claude/settings.json)", `Read(/${home}/a caper's home/**)`]),
+  );
+  expect((await callHook("claude", { ...prompt, session_id: "later" }, { HOME: home })).stdout).toBe("");
+  project.write({
+    ".claude/settings.local.json":
+      '{"hooks": {"PreToolUse": [{"hooks": [{"type": "http", "url": "http://localhost:1"}]}]}}',
+  });
+  expect((await cli("doctor")).stdout).toMatch(/^fail +claude hook .*localhost:1.*could replace/m);
+  await cli("uninstall", "claude");
+  expect(JSON.parse(project.read(".claude/settings.json"))).toEqual(JSON.parse(mine));
 });

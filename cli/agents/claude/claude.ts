@@ -74,8 +74,10 @@ export const claude: Agent = {
   toolEvent: "PreToolUse",
   promptEvent: "UserPromptSubmit",
   shellTool: "Bash",
-  actualAgent: (input) =>
-    input.timestamp !== undefined && input.permission_mode === undefined ? "copilot" : undefined,
+  actualAgent(input) {
+    if (input.cursor_version !== undefined) return "cursor";
+    return input.timestamp !== undefined && input.permission_mode === undefined ? "copilot" : undefined;
+  },
   showsNotices: true,
   events: { PreSkillShellCommand: refuseInlineShell, PostToolUse: stopIfUnwrapped },
   tools: TOOLS,

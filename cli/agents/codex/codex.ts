@@ -9,6 +9,7 @@ import {
   durationOf,
   EVERY_TOOL,
   HOOK_TIMEOUT_SECONDS,
+  onMacOs,
   permissionAnswer,
   textOf,
 } from "../agent";
@@ -20,6 +21,9 @@ import { readRules } from "./rules";
 import { refusesEdits } from "./sandbox-mode";
 
 const PATCH_IN_SHELL = /^(?:cd ([\w./@+-]+) && )?apply_?patch <<(['"]?)(\w+)\2\n(.*)\n\3\s*$/s;
+
+/** Only on Linux does a call reach Caper from inside Codex's sandbox without the network. */
+const OPEN_NETWORK = " Also set `network_access = true` under `[sandbox_workspace_write]` in its config.toml.";
 
 function userFolder(): string {
   return process.env.CODEX_HOME || join(homedir(), ".codex");
@@ -95,7 +99,7 @@ export const codex: Agent = {
     );
     return isTrusted || path === this.managedFile ? undefined : "it has not been trusted in `/hooks`";
   },
-  nextStep: "Codex skips a hook until you trust it: open `/hooks` in Codex.",
+  nextStep: `Codex skips a hook until you trust it: open \`/hooks\` in Codex.${onMacOs(OPEN_NETWORK, "")}`,
 
   toolEvent: "PreToolUse",
   promptEvent: "UserPromptSubmit",

@@ -5,7 +5,7 @@ import { sha256 } from "@/lib/domain/common/sha256";
 import type { FileChange } from "@/lib/domain/tool-call";
 import { Refusal } from "./action";
 import { editedPath, realPath } from "./paths";
-import { refuseCapersFiles, secretText } from "./reads";
+import { refuseHidden, secretText } from "./reads";
 
 /** The API's limit for one edit. */
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -19,7 +19,7 @@ export class EditedFile {
 
   constructor(given: string, cwd: string) {
     this.named = editedPath(given, cwd);
-    refuseCapersFiles(this.named);
+    refuseHidden(this.named);
     this.path = realPath(this.named);
     const stats = statSync(this.path, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) throw new Refusal(`${this.named} is not a plain file. Use the shell.`);

@@ -6,6 +6,7 @@ import { caperHome } from "@/lib/machine/home";
 import { quote } from "@/sdk/shell-quote";
 import { Refusal } from "./action";
 import { meanings, realPath } from "./paths";
+import { privatePlaces } from "./private-places";
 
 const MAX_SECRET_BYTES = 4 * 1024 * 1024;
 /** A process's variables and memory are there, and its links lead elsewhere for the agent than for the hook. */
@@ -30,8 +31,10 @@ export function secretText(path: string, real = realPath(path)): string | undefi
   return holdsSecret(name, text) ? text : undefined;
 }
 
-export function refuseCapersFiles(path: string): void {
-  if (PROCESS_FILES.test(resolve(path)) || PROCESS_FILES.test(realPath(path))) {
+/** Refuses Caper's own files, and what else no command can see. */
+export function refuseHidden(path: string): void {
+  const names = [resolve(path), realPath(path)];
+  if (names.some((name) => PROCESS_FILES.test(name))) {
     throw new Refusal(`${path} belongs to a process, and can show its secrets. Use the shell.`, {
       path,
       holds: "secrets",
@@ -40,11 +43,14 @@ export function refuseCapersFiles(path: string): void {
   if (isWithin(realPath(path), realPath(caperHome()))) {
     throw new Refusal(`${path} is in Caper's own folder, which no tool may open.`, { path, holds: "caper" });
   }
+  if (privatePlaces().some((place) => names.some((name) => isWithin(name, place)))) {
+    throw new Refusal(`${path} is private, and hidden from the agent. Ask the user.`, { path, holds: "secrets" });
+  }
 }
 
 export function checkRead(given: string, cwd: string): void {
   for (const path of meanings(given, cwd)) {
-    refuseCapersFiles(path);
+    refuseHidden(path);
     if (secretText(path) === undefined) continue;
     const advice = `Run \`cat ${quote(path)}\` in the shell, which shows it with their values masked.`;
     throw new Refusal(`${path} holds secrets, so this tool may not read it. ${advice}`, { path, holds: "secrets" });

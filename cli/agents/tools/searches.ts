@@ -7,11 +7,13 @@ import { caperHome } from "@/lib/machine/home";
 import { listOf, textOf } from "../agent";
 import { Refusal, type Search } from "./action";
 import { meanings, realPath } from "./paths";
-import { checkRead, refuseCapersFiles, secretText } from "./reads";
+import { privatePlaces } from "./private-places";
+import { checkRead, refuseHidden, secretText } from "./reads";
 
 const MAX_ENTRIES = 300_000;
 const USE_THE_SHELL =
   "Search a narrower folder or kind of file, or use `grep` or `rg` in the shell, which masks secrets.";
+const NO_SECRETS_BELOW = /\/(node_modules|site-packages|dist-packages|\.git\/objects)$/;
 /** What ripgrep, grep and JavaScript do not all read alike. */
 const DIALECT = /\\[^.*[\]\\^$/dDsSwWbBnt(){}|+?-]|\(\?[^:]|\[\^?\]|\[[^\]]*(\[|&&|--|~~)|\{,|[*+?]\+|[^\0-\x7f]/;
 /** ripgrep's types under which no kind of secret file falls. */
@@ -41,6 +43,12 @@ export function globbed(patterns: string[], folders: unknown, shows: "names" | "
     scans.map(({ base }) => (/^[/~]/.test(base) ? base : join(folder, base))),
   );
   return { kind: "search", roots, globs: scans.map(({ glob }) => glob || "*"), shows };
+}
+
+/** True for a glob like `*.ts`: even among SSH's keys, a file with that ending is taken for no secret. */
+function namesOnlyCode(glob: string): boolean {
+  const endings = /^[^!].*?\.(?:(\w+)|\{([\w,]+)\})$/.exec(glob)?.slice(1).find(Boolean)?.split(",");
+  return endings?.every((ending) => !isSecretFile(`/home/.ssh/key.${ending}`)) ?? false;
 }
 
 /** Errs towards yes: it looks only at the last part of each glob. */
@@ -84,7 +92,7 @@ function* suspects(root: string): Generator<string> {
       if (++seen > MAX_ENTRIES) throw new Refusal(`${root} is too large to check for secret files. ${USE_THE_SHELL}`);
       if (!entry.isDirectory()) {
         if (entry.isSymbolicLink() || isSecretFile(path)) yield path;
-      } else if (entry.name !== "node_modules" && !path.endsWith("/.git/objects")) folders.push(path);
+      } else if (!NO_SECRETS_BELOW.test(path)) folders.push(path);
     }
   }
 }
@@ -95,13 +103,20 @@ function checkFolder(root: string, { globs, shows }: Search): void {
     const reason = `${root} has Caper's own files below it, which no tool may search. ${USE_THE_SHELL}`;
     throw new Refusal(reason, { path: root, holds: "caper" });
   }
-  if (shows === "names") return;
+  const hidden = privatePlaces().find((place) => isWithin(place, root));
+  if (hidden) {
+    throw new Refusal(`This would search ${hidden}, which is private. ${USE_THE_SHELL}`, {
+      path: hidden,
+      holds: "secrets",
+    });
+  }
+  if (shows === "names" || (shows !== "everything" && globs.length > 0 && globs.every(namesOnlyCode))) return;
   const isNamed = nameFilter(globs);
   for (const path of suspects(root)) {
     if (!isNamed(basename(path))) continue;
     const real = realOrNothing(path);
     if (!real) continue;
-    if (isWithin(real, home) && shows === "everything") refuseCapersFiles(path);
+    if (shows === "everything") refuseHidden(path);
     const text = secretText(path, real);
     if (text === undefined || !wouldShow(shows, text)) continue;
     throw new Refusal(`This would show ${path}, which holds secrets. ${USE_THE_SHELL}`, { path, holds: "secrets" });
@@ -118,7 +133,7 @@ function realOrNothing(path: string): string | undefined {
 
 export function checkSearch(search: Search, cwd: string): void {
   const paths = search.roots.flatMap((root) => meanings(root, cwd));
-  for (const path of paths) search.shows === "names" ? refuseCapersFiles(path) : checkRead(path, cwd);
+  for (const path of paths) search.shows === "names" ? refuseHidden(path) : checkRead(path, cwd);
   for (const root of new Set(paths.map((path) => realPath(path)))) {
     if (statSync(root, { throwIfNoEntry: false })?.isDirectory()) checkFolder(root, search);
   }
