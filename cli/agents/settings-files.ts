@@ -24,15 +24,19 @@ export function parseSettings(text: string, path: string): Json {
 
 export function readSettings(path: string): Json {
   // Most of the files that a hook looks for are absent, and an exception costs more than a look.
-  return statSync(path, { throwIfNoEntry: false }) ? parseSettings(readFileSync(path, "utf8"), path) : {};
+  return existsSync(path) ? parseSettings(readFileSync(path, "utf8"), path) : {};
 }
 
 export function valueAt(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
 }
 
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
 export function filesIn(folder: string, extension: string): string[] {
-  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
+  const names = isFolder(folder) ? readdirSync(folder).sort() : [];
   return names.filter((name) => name.endsWith(extension)).map((name) => join(folder, name));
 }
 

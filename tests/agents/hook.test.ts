@@ -234,6 +234,13 @@ priority = 2`,
     expect((await answer("claude", { command: "ls" }, { permission_mode: "plan" })).decision).toBe("ask");
   });
 
+  test("in Codex from a folder outside the project, and beside a file named .codex", async () => {
+    writeFiles(project, RULES.codex);
+    writeFiles(home, { "elsewhere/.codex": "" });
+    await answerHook("codex", toolCall("codex", project, {}, { hook_event_name: "UserPromptSubmit", prompt: "Go" }));
+    expect((await answer("codex", { command: "git push" }, { cwd: join(home, "elsewhere") })).decision).toBe("deny");
+  });
+
   test("and rules that cannot be read block the command", async () => {
     writeFiles(home, { ".claude/settings.json": '{\n"permissions": ' });
     const result = await callHook("claude", toolCall("claude", project, { command: "ls" }), { HOME: home });

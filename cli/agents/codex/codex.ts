@@ -14,7 +14,7 @@ import {
   textOf,
 } from "../agent";
 import { finishingRivals } from "../rivals";
-import { filesIn, readSettings, type SettingsFile, valueAt } from "../settings-files";
+import { filesIn, isFolder, readSettings, type SettingsFile, valueAt } from "../settings-files";
 import { type Action, prefixedMcpTool, Refusal, required, shellAction } from "../tools/action";
 import { applyPatch } from "../tools/patch";
 import { readRules } from "./rules";
@@ -37,7 +37,7 @@ function withParents(folder: string): string[] {
 function settingsFolders(...starts: (string | undefined)[]): string[] {
   const projects = starts.flatMap((start) => (start ? withParents(start) : []));
   return [...new Set(["/etc/codex", userFolder(), ...projects.map((folder) => join(folder, ".codex"))])].filter(
-    existsSync,
+    isFolder,
   );
 }
 

@@ -1,10 +1,11 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import picomatch from "picomatch";
 import { isWithin } from "@/lib/domain/common/paths";
 import { isSecretFile } from "@/lib/domain/secrets/secret-files";
 import { caperHome } from "@/lib/machine/home";
 import { listOf, textOf } from "../agent";
+import { isFolder } from "../settings-files";
 import { Refusal, type Search } from "./action";
 import { meanings, realPath } from "./paths";
 import { privatePlaces } from "./private-places";
@@ -135,6 +136,6 @@ export function checkSearch(search: Search, cwd: string): void {
   const paths = search.roots.flatMap((root) => meanings(root, cwd));
   for (const path of paths) search.shows === "names" ? refuseHidden(path) : checkRead(path, cwd);
   for (const root of new Set(paths.map((path) => realPath(path)))) {
-    if (statSync(root, { throwIfNoEntry: false })?.isDirectory()) checkFolder(root, search);
+    if (isFolder(root)) checkFolder(root, search);
   }
 }
