@@ -99,6 +99,15 @@ test("the built-in worker renews a revoked token once, and its commits can still
   expect(caper.output().match(/starting it again/g)).toHaveLength(1);
 });
 
+test("caper worker names what is wrong with its token, and exits with a code that asks for no restart", async () => {
+  const refusal = async (CAPER_WORKER_TOKEN: string) =>
+    startProcess("caper", ["worker"], { env: await hostedEnv(caper.url, {}, { CAPER_WORKER_TOKEN }) }).done;
+  expect(await Promise.all([refusal("caper_unknown"), refusal(await caper.token("enrolment"))])).toMatchObject([
+    { code: 78, stderr: expect.stringContaining("Set CAPER_WORKER_TOKEN") },
+    { code: 78, stderr: expect.stringContaining("is for `caper enrol`") },
+  ]);
+});
+
 describe.runIf(isRoot())("a hosted machine, in a network of its own and over TLS", () => {
   let network: Awaited<ReturnType<typeof startNetwork>>;
   beforeAll(async () => {
