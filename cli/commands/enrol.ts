@@ -4,7 +4,7 @@ import { keepHeapSmall } from "@/lib/machine/small-heap";
 import { type RunningWorker, startWorker } from "@/worker/host/worker";
 import { takeSettings } from "../fleet/enrol-settings";
 import { findAgents } from "../fleet/find-agents";
-import { hookAgents } from "../fleet/hook-agents";
+import { endResident, hookAgents } from "../fleet/hook-agents";
 import { type Identity, joinTeam, leaveTeam } from "../fleet/identity";
 import { linger } from "../fleet/linger";
 import { runProgram } from "../fleet/program";
@@ -59,7 +59,7 @@ export async function main({ positionals: program }: Arguments<"enrol">): Promis
     return code;
   } finally {
     await worker?.stop();
-    if (identity) await leaveTeam(identity);
+    if (identity) await leaveTeam(identity).then(endResident);
     release();
   }
 }

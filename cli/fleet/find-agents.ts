@@ -1,11 +1,10 @@
 import type { FindAgents } from "@/worker/host/coverage";
-import { AGENTS } from "../agents/agents";
 import { agentCoverage } from "../agents/coverage";
 
 export function findAgents(project?: string): ReturnType<FindAgents> {
-  return agentCoverage(project).map(({ agent, present, hooked }) => ({
+  return agentCoverage(project).map(({ agent, title, present, hooked }) => ({
     name: agent,
-    title: AGENTS[agent].title,
+    title,
     present,
     hooked: hooked.length > 0,
   }));

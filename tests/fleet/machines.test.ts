@@ -79,6 +79,7 @@ test("floors reach a session that is open, and refuse a command that would run b
   await expect(read()).rejects.toThrow("An admin has changed");
   await agent.stop(job.id);
   expect(await read()).toMatchObject({ exitCode: 1, stdout: "" });
+  expect(readJson(join(caper.home, "worker/floors.json"))).toEqual({ hide: [join(caper.userHome, "vault")] });
 
   await save({ roots: ["~/work"] });
   await expect(read()).rejects.toThrow(`allow only folders under ${caper.userHome}/work`);

@@ -3,16 +3,14 @@ import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
 import { messageOf } from "@/lib/domain/common/errors";
-import { floorsSchema } from "@/lib/domain/fleet/floors";
 import type { Places } from "@/lib/domain/policies/places";
 import { type Poll, PROTOCOL_VERSION, type Registration, reconciledSchema } from "@/lib/domain/worker-protocol";
 import { installRoot } from "@/lib/machine/install-root";
 import { AppClient, AppRefusal } from "./app-client";
-import { underFloors } from "./config";
 import { type FindAgents, readCoverage } from "./coverage";
 import { Dispatcher } from "./dispatcher";
+import { followFloors } from "./floors";
 import { AgentLines } from "./gate/agent-lines";
 import { Authority } from "./gate/authority";
 import { findRegistries } from "./gate/registries";
@@ -33,8 +31,6 @@ const STOP_GRACE_MS = 10_000;
 const RECOVERY_WAIT_MS = 30_000;
 const FAREWELL_MS = 2000;
 const RECONCILE_BATCH = 10_000;
-
-const flooredSchema = z.object({ floors: floorsSchema.optional() });
 
 export interface WorkerOptions {
   home: string;
@@ -105,16 +101,9 @@ export async function startWorker({
     registries,
     sealingKey: environments.publicKey,
   };
-  const register = (): Promise<unknown> => app.deliver("/register", () => registration, { signal: polling.signal });
-
-  const ownConfig = { ...config };
-
-  function accept(answer: unknown): void {
-    const { floors } = flooredSchema.parse(answer);
-    // Every part of the worker holds this one object.
-    if (floors) Object.assign(config, underFloors(ownConfig, floors));
-    dispatcher.accept(answer);
-  }
+  const takeFloors = followFloors(home, config);
+  const register = (): Promise<void> =>
+    app.deliver("/register", () => registration, { signal: polling.signal }).then(takeFloors);
 
   async function poll(): Promise<void> {
     const request = (): Poll => ({
@@ -124,7 +113,9 @@ export async function startWorker({
     });
     while (!polling.signal.aborted) {
       try {
-        accept(await app.deliver("/poll", request, { signal: polling.signal, timeout: POLL_TIMEOUT_MS }));
+        const answer = await app.deliver("/poll", request, { signal: polling.signal, timeout: POLL_TIMEOUT_MS });
+        takeFloors(answer);
+        dispatcher.accept(answer);
       } catch (error) {
         if (error instanceof AppRefusal && error.code === "not-registered") await register();
         else if (!polling.signal.aborted) throw error;

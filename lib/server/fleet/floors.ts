@@ -21,12 +21,12 @@ export async function readFloors(tx?: Transaction): Promise<FloorsInForce> {
   return newest ?? { version: 0, floors: NO_FLOORS };
 }
 
-/** The floors for a worker that is being given work. The same statement notes its activity. */
-export async function floorsForWork(workerId: string): Promise<Floors> {
+/** The same statement notes the activity of a worker that is being given work. */
+export async function floorsForPoll(workerId: string, hasWork: boolean): Promise<Floors> {
   const [newest] = await query<{ floors: Floors }>(sql`
     WITH noted AS (
       UPDATE workers SET active_at = now()
-      WHERE id = ${workerId} AND (active_at IS NULL OR active_at < now() - interval '1 minute')
+      WHERE id = ${workerId} AND ${hasWork}::boolean AND (active_at IS NULL OR active_at < now() - interval '1 minute')
     )
     SELECT floors FROM worker_floors ORDER BY version DESC LIMIT 1`);
   return newest?.floors ?? NO_FLOORS;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Floors } from "@/lib/domain/fleet/floors";
 import { PROTOCOL_VERSION, registrationSchema } from "@/lib/domain/worker-protocol";
 import { appendAudit } from "../audit/append";
 import type { Caller } from "../auth/caller";
@@ -6,6 +7,7 @@ import { workerTopic } from "../commands/events";
 import { db, type Transaction } from "../db";
 import { publish } from "../db/notifications";
 import { query, sql, toJson } from "../db/sql";
+import { readFloors } from "../fleet/floors";
 import { readJson } from "../http/body";
 import { newId } from "../ids";
 import { Problem, parseOrRefuse } from "../problem";
@@ -46,7 +48,10 @@ async function adoptEarlier(tx: Transaction, caller: Caller, clientId: string, s
   );
 }
 
-export async function registerWorker(caller: Caller, request: Request): Promise<{ id: string; protocol: number }> {
+export async function registerWorker(
+  caller: Caller,
+  request: Request,
+): Promise<{ id: string; protocol: number; floors: Floors }> {
   // The version comes first, because another version's registration may have another shape.
   const body = await readJson(request, versionedSchema);
   checkProtocol(body.protocol);
@@ -74,5 +79,5 @@ export async function registerWorker(caller: Caller, request: Request): Promise<
   await failInterrupted(await readOpenCommands({ id, bootId }), bootId);
   // Ends the poll of an earlier boot.
   await publish(workerTopic(id), null);
-  return { id, protocol: PROTOCOL_VERSION };
+  return { id, protocol: PROTOCOL_VERSION, floors: (await readFloors()).floors };
 }

@@ -1,5 +1,5 @@
 import { pollSchema } from "@/lib/domain/worker-protocol";
-import { floorsForWork } from "@/lib/server/fleet/floors";
+import { floorsForPoll } from "@/lib/server/fleet/floors";
 import { readJson } from "@/lib/server/http/body";
 import { poll } from "@/lib/server/workers/poll";
 import { workerRoute } from "@/lib/server/workers/route";
@@ -7,5 +7,5 @@ import { workerRoute } from "@/lib/server/workers/route";
 // The floors come with the work, so that no command starts under earlier ones.
 export const POST = workerRoute(async ({ request, worker }) => {
   const instructions = await poll(worker, await readJson(request, pollSchema), request.signal);
-  return { instructions, floors: instructions.length > 0 ? await floorsForWork(worker.id) : undefined };
+  return { instructions, floors: await floorsForPoll(worker.id, instructions.length > 0) };
 });
