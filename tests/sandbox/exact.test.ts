@@ -187,6 +187,23 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     ]);
   });
 
+  test("an edit has the rights of the workspace's owner, and changes a file under all its names", async () => {
+    const project = rig.workspace({ fixed: "one\n", linked: "one\n" });
+    rig.native("chmod 444 fixed; ln linked twin", project);
+    const owner = IS_ROOT && setup.user === "root" ? 54322 : rig.uid;
+    execFileSync("chown", ["-R", `${owner}`, project]);
+    const edit = (...names) => {
+      const changes = names.map((name) => ({ kind: "write", path: join(project, name), contentBase64: btoa("two\n") }));
+      return rig.run("Write", project, {
+        errand: { tool: "Write", effect: { kind: "edit", changes, appliedBy: "caper" } },
+      });
+    };
+    await expect(edit("fixed")).rejects.toThrow("fixed: permission denied");
+    await edit("new/deep/file", "linked");
+    expect(["new", "new/deep/file"].map((name) => statSync(join(project, name)).uid)).toEqual([owner, owner]);
+    expect(["new/deep/file", "twin", "fixed"].map((name) => read(project, name))).toEqual(["two\n", "two\n", "one\n"]);
+  });
+
   test("a commit never follows a link out of the workspace", async () => {
     const [project, outside] = [rig.workspace({ "folder/file": "one\n" }), rig.workspace({ file: "one\n" })];
     const staged = await rig.stage("echo two > folder/file; echo new > folder/new", project);

@@ -135,7 +135,9 @@ describe("whatever the runtime", () => {
     expect((await agent.ask([write(join(caper.home, "client.json"), "{}")])).cleared).toBe(false);
     expect(await agent.ask([write("/dev/shm/unseen", "x")])).toMatchObject({ state: "failed", cleared: false });
     await expect(agent.ask([write(".git", "x")])).rejects.toThrow("is not a file");
-    expect((await agent.ask([write("ok.txt", "x"), remove("missing")], "caper")).reason).toContain("No such file");
+    expect((await agent.ask([write("ok.txt", "x"), remove("missing")], "caper")).reason).toContain(
+      "missing: no such file",
+    );
     const stale = { ...write("README.md", "# New\n"), before: sha256("an earlier version") };
     expect(await agent.ask([stale])).toMatchObject({ state: "rolled_back", cause: "conflict", cleared: false });
     expect(workspace.git("status", "--porcelain")).toBe("?? innocent.txt\n");

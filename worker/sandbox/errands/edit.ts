@@ -4,33 +4,31 @@ import type { Edit } from "@/lib/domain/tool-call";
 import type { ObservedEntry } from "@/worker/sandbox/report/observation";
 import type { Effects } from "@/worker/sandbox/settle/effects";
 import { contentHash } from "@/worker/sandbox/settle/handover";
-import type { Cell } from "@/worker/sandbox/view/cells";
-import type { Performance } from "./performance";
-
-/** It runs with the workspace's owner's rights. Its input is a path, a size and that many bytes, again and again. */
-const SCRIPT = `set -e
-while IFS= read -r -d '' path && read -r -d '' size; do
-  if [[ $size == gone ]]; then rm -- "$path"; continue; fi
-  [[ -d \${path%/*}/ ]] || mkdir -p -- "\${path%/*}"
-  dd bs=64K count="$size" iflag=count_bytes,fullblock status=none >|"$path"
-done`;
+import { LayerWriter } from "./layer-writer";
+import type { Performance, Stage } from "./performance";
 
 function hashOf(entry: ObservedEntry | undefined): string | null {
   return entry ? contentHash(entry.storedAt) : null;
 }
 
 /** Makes a file tool's changes in the cell's layer. */
-export function performEdit(name: string, { changes, appliedBy }: Edit, { snapshot, execution }: Cell): Performance {
+export function performEdit(name: string, { changes, appliedBy }: Edit, { sandbox, cell, links }: Stage): Performance {
+  const { snapshot, execution } = cell;
   const files = changes.map((change) => {
     const content = change.kind === "write" ? Buffer.from(change.contentBase64, "base64") : undefined;
     return { path: change.path, before: change.before, content, after: content ? sha256(content) : null };
   });
   const actsItself = appliedBy === "tool";
 
+  async function act(): Promise<undefined> {
+    const writer = new LayerWriter(sandbox, execution.root);
+    for (const { path, content } of files) {
+      if (content && (snapshot.view().before(path)?.links ?? 0) > 1) await links.noteOpening(path, execution.root);
+      writer.change(path, content);
+    }
+  }
+
   function check({ inSession, discarded }: Effects): string[] {
-    const complaint = execution.stderr.read({ unfinished: false }).kept.toString().trim();
-    if (execution.exitCode !== 0)
-      throw new Error(complaint.replace(/^bash: line \d+: /, "") || "the edit was cut short");
     const view = snapshot.view();
     const isUnreal = (path: string): boolean =>
       inSession.includes(path) || discarded.some((folder) => isWithin(path, folder));
@@ -43,13 +41,7 @@ export function performEdit(name: string, { changes, appliedBy }: Edit, { snapsh
 
   return {
     tool: { name, kind: "edit", actsItself },
-    script: SCRIPT,
-    input: Buffer.concat(
-      files.flatMap(({ path, content }) => [
-        Buffer.from(`${path}\0${content?.length ?? "gone"}\0`),
-        content ?? Buffer.of(),
-      ]),
-    ),
+    act,
     check,
     handover: actsItself ? files.map(({ path, before = null, after }) => ({ path, before, after })) : undefined,
   };

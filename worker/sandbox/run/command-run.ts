@@ -11,7 +11,7 @@ import { below } from "@/lib/entries/paths";
 import { toBytes } from "@/lib/entries/raw-path";
 import type { ReadFiles, RunRequest, SandboxSpec, ShellState } from "@/worker/channel/messages";
 import { performanceOf } from "@/worker/sandbox/errands/perform";
-import { asToolsOwn, type Performance } from "@/worker/sandbox/errands/performance";
+import type { Performance } from "@/worker/sandbox/errands/performance";
 import { linesWritten } from "@/worker/sandbox/gate/agent-lines";
 import { type Gate, type GateHost, openGate } from "@/worker/sandbox/gate/sandbox-gate";
 import { MACHINE_BOOT } from "@/worker/sandbox/layers/machine-boot";
@@ -29,6 +29,7 @@ import { carriedFacts } from "./carried-facts";
 import { Databases } from "./databases";
 import { Deadline } from "./deadline";
 import { EarlyFlush } from "./early-flush";
+import { markMoment } from "./file-clock";
 import { JoinedLinks } from "./joined-links";
 import { notesOn, notesOnReach } from "./notes";
 import { pnpmStoreVariables } from "./pnpm-store";
@@ -71,6 +72,7 @@ export class CommandRun {
   private deadline: Deadline | undefined;
   private gate: Gate | undefined;
   private earlyEnding: Ending | undefined;
+  private stopReporting = (): void => {};
 
   constructor(
     private readonly sandbox: Sandbox,
@@ -89,7 +91,9 @@ export class CommandRun {
     this.databases = new Databases(sandbox.system, snapshot, layout.volumes);
     this.links = new JoinedLinks(sandbox.system, snapshot, layout.volumes);
     this.variables = new ShownVariables(this.env, execution.trace, snapshot.view());
-    this.errand = request.errand && performanceOf(request.errand, { sandbox, cell, links: this.links, folder });
+    this.errand =
+      request.errand &&
+      performanceOf(request.errand, { sandbox, cell, links: this.links, folder, openGate: () => this.openGate() });
   }
 
   async run(): Promise<ReportUpload> {
@@ -101,19 +105,8 @@ export class CommandRun {
       if (!existed && isWithin(path, sandbox.spec.workspace)) earlyFlush.noteNewEntry();
       this.variables.noteWritten(path);
     };
-    let stopReporting = (): void => {};
     try {
-      const gate = await this.openGate();
-      if (this.errand?.prepare) {
-        await execution.startClock();
-        this.errandNotes = await this.errand.prepare();
-      }
-      this.start(gate);
-      if (this.earlyEnding) execution.end(this.earlyEnding);
-      const build = request.background ? () => this.reportSoFar() : () => this.outputSoFar();
-      stopReporting = reportProgress(sandbox.channel, request, execution, gate, build);
-      await execution.finished;
-      await this.errand?.conclude?.(gate);
+      await (this.errand ? this.perform(this.errand) : this.execute());
       await this.gate?.close();
       this.databases.close();
       const onlyRead = this.unwrittenCopies();
@@ -132,7 +125,7 @@ export class CommandRun {
       await this.gate?.close();
       throw errorCode(error) === "ENAMETOOLONG" ? new Error(TOO_DEEP) : error;
     } finally {
-      stopReporting();
+      this.stopReporting();
       clearInterval(refresher);
       this.databases.close();
       this.deadline?.cancel();
@@ -152,6 +145,22 @@ export class CommandRun {
 
   refresh(): void {
     if (this.deadline && this.request.background) this.cell.execution.refresh();
+  }
+
+  private async execute(): Promise<void> {
+    const { request, sandbox } = this;
+    const { execution } = this.cell;
+    const gate = await this.openGate();
+    this.start(gate);
+    if (this.earlyEnding) execution.end(this.earlyEnding);
+    const build = request.background ? () => this.reportSoFar() : () => this.outputSoFar();
+    this.stopReporting = reportProgress(sandbox.channel, request, execution, gate, build);
+    await execution.finished;
+  }
+
+  private async perform({ act }: Performance): Promise<void> {
+    this.cell.execution.startNothing(await markMoment(`${this.folder}/scratch`));
+    this.errandNotes = (await act?.()) ?? [];
   }
 
   private async openGate(): Promise<Gate> {
@@ -197,8 +206,7 @@ export class CommandRun {
       view: this.cell.snapshot.view(),
     });
     this.env = { ...this.env, ...pnpm, ...gate.env, ...certificates, PWD: this.cwd, ...profiles };
-    const typed = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
-    const [script, input] = this.errand ? [this.errand.script ?? "", this.errand.input] : [request.command, typed];
+    const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
     // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
     const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
     const plan = [
@@ -206,7 +214,7 @@ export class CommandRun {
       ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap, ...spec.user.groups],
       ["gate", gate.port],
       ...(request.background ? [["follow-edits", ...layout.hidden, ...layout.providedFolders()]] : []),
-      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", script],
+      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
     ];
     execution.start(plan, {
       folder: this.folder,
@@ -238,8 +246,9 @@ export class CommandRun {
     const ownGit = below(spec.workspace, ".git");
     // A disposable sandbox stands for the machine.
     const inSession = new Set(spec.disposable ? [] : effects.inSession);
-    const observation: Observation = {
+    return {
       command: request.command,
+      tool: this.errand?.tool,
       confinedTo: request.confinedTo,
       task: request.task,
       taskByAgent: request.taskByAgent,
@@ -284,14 +293,13 @@ export class CommandRun {
       gaps: [...trace.gaps],
       scratch: `${this.folder}/scratch`,
     };
-    return this.errand ? asToolsOwn(observation, this.errand.tool) : observation;
   }
 
   private reportSoFar(): Promise<BuiltReport> {
     const { execution, snapshot } = this.cell;
     const observe = (): Observation => ({
       ...this.observe(listEffects(this.cell, snapshot.compare(this.unwrittenCopies()))),
-      // Its script has ended by the time that the gate is asked.
+      // An errand has no process that could still run.
       ...(this.errand && { ending: "running" }),
     });
     return execution.whilePaused(() => buildReport(observe()));

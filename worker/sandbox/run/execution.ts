@@ -5,7 +5,6 @@ import { frameReader } from "@/worker/channel/frames";
 import type { Limits } from "@/worker/channel/messages";
 import type { Attempt, NetworkEvents } from "@/worker/sandbox/gate/sandbox-gate";
 import { encodeFields, type Field, type System } from "@/worker/sandbox/layers/system";
-import { awaitLaterTick } from "./file-clock";
 import { OutputCapture } from "./output";
 import { type Runner, startRunner } from "./runner";
 import { Frame, Order } from "./tags";
@@ -97,10 +96,10 @@ export class Execution {
     return `/proc/${this.initPid}/root`;
   }
 
-  /** For a layer that the supervisor writes to before the start. Someone else's edit from now on is a conflict. */
-  async startClock(): Promise<void> {
-    this.startedNs = BigInt(Date.now() + 1) * 1_000_000n;
-    await awaitLaterTick(this.startedNs);
+  /** In place of `start`, where the supervisor itself writes to the layer. The mounts stay until `unmount`. */
+  startNothing(startedNs: bigint): void {
+    this.startedNs = startedNs;
+    this.exit(0);
   }
 
   start(plan: Field[][], options: StartOptions): void {
@@ -127,6 +126,7 @@ export class Execution {
 
   /** Lets the mounts of a finished command go, which keeps a core busy for a while if it touched many files. */
   unmount(): void {
+    if (!this.options) this.abort();
     this.control.destroy();
   }
 
@@ -168,7 +168,7 @@ export class Execution {
     const network = this.options?.network;
     if (kind === Frame.init) this.initPid = id;
     else if (kind === Frame.mounted) this.onMounted();
-    else if (kind === Frame.started) this.startedNs ||= BigInt(payload.toString());
+    else if (kind === Frame.started) this.startedNs = BigInt(payload.toString());
     else if (kind === Frame.connect) this.preparation = network?.connect(this.attempt(id, payload));
     else if (kind === Frame.diverted) network?.diverted(this.attempt(id, payload));
     else if (kind === Frame.datagram) network?.datagram(this.attempt(id, payload));
