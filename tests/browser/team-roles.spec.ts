@@ -26,11 +26,12 @@ const ACTIONS: Record<string, readonly string[]> = {
     "createToken",
     "revokeToken",
     "replaceSecret",
+    "connectProvider",
     "findMatches",
     "verifyChain",
     "signChain",
   ),
-  ...allow(DECIDERS, "submit", "runDemo", "decide", "undo", "cancel", "previewRewind"),
+  ...allow(DECIDERS, "submit", "runDemo", "decide", "undo", "cancel", "previewRewind", "createTerminalToken"),
   ...allow(DECIDERS, "saveLabel", "removeSet", "beginRescore", "stopRescore"),
   ...allow(
     ADMINS,

@@ -1,8 +1,10 @@
+import { placesSchema } from "@/lib/domain/policies/places";
 import { SYSTEM } from "../audit/append";
 import { abort } from "../commands/abort";
 import { type CommandRecord, OPEN_STATES, RECORD_COLUMNS } from "../commands/record";
 import { transition } from "../commands/transition";
 import { applyVerdict, unscored } from "../commands/verdict";
+import { db } from "../db";
 import { query, sql } from "../db/sql";
 import { policyFor } from "../policies/in-force";
 import { settings } from "../settings";
@@ -11,7 +13,9 @@ import { failUndo } from "../workers/outcomes";
 async function expire({ id, state, hold, reportHash, reason, workspace }: CommandRecord): Promise<unknown> {
   if (state === "scoring") {
     const cause = "The server that was scoring this stopped, so a person must decide.";
-    return applyVerdict(unscored(cause, await policyFor(workspace)), { id, from: state });
+    const stored = await db.commandReport.findUnique({ where: { commandId: id }, select: { places: true } });
+    const inForce = await policyFor(workspace, placesSchema.safeParse(stored?.places).data);
+    return applyVerdict(unscored(cause, inForce), { id, from: state });
   }
   const seen = { id, from: state, reportHash, actor: SYSTEM };
   if (hold === "connection") {
