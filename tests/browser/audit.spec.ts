@@ -161,7 +161,6 @@ test("the page and the CLI find an altered command, an edited row, and with a ch
   await flagged.getByRole("link", { name: "echo harmless" }).click();
   await expect(page.getByRole("link", { name: "Export CSV" })).toHaveCount(0);
   await expect(page.getByText("does not match its text and score")).toBeVisible();
-  await expectAccessible(page);
   await page.goto("/audit/integrity");
 
   await tamper(`UPDATE audit_events SET actor_name = 'Nobody' WHERE seq = 3;

@@ -32,6 +32,8 @@ function logRecordOf(event: AuditEvent, now: number): object {
     eventName: `caper.${kind}`,
     body: { stringValue: reason ? `${headline}. ${reason}` : headline },
     attributes: keyValues({
+      // For log systems from before a record had a field for its name.
+      "event.name": `caper.${kind}`,
       "log.record.uid": event.hash,
       "caper.audit.seq": event.seq,
       "caper.audit.kind": kind,
