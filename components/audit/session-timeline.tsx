@@ -7,9 +7,9 @@ import { VisibleText } from "@/components/ui/visible-text";
 import { categoryOf } from "@/lib/domain/history/audit-kinds";
 import { titleOf } from "@/lib/domain/history/describe-event";
 import type { CommandSummary, EventView } from "@/lib/domain/history/views";
-import { CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, Why } from "./event-parts";
+import { Altered, CommandLink, EventVerdict, Facts, Moment, ObservedVerdict, Why } from "./event-parts";
 
-type TimedCommand = CommandSummary & { steps: EventView[] };
+type TimedCommand = CommandSummary & { steps: EventView[]; altered: string[] };
 
 function Step({ step }: { step: EventView }): ReactNode {
   return (
@@ -64,6 +64,7 @@ function Command({ command, prompt }: { command: TimedCommand; prompt: PromptMar
           <div className="flex flex-wrap items-center justify-between gap-x-3">
             <div className="min-w-0 grow basis-56">
               <CommandLink command={command} />
+              <Altered parts={command.altered} />
             </div>
             <span className="flex items-center gap-1.5">
               <ObservedVerdict command={command} />

@@ -41,5 +41,10 @@ test.each(["ac22d26"])("the database that release %s wrote opens whole, and goes
   expect(rowsOf(await text("/audit/export")).slice(0, exported.length)).toMatchObject(exported);
   const checkpoint = join(tempFolder("checkpoint"), "checkpoints.jsonl");
   writeFileSync(checkpoint, answers.checkpoint);
-  expect(await caper.cli(["audit", "verify", "--checkpoint", checkpoint])).toMatchObject({ code: 0 });
+  expect(await text("/audit/export?verdict=hold")).toContain("sh tidy.sh");
+  const verify = () => caper.cli(["audit", "verify", "--checkpoint", checkpoint]);
+  const uncovered = expect.stringContaining("7 commands in rows 8 to 46 are covered only in part");
+  expect(await verify()).toMatchObject({ code: 0, stdout: uncovered, stderr: "" });
+  await query(url, "UPDATE commands SET command = 'echo harmless', score = 1 WHERE command = 'sh tidy.sh'");
+  expect(await verify()).toMatchObject({ code: 1, stdout: expect.stringContaining("its text and score") });
 });

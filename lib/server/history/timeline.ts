@@ -1,4 +1,5 @@
 import type { CommandSummary, EventView } from "@/lib/domain/history/views";
+import { alterationsOf } from "../audit/records";
 import { db } from "../db";
 import { storableText } from "../db/sql";
 import { COMMAND_FIELDS, PAGE_SIZE, toCommandView, toEventView } from "./views";
@@ -10,7 +11,7 @@ export interface Timeline {
   machine: string;
   startedAt: Date;
   /** Oldest first, each with every audit row about it. */
-  commands: (CommandSummary & { steps: EventView[] })[];
+  commands: (CommandSummary & { steps: EventView[]; altered: string[] })[];
   /** The last command of the page before, and of the page after. */
   earlier?: string;
   later?: string;
@@ -45,12 +46,17 @@ export async function timelineOf(sessionId: string, until?: string): Promise<Tim
     where: { commandId: { in: commands.map(({ id }) => id) } },
     orderBy: { seq: "asc" },
   });
+  const alterations = await alterationsOf(commands.map(({ id }) => id));
   const stepsOf = (id: string): EventView[] => events.filter(({ commandId }) => commandId === id).map(toEventView);
   return {
     name: session.name,
     machine: session.worker.machine,
     startedAt: session.createdAt,
-    commands: commands.map((command) => ({ ...command, steps: stepsOf(command.id) })),
+    commands: commands.map((command) => ({
+      ...command,
+      steps: stepsOf(command.id),
+      altered: alterations.get(command.id) ?? [],
+    })),
     earlier: rows[PAGE_SIZE]?.id,
     later: upTo && following.at(-1)?.id,
   };
