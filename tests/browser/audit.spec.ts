@@ -30,7 +30,7 @@ test.describe.configure({ mode: "serial" });
 test.beforeAll(async ({ browser }) => {
   receiver = await startReceiver();
   receiver.answer = () => ({ status: 503 });
-  caper = await startCaper({ env: { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url } });
+  caper = await startCaper({ env: { CAPER_AUDIT_STREAM: "otlp", OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url } });
   const script = "#!/bin/sh\necho 'alias ls=true' >> ~/.bashrc\n";
   const where = { cwd: makeWorkspace({ files: { "build.sh": script, "src/app.js": "1\n" } }).path, session: "release" };
   const edit = await caper.run("echo 2 >> src/app.js", { ...where, task: "Bump the version" });

@@ -15,7 +15,7 @@ import { type Receiver, startReceiver } from "./otlp-receiver";
 
 let receiver: Receiver;
 
-const environment = (more = {}) => ({ OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, ...more });
+const environment = (more = {}) => ({ CAPER_AUDIT_STREAM: "otlp", OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url, ...more });
 const stream = (more) => auditStreamer(environment(more))();
 const status = () => streamStatus(environment());
 const endPause = () => db.auditStream.updateMany({ data: { waitUntil: new Date(0) } });
@@ -152,15 +152,12 @@ test.each(["http/protobuf", "http/json"])(
 );
 
 test("the variables mean what OpenTelemetry's specification says", () => {
-  const base = { OTEL_EXPORTER_OTLP_ENDPOINT: "https://logs.example.test/otlp/" };
+  const base = { CAPER_AUDIT_STREAM: "otlp", OTEL_EXPORTER_OTLP_ENDPOINT: "https://logs.example.test/otlp/" };
   const urlOf = (more) => readDestination({ ...base, ...more })?.url.href;
   expect(urlOf({ OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: "" })).toBe("https://logs.example.test/otlp/v1/logs");
   expect(urlOf({ OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: "http://own.example.test" })).toBe("http://own.example.test/");
-  expect([readDestination({}), urlOf({ OTEL_LOGS_EXPORTER: "none" }), urlOf({ OTEL_SDK_DISABLED: "TRUE" })]).toEqual([
-    null,
-    undefined,
-    undefined,
-  ]);
+  expect([readDestination({}), urlOf({ CAPER_AUDIT_STREAM: "" })]).toEqual([null, undefined]);
+  expect(() => urlOf({ OTEL_EXPORTER_OTLP_ENDPOINT: "" })).toThrow("needs OTEL_EXPORTER_OTLP_ENDPOINT");
 });
 
 test.each([

@@ -89,12 +89,10 @@ function fileOf(given: Variable | undefined): Buffer | undefined {
 
 /** Where OpenTelemetry's variables send logs, or null if nowhere. Throws for one that cannot be used, and names it. */
 export function readDestination(environment: Environment): Destination | null {
+  // Many shells have an endpoint that is meant for other programs, and the history holds every command.
+  if (oneOf(variable(environment, "CAPER_AUDIT_STREAM"), ["none", "otlp"]) === "none") return null;
   const endpoint = option(environment, "ENDPOINT");
-  const exporters = variable(environment, "OTEL_LOGS_EXPORTER")
-    ?.value.toLowerCase()
-    .split(/\s*,\s*/) ?? ["otlp"];
-  const isDisabled = variable(environment, "OTEL_SDK_DISABLED")?.value.toLowerCase() === "true";
-  if (!endpoint || isDisabled || !exporters.includes("otlp")) return null;
+  if (!endpoint) throw new Error("CAPER_AUDIT_STREAM=otlp needs OTEL_EXPORTER_OTLP_ENDPOINT.");
   const serviceName = variable(environment, "OTEL_SERVICE_NAME")?.value;
   const grpcHint = " Caper does not speak gRPC; a collector takes HTTP on port 4318.";
   return {
