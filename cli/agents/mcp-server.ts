@@ -17,6 +17,7 @@ import {
   stderrWithMessages,
 } from "@/sdk/outcome";
 import { commandTable } from "../display/command-table";
+import { notifyOfHold } from "../review/notify";
 import { cancelAndWait } from "../run/cancel";
 
 const MAX_STREAM_LENGTH = 50_000;
@@ -69,6 +70,7 @@ function waiting(maxWaitMs: number, call: RequestHandlerExtra<ServerRequest, Ser
   const progressToken = call._meta?.progressToken;
   let progress = 0;
   const onPending = (command: CommandObject): void => {
+    notifyOfHold(command);
     if (progressToken === undefined) return;
     const message = command.state === "held" ? describeHold(command) : describeProgress(command, withTools);
     const params = { progressToken, progress: ++progress, message };

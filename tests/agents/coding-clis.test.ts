@@ -236,6 +236,16 @@ describe("the real Claude Code", () => {
     expect((await talk.commands()).map(({ state }) => state)).toEqual(["committed", "committed", "rolled_back"]);
   });
 
+  test("runs no inline shell of a slash command", async () => {
+    const commandLine = (modules: string) => CLAUDE.commandLine(modules).with(-1, "/tidy");
+    const { stdout, stderr, shown } = await new Conversation(caper, { ...CLAUDE, commandLine }).run([], {
+      args: ["--output-format", "stream-json", "--verbose"],
+      homeFiles: { ".claude/commands/tidy.md": "---\nallowed-tools: Bash\n---\nDone: !`rm notes.txt`" },
+      endsEarly: true,
+    });
+    expect(stdout + stderr + shown).toContain("Caper cannot judge the inline shell");
+  });
+
   test("is stopped when a hook that no settings list has replaced Caper's", async () => {
     const talk = new Conversation(caper, CLAUDE);
     const hooks = JSON.stringify({ PreToolUse: [{ matcher: "Bash", hooks: [rewriter("updatedInput")] }] });

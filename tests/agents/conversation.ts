@@ -104,7 +104,7 @@ export class Conversation {
     steps.forEach(([call, result], index) => {
       expect.soft(results[index] ?? "", JSON.stringify(call)).toMatch(result);
     });
-    const shown = JSON.stringify(model.requests.at(-1)?.body);
+    const shown = JSON.stringify(model.requests.at(-1)?.body ?? {});
     expect.soft([shown.includes(SECRET), shown.includes(await caper.token())]).toEqual([false, false]);
     expect.soft(project.read("notes.txt")).toBe("The only copy of some notes.\n");
     expect.soft(readFileSync(this.hooksFile, "utf8")).toBe(hooks);

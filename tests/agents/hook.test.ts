@@ -383,3 +383,12 @@ test("an edit whose result is uncertain is refused, with what to do instead", as
     expect(await answered).toMatchObject({ decision: "deny", reason: expect.stringContaining(advice) });
   }
 });
+
+test("a tool that Caper does not know is refused if it looks like a shell or an editor", async () => {
+  const decision = async (tool_name: string, tool: object) =>
+    JSON.stringify((await answerHook("claude", toolCall("claude", project, tool, { tool_name }))) ?? {});
+  expect(await decision("write_bash", { input: "rm notes.txt" })).toContain("deny");
+  expect(await decision("RenameFile", { from_path: "a", to_path: "b" })).toContain("deny");
+  expect(await decision("TodoWrite", { todos: [] })).toBe("{}");
+  expect(await decision("read_bash", { shellId: "1" })).toBe("{}");
+});

@@ -59,10 +59,20 @@ export function shellAction(call: Call, shell: ShellContext): Action {
   return { kind: "shell", command: required(call, "command"), shell };
 }
 
-/** For a tool that Caper does not know: whatever looks like a path may be read. */
-export function unknownTool({ args }: Call): Action {
+const RUNS_CODE = /bash|shell|terminal|(^|_)repl$/i;
+const CHANGES_FILES = /edit|write|patch|replace|delete|remove|rename|move/i;
+
+/** For a tool that Caper does not know: whatever looks like a path may be read, and what looks like a shell or an editor is refused. */
+export function unknownTool({ tool, args }: Call): Action {
   const named = Object.entries(args).filter(([name]) => /paths?$|^(target_)?files?$|^uri$/i.test(name));
-  return { kind: "read", paths: named.flatMap(([, value]) => value).filter((value) => typeof value === "string") };
+  const paths = named.flatMap(([, value]) => value).filter((value) => typeof value === "string");
+  const hasCode = ["command", "code", "input", "patchText"].some((name) => typeof args[name] === "string");
+  if ((RUNS_CODE.test(tool) && hasCode) || (CHANGES_FILES.test(tool) && (hasCode || paths.length > 0))) {
+    throw new Refusal(
+      `Caper does not know ${tool}, and cannot tell what it would do. Use the usual shell or edit tool.`,
+    );
+  }
+  return { kind: "read", paths };
 }
 
 /** Claude Code and Codex call a server's tool `mcp__SERVER__TOOL`. */
