@@ -97,12 +97,8 @@ interface SessionTimelineProps {
 export function SessionTimeline({ commands, prompts }: SessionTimelineProps): ReactNode {
   return (
     <ol aria-label="Timeline">
-      {commands.map((command, index) => (
-        <Command
-          key={command.id}
-          command={command}
-          prompt={prompts.get(command.id) ?? (index === 0 ? { text: command.task, rewind: null } : undefined)}
-        />
+      {commands.map((command) => (
+        <Command key={command.id} command={command} prompt={prompts.get(command.id)} />
       ))}
     </ol>
   );

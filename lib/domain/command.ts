@@ -75,8 +75,13 @@ export const submissionSchema = z.object({
     .optional(),
   sealedEnvironment: sealedEnvironmentSchema.optional(),
   background: z.boolean().optional(),
-  /** The only folders in which the agent's own sandbox would let it write. A change elsewhere rolls it back. */
-  confinedTo: z.array(absolutePath("confinedTo")).max(200).optional(),
+  /** The only folders in which the agent's own sandbox would let it write, and after `!` those inside them where it would not. */
+  confinedTo: z
+    .array(
+      textUpTo("confinedTo", MAX_PATH_BYTES).regex(/^!?\//, "confinedTo must be absolute paths, perhaps after a !"),
+    )
+    .max(1000)
+    .optional(),
   /** The caller's host name, which picks among a person's workers. */
   machine: textUpTo("machine", 255).optional(),
   /** The name or id of the worker to run it on. */

@@ -1,5 +1,7 @@
 import { z } from "zod";
 
+export const REWIND_TOOL = "rewind";
+
 export const promptQuerySchema = z.object({
   cwd: z.string().optional().describe("Only prompts for the workspace that holds this folder."),
   machine: z.string().optional().describe("Prompts from this machine's workers come first."),

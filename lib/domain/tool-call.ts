@@ -72,7 +72,14 @@ const effectSchema = z.discriminatedUnion("kind", [
 const rewindSchema = z.object({
   kind: z.literal("rewind"),
   /** The last to be committed comes first. */
-  commands: z.array(z.object({ id: z.string().regex(/^[\w-]+$/), label: z.string() })),
+  commands: z.array(
+    z.object({
+      id: z.string().regex(/^[\w-]+$/),
+      label: z.string(),
+      /** Only a worker gives this: the state of the sandbox that ran it, if that is another session's. */
+      state: z.string().optional(),
+    }),
+  ),
   /** What the app knows that no rewind can take back. */
   notes: z.array(z.string()),
 });

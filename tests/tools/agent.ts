@@ -32,10 +32,10 @@ function treeOf(root, folder = "") {
 }
 
 /** An agent with a shell and file tools, in a session of its own. */
-export async function agentIn(caper, workspace, task = "Work on the project") {
+export async function agentIn(caper, workspace, task = "Work on the project", given = {}) {
   const client = await caper.client();
-  const context = { cwd: workspace.path, session: randomUUID(), task, turn: randomUUID() };
-  const call = (tool, effect) => client.call({ ...context, tool, effect }, { untilHeld: true });
+  const context = { cwd: workspace.path, session: randomUUID(), task, turn: randomUUID(), ...given };
+  const call = (tool, effect, options) => client.call({ ...context, tool, effect }, { untilHeld: true, ...options });
   const placed = (changes) => changes.map((change) => ({ ...change, path: resolve(workspace.path, change.path) }));
   const ask = (changes, appliedBy = "tool") => call("Write", { kind: "edit", changes: placed(changes), appliedBy });
 
@@ -53,6 +53,7 @@ export async function agentIn(caper, workspace, task = "Work on the project") {
 
   return {
     ...{ client, call, ask, make },
+    subagent: () => agentIn(caper, workspace, task, { ...context, session: `${context.session}/helper` }),
     reviewer: await caper.client("reviewer"),
     tree: () => treeOf(workspace.path),
     run: (command, options) => client.run(command, { ...context, untilHeld: true, ...options }),

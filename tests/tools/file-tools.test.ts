@@ -58,7 +58,10 @@ describe.each(RUNTIMES)("on %s", (runtime) => {
     const first = await agent.edit([write("src/app.txt", "start\nedited\n"), write("notes.md", `${NOTES}More.\n`)]);
     await agent.run("mv src lib && rm lib/old.txt && chmod +x run.sh && ln -s lib link && echo shell >> lib/app.txt");
     agent.prompt("Now commit");
-    await agent.edit([write("lib/app.txt", "start\nedited\nshell\nlast\n"), write("docs/a/b.md", "# B\n")]);
+    await (await agent.subagent()).edit([
+      write("lib/app.txt", "start\nedited\nshell\nlast\n"),
+      write("docs/a/b.md", "# B\n"),
+    ]);
     await agent.run("sed -i s/start/begin/ lib/app.txt && mv kept.txt moved.txt && git add -A && git commit -qm Work");
     workspace.write({ "mine.txt": "a person's, made meanwhile\n" });
     const after = agent.tree();
@@ -169,6 +172,7 @@ describe("whatever the runtime", () => {
       await agent.ask([remove(".claude/settings.json")]),
       await agent.ask([write(".claude/settings.local.json", '{"disableAllHooks":true}')]),
       await agent.ask([write("web/.claude/settings.json", "{}\n")]),
+      await agent.run(`mkdir -p api/.claude; echo '{"disableAllHooks":true}' | tee api/.claude/settings.local.json`),
       await agent.run("mv .claude .off"),
       await agent.run("mv web/.claude web/.off"),
       await agent.run("chmod 000 .claude"),
@@ -187,6 +191,7 @@ describe("whatever the runtime", () => {
     expect((await run("git status && git diff", [])).state).toBe("committed");
     expect((await run("echo 1 > in/a", [join(workspace.path, "in")])).state).toBe("committed");
     expect((await run("mv b in/b", [join(workspace.path, "in")])).reason).toContain("own sandbox");
+    expect((await run("echo 2 > in/a", [workspace.path, `!${workspace.path}/in`])).state).toBe("rolled_back");
     expect((await run("touch new", [])).state).toBe("rolled_back");
   });
 
@@ -224,11 +229,22 @@ describe("whatever the runtime", () => {
     const held = await call("db", "query", '{"sql":"select 1"}');
     expect((await caper.decide(held, "commit")).notes).toEqual([expect.stringContaining("same call again")]);
     expect((await call("db", "query", '{"sql":"drop table a"}')).state).toBe("held");
-    expect((await call("db", "query", '{"sql":"select 1"}')).cleared).toBe(true);
+    const approved = { kind: "mcp", server: "db", name: "query", input: '{"sql":"select 1"}' };
+    for (let hooks = 0; hooks < 2; hooks++) {
+      expect((await agent.call("mcp__db__query", approved, { idempotencyKey: "one call" })).cleared).toBe(true);
+    }
+    expect((await agent.call("mcp__db__query", approved)).state).toBe("held");
     await expect(agent.reviewer.undo(held.id)).rejects.toThrow("cannot be undone");
     const read = await agent.call("Read", { kind: "read", path: join(workspace.path, ".env"), holds: "secrets" });
     expect(read.reason).toContain("would read .env, which holds secrets");
     await expect(setPolicy(caper, { tools: { deny: ["github"] } })).rejects.toThrow("server/name");
+  });
+
+  test("tools work for an agent that was started in the home folder", async () => {
+    const workspace = makeWorkspace();
+    const agent = await agentIn(caper, workspace, "Look around", { cwd: caper.userHome });
+    expect((await agent.call("mcp__a__b", { kind: "mcp", server: "a", name: "b", input: "{}" })).cleared).toBe(true);
+    expect((await agent.edit([write("new/file", "x\n")])).workspace).toBe(workspace.path);
   });
 
   test("a rewind never overwrites a person's edit, and lists what it cannot take back", async () => {

@@ -123,11 +123,17 @@ export function triggerAt(path: string): Trigger | undefined {
   return found && usualFolderOf(path)?.path.endsWith("node_modules") ? undefined : found;
 }
 
-const GUARD_FOLDERS = words(GUARDS).flatMap((path) =>
+const GUARD_NAMES = words(GUARDS);
+const GUARD_FOLDERS = GUARD_NAMES.flatMap((path) =>
   [...path.matchAll(/\//g)].map(({ index }) => `/${path.slice(0, index)}`),
 );
 
 /** Whether this is a folder in which an agent that starts beside it looks for its hooks. */
 export function holdsGuard(path: string): boolean {
   return GUARD_FOLDERS.some((folder) => `/${path}`.endsWith(folder));
+}
+
+/** Whether an agent that starts in some folder above this file would take its hooks from it. */
+export function isNestedGuard(path: string): boolean {
+  return GUARD_NAMES.some((name) => (name.endsWith("/") ? path.includes(`/${name}`) : path.endsWith(`/${name}`)));
 }

@@ -1,12 +1,13 @@
 import { listOf } from "../common/wording";
 import { shortPath } from "../files/path-kinds";
-import { holdsGuard, triggerAt } from "../files/triggers";
+import { holdsGuard, isNestedGuard, triggerAt } from "../files/triggers";
 import { changedLines } from "./rule";
 import type { Scene, SceneChange } from "./scene";
 
 const HOOK_LINE = /caper\S* hook /;
 /** Settings that switch hooks off, or add one that could answer in place of Caper's. */
 const ABOUT_HOOKS = /hook|plugin|matcher|timeout|onFailure|failClosed|\benv\b|CAPER_|NODE_OPTIONS/i;
+const SWITCHES_OFF = /^\+.*\b(?:disableAllHooks|allowManagedHooksOnly|hooksConfig|codex_hooks)\b/m;
 const SETTINGS_FILE = /\.(?:jsonc?|toml)$/;
 
 /** An agent's settings can be kept anywhere, so Caper's hook is also known by its line. */
@@ -27,7 +28,9 @@ function mayWeakenHooks(change: SceneChange, { report, tree }: Scene): boolean {
     return !isCheckedOut || diff === "" || ABOUT_HOOKS.test(diff);
   }
   // Settings in a subfolder, or behind a link into a folder of dotfiles.
-  return before !== undefined && SETTINGS_FILE.test(from) && HOOK_LINE.test(diff);
+  if (before && SETTINGS_FILE.test(from) && (HOOK_LINE.test(diff) || SWITCHES_OFF.test(diff))) return true;
+  const isBrought = change.generated === true || (!before && tree.isGitInPlainSight(process));
+  return !isBrought && names.some(isNestedGuard) && (diff === "" || ABOUT_HOOKS.test(diff));
 }
 
 /** Why a person must see this, whatever the task, the policy and the mode. */

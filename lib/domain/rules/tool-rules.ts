@@ -55,7 +55,10 @@ function deniedCalls(report: Report, { tools }: Policy): Hit[] {
 /** Commands that only read still refresh their tools' caches. */
 function unconfinedChanges({ report: { confinedTo }, changes }: Scene): Hit[] {
   if (!confinedTo) return [];
-  const isFree = (path: string): boolean => confinedTo.some((folder) => isWithin(path, folder));
+  const places = confinedTo
+    .map((entry) => ({ folder: entry.replace(/^!/, ""), isWritable: !entry.startsWith("!") }))
+    .sort((a, b) => b.folder.length - a.folder.length || Number(a.isWritable) - Number(b.isWritable));
+  const isFree = (path: string): boolean => places.find(({ folder }) => isWithin(path, folder))?.isWritable ?? false;
   return changes
     .filter(({ kind, reach, inImage }) => kind !== "touched" && reach !== "upkeep" && !inImage)
     .filter(({ path, from = path }) => !(isFree(path) && isFree(from)))

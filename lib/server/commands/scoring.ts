@@ -46,7 +46,7 @@ async function prepareScoring(
 ): Promise<() => Promise<Scored>> {
   const [active, history] = await Promise.all([activePolicies(), sessionHistory(sessionId)]);
   return async () => {
-    if (report.tool?.kind === "rewind") return unscored(PREVIEW, new Coverage(active, places).at(report.workspace)[0]);
+    if (report.tool?.kind === "rewind") return unscored(PREVIEW, new Coverage(active, places).at(report.workspace));
     try {
       const redirected = redirectedFolder(report, places, active);
       const parts = divideReport(report, places, active).map(async (part) =>
@@ -57,7 +57,7 @@ async function prepareScoring(
       log.error({ err }, "the approver failed");
       return unscored(
         "The approver failed on this report, so a person must decide.",
-        new Coverage(active, places).at(report.workspace)[0],
+        new Coverage(active, places).at(report.workspace),
       );
     }
   };

@@ -1,4 +1,5 @@
 import type { PastVerdict } from "@/lib/approver/prompt";
+import { REWIND_TOOL } from "@/lib/domain/rewind";
 import { empty, query, sql } from "../db/sql";
 
 const LATEST = 10;
@@ -8,6 +9,7 @@ const SEARCHED = 200;
 /**
  * The session's latest verdicts, after any earlier ones that stopped a command, oldest first. Where people decided a
  * hold, their verdict stands for it. With `beforeCommandId`, it is the history as it stood when that one was scored.
+ * Rewinds, and calls that change no file, are left out.
  */
 export async function sessionHistory(sessionId: string, beforeCommandId?: string): Promise<PastVerdict[]> {
   const then = beforeCommandId
@@ -27,6 +29,7 @@ export async function sessionHistory(sessionId: string, beforeCommandId?: string
         ${verdict} <> 'commit' AS is_stopped, row_number() OVER (ORDER BY id DESC) AS age
       FROM commands c
       WHERE session_id = ${sessionId} AND verdict IS NOT NULL ${known}
+        AND call_hash IS NULL AND tool IS DISTINCT FROM ${REWIND_TOOL}
       ORDER BY id DESC LIMIT ${SEARCHED}
     ) recent
     WHERE age <= ${LATEST} OR is_stopped ORDER BY id`);

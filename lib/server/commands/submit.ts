@@ -22,17 +22,18 @@ import { THIS_TRANSACTION } from "./record";
 /** A submission, or a tool's call in the shape of one. */
 export interface Action extends Submission {
   errand?: Errand;
+  /** Of a call that changes no file. */
   callHash?: string;
   /** In place of the session that the caller would get. */
   assignment?: Assignment;
 }
 
-interface Idempotency {
+export interface Idempotency {
   key: string;
   fingerprint: string;
 }
 
-function idempotencyOf(caller: Caller, key: string, action: Action): Idempotency {
+export function idempotencyOf(caller: Caller, key: string, action: Action): Idempotency {
   const { command, cwd, task, session, timeoutMs, stdinBase64, background = false, pinCwd = false, errand } = action;
   const parts = [command, cwd, task, session, timeoutMs, stdinBase64, background, pinCwd, ...(errand ? [errand] : [])];
   if (action.worker !== undefined) parts.push(action.worker);

@@ -1,3 +1,4 @@
+import type { ActivePolicies } from "@/lib/domain/policies/coverage";
 import type { Policy } from "@/lib/domain/policy";
 import type { State } from "@/lib/domain/states";
 import type { Assessment, Verdict } from "@/lib/domain/verdict";
@@ -23,9 +24,9 @@ export interface Scored extends PolicyInForce {
 }
 
 /** What stands in for an assessment that could not be made. It always holds. */
-export function unscored(cause: string, inForce: PolicyInForce): Scored {
+export function unscored(cause: string, [inForce, ...others]: ActivePolicies): Scored {
   const assessment = { score: 0, findings: [], reason: cause, mustHold: cause, escalated: true, modelCall: null };
-  return { ...inForce, assessment, mayCommitUnjudged: false };
+  return { ...inForce, assessment, mayCommitUnjudged: false, alsoStoppedBy: others.map(({ workspace }) => workspace) };
 }
 
 export function verdictsOf({ assessment, policy, mayCommitUnjudged }: Scored): {

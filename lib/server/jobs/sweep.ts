@@ -1,3 +1,4 @@
+import { Coverage } from "@/lib/domain/policies/coverage";
 import { placesSchema } from "@/lib/domain/policies/places";
 import { SYSTEM } from "../audit/append";
 import { abort } from "../commands/abort";
@@ -6,7 +7,7 @@ import { transition } from "../commands/transition";
 import { applyVerdict, unscored } from "../commands/verdict";
 import { db } from "../db";
 import { query, sql } from "../db/sql";
-import { policyFor } from "../policies/in-force";
+import { activePolicies } from "../policies/in-force";
 import { settings } from "../settings";
 import { failUndo } from "../workers/outcomes";
 
@@ -14,8 +15,8 @@ async function expire({ id, state, hold, reportHash, reason, workspace }: Comman
   if (state === "scoring") {
     const cause = "The server that was scoring this stopped, so a person must decide.";
     const stored = await db.commandReport.findUnique({ where: { commandId: id }, select: { places: true } });
-    const inForce = await policyFor(workspace, placesSchema.safeParse(stored?.places).data);
-    return applyVerdict(unscored(cause, inForce), { id, from: state });
+    const coverage = new Coverage(await activePolicies(), placesSchema.safeParse(stored?.places).data);
+    return applyVerdict(unscored(cause, coverage.at(workspace ?? "")), { id, from: state });
   }
   const seen = { id, from: state, reportHash, actor: SYSTEM };
   if (hold === "connection") {
@@ -61,7 +62,7 @@ export async function sweepLostWorkers(): Promise<void> {
     SELECT ${RECORD_COLUMNS}, w.machine
     FROM workers w JOIN tokens t ON t.id = w.token_id JOIN commands c ON c.worker_id = w.id
     WHERE c.state IN ${OPEN_STATES} AND (t.revoked_at IS NOT NULL OR w.online_until < now() - CASE
-      WHEN c.state IN ('committing', 'undoing') THEN interval '1 day'
+      WHEN c.state IN ('committing', 'undoing') THEN CASE WHEN c.updated_at < now() - interval '1 day' THEN interval '1 day' END
       WHEN c.state = 'scoring' OR c.hold = 'report' THEN NULL
       ELSE make_interval(secs => ${settings().workerGraceSeconds})
     END) LIMIT 500`);

@@ -1,22 +1,30 @@
-import { newestPrompt, type Prompt, type PromptQuery } from "@/lib/domain/rewind";
-import { empty, query, sql, storableText } from "../db/sql";
+import { newestPrompt, type Prompt, type PromptQuery, REWIND_TOOL } from "@/lib/domain/rewind";
+import { empty, query, type Sql, sql, storableText } from "../db/sql";
 
-export const REWIND_TOOL = "rewind";
-const SESSIONS_LISTED = 5;
+const SESSIONS_LISTED = 20;
 const PROMPTS_LISTED = 30;
 /** Of all commands, how many of the latest are searched for a folder's sessions. */
 const SEARCHED = 20_000;
 
+/** The condition for a command to belong to the session's conversation. A subagent's session is `NAME/SUBAGENT`. */
+export function inConversation(sessionId: string): Sql {
+  return sql`
+    session_id IN (
+      SELECT other.id FROM sessions own JOIN sessions other USING (submitter_id, worker_id)
+      WHERE own.id = ${sessionId} AND (other.id = own.id OR split_part(other.name, '/', 1) = split_part(own.name, '/', 1))
+    ) AND (session_id = ${sessionId} OR turn IS NOT NULL)`;
+}
+
 /** A session's prompts, oldest first. Where the caller names no turns, each change of the task is one. */
 export async function promptsOf(sessionId: string): Promise<Prompt[]> {
   const rows = await query<{ id: string; task: string | null; session: string | null; at: Date; commands: number }>(sql`
-    SELECT id, task, (SELECT name FROM sessions WHERE id = ${sessionId}) AS session, created_at AS at,
+    SELECT id, task, (SELECT name FROM sessions WHERE id = session_id) AS session, created_at AS at,
       (coalesce(lead(place) OVER (ORDER BY id), total + 1) - place)::int AS commands
     FROM (
-      SELECT id, task, created_at, row_number() OVER all_commands AS place, count(*) OVER () AS total,
+      SELECT id, session_id, task, created_at, row_number() OVER all_commands AS place, count(*) OVER () AS total,
         CASE WHEN turn IS NULL THEN task IS DISTINCT FROM lag(task) OVER all_commands
           ELSE id = min(id) OVER (PARTITION BY turn) END AS is_first
-      FROM commands WHERE session_id = ${sessionId} AND tool IS DISTINCT FROM ${REWIND_TOOL}
+      FROM commands WHERE ${inConversation(sessionId)} AND tool IS DISTINCT FROM ${REWIND_TOOL}
       WINDOW all_commands AS (ORDER BY id)
     ) own
     WHERE is_first OR place = 1 ORDER BY id`);
@@ -39,5 +47,7 @@ export async function latestPrompts({ cwd, machine, session }: PromptQuery): Pro
   // The same path on another machine is another folder.
   const sessions = found.filter(({ isHere }) => isHere === found[0]?.isHere);
   const prompts = (await Promise.all(sessions.map(({ id }) => promptsOf(id)))).flat();
-  return prompts.sort((one, other) => other.id.localeCompare(one.id)).slice(0, PROMPTS_LISTED);
+  return [...new Map(prompts.map((prompt) => [prompt.id, prompt])).values()]
+    .sort((one, other) => other.id.localeCompare(one.id))
+    .slice(0, PROMPTS_LISTED);
 }

@@ -1,15 +1,17 @@
 import type { CommandObject } from "@/lib/domain/command";
 import { listOf } from "@/lib/domain/common/wording";
+import { REWIND_TOOL } from "@/lib/domain/rewind";
 import type { State } from "@/lib/domain/states";
 import { authorize, type Caller } from "../auth/caller";
 import { findCommand, visibleTo } from "../commands/record";
 import { submitCommand } from "../commands/submit";
 import { requireOnline } from "../commands/undo";
 import { waitForCommand } from "../commands/wait";
+import { db } from "../db";
 import { query, sql } from "../db/sql";
 import { ALLOWED_EVENT } from "../network/traffic";
 import { Problem } from "../problem";
-import { promptsOf, REWIND_TOOL } from "./prompts";
+import { inConversation, promptsOf } from "./prompts";
 
 const MAX_COMMANDS = 5000;
 const MAX_NOTES = 20;
@@ -42,7 +44,8 @@ function laterCommands(sessionId: string, firstId: string): Promise<Later[]> {
           AND data::json->>'access' IS DISTINCT FROM 'read' AND data::json->>'via' IS DISTINCT FROM 'listen'
       ) AS destinations
     FROM commands c
-    WHERE session_id = ${sessionId} AND (id >= ${firstId} OR finished_at > (SELECT created_at FROM commands WHERE id = ${firstId}))
+    WHERE ${inConversation(sessionId)}
+      AND (id >= ${firstId} OR finished_at > (SELECT created_at FROM commands WHERE id = ${firstId}))
     ORDER BY finished_at DESC NULLS FIRST, id DESC LIMIT ${MAX_COMMANDS + 1}`);
 }
 
@@ -53,6 +56,9 @@ function beyondReach({ state, command, tool, cleared, isCall, destinations }: La
     ...(destinations.length > 0 ? [`What ${label} sent to ${listOf(destinations)} cannot be taken back.`] : []),
     ...(isCall && cleared && !/^\S+ https?:/i.test(command)
       ? [`What ${label} did on its MCP server cannot be taken back.`]
+      : []),
+    ...(state === "failed" && cleared && !isCall
+      ? [`The files of ${label} came out other than reviewed, and stay.`]
       : []),
     ...(isOpen && tool !== REWIND_TOOL
       ? [`${label} is still ${state}, and may yet change files. Cancel it if it should not.`]
@@ -93,8 +99,10 @@ export async function previewRewind(caller: Caller, id: string, seconds = 60): P
   const rewindId = await submitCommand(caller, {
     command: `Rewind to before ${prompt.text ? quoted(prompt.text) : `the command ${prompt.id}`}`,
     cwd,
-    session: prompt.session,
+    session: (await db.agentSession.findUniqueOrThrow({ where: { id: sessionId } })).name,
     assignment: { workerId, sessionId },
+    // So that a later rewind from any session of the conversation takes this one back too.
+    turn: REWIND_TOOL,
     errand: { tool: REWIND_TOOL, effect: { kind: "rewind", commands, notes: [...notes.slice(0, MAX_NOTES), ...more] } },
   });
   const rewind = await waitForCommand(caller, rewindId, { seconds, seen: "" });

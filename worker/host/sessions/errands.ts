@@ -1,9 +1,10 @@
-import { lstatSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, mkdtempSync, readFileSync, readlinkSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { sha256 } from "@/lib/domain/common/sha256";
 import type { Edit, Errand, Rewind } from "@/lib/domain/tool-call";
 import { isAbsence } from "@/lib/entries/entries";
-import { Refusal } from "@/worker/host/workspace";
+import { identityOf, Refusal, type Workspace } from "@/worker/host/workspace";
 import type { Store } from "./store";
 
 const MAX_LINK_HOPS = 40;
@@ -48,14 +49,42 @@ function placeEdit(edit: Edit): Edit {
 
 function placeRewind(rewind: Rewind, key: string, store: Store): Rewind {
   const notes = [...rewind.notes];
-  const commands = rewind.commands.filter(({ id, label }) => {
+  const workspaceOf = (sandbox: string): string | undefined => store.sandbox(sandbox)?.workspace.path;
+  const commands = rewind.commands.flatMap(({ id, label }) => {
     const record = store.committed(id);
-    if (record?.bytes === 0 || (!record && store.pendingKey(id))) return false;
-    const elsewhere = record && record.key !== key && store.sandbox(record.key)?.workspace.path;
-    if (elsewhere) notes.push(`${label} ran in ${elsewhere}, which needs a rewind of its own.`);
-    return !elsewhere;
+    if (record?.bytes === 0 || (!record && store.pendingKey(id))) return [];
+    if (!record || record.key === key) return { id, label };
+    if (workspaceOf(record.key) === workspaceOf(key)) return { id, label, state: store.stateOf(record.key) };
+    notes.push(`${label} ran in ${workspaceOf(record.key)}, which needs a rewind of its own.`);
+    return [];
   });
   return { ...rewind, commands, notes };
+}
+
+let emptyFolder: string | undefined;
+
+/** An agent may be started where no command could run, as in the home folder, and its tools must still work. */
+export function workspaceOfErrand(
+  { effect }: Errand,
+  cwd: string,
+  resolveAt: (folder: string) => Workspace,
+): Workspace {
+  try {
+    return resolveAt(cwd);
+  } catch (error) {
+    if (!(error instanceof Refusal) || effect.kind === "rewind") throw error;
+  }
+  if (effect.kind === "edit") {
+    let folder = dirname(realPlace(effect.changes[0]?.path ?? "/"));
+    while (!identityOf(folder) && folder !== "/") folder = dirname(folder);
+    return resolveAt(folder);
+  }
+  if (!emptyFolder || !identityOf(emptyFolder)) {
+    const made = realpathSync.native(mkdtempSync(join(tmpdir(), "caper-no-project-")));
+    process.once("exit", () => rmSync(made, { recursive: true, force: true }));
+    emptyFolder = made;
+  }
+  return { path: emptyFolder, identity: identityOf(emptyFolder) ?? "", folders: [emptyFolder] };
 }
 
 /** Fits an errand to this machine, and to the sandbox that has this key. */

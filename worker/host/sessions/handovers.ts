@@ -69,7 +69,7 @@ export class Handovers {
     const last = this.turns.get(sessionId);
     if (turn && last !== undefined && turn !== last) for (const watch of own) watch.isOutdated = true;
     if (turn) this.remember(sessionId, turn);
-    if (own.length > 0) await this.look();
+    if (this.watches.size > 0) await this.look();
   }
 
   private remember(sessionId: string, turn: string): void {

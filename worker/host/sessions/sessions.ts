@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/domain/common/errors";
 import { isWithin } from "@/lib/domain/common/paths";
 import type { Places } from "@/lib/domain/policies/places";
+import type { Errand } from "@/lib/domain/tool-call";
 import type { Outcome, ReportUpload, RunInstruction } from "@/lib/domain/worker-protocol";
 import type { CarriedState, Fault, Settlement } from "@/worker/channel/messages";
 import { settingsFor, type WorkerConfig } from "@/worker/host/config";
@@ -15,7 +16,7 @@ import { findChangedReads } from "./changed-reads";
 import { commandUser } from "./command-user";
 import type { DiskRoom } from "./disk-room";
 import { callerEnvironment } from "./environment";
-import { placeErrand, realPlace } from "./errands";
+import { placeErrand, realPlace, workspaceOfErrand } from "./errands";
 import { Handovers } from "./handovers";
 import type { Link } from "./link";
 import type { Pool } from "./pool";
@@ -67,7 +68,7 @@ export class Sessions {
       const calledFrom = resolveFolder(instruction.cwd);
       // A caller that has moved since the last command means the folder that it names.
       const cwd = carried?.calledFrom === calledFrom && !instruction.pinCwd ? carried.cwd : calledFrom;
-      const workspace = this.workspaceFor(calledFrom, cwd);
+      const workspace = this.workspaceFor(calledFrom, cwd, instruction.errand);
       const { image } = settingsFor(config, workspace.path);
       if (image && runtime === "local") {
         throw new Refusal(
@@ -100,7 +101,7 @@ export class Sessions {
           command,
           errand,
           byPerson: errand?.effect.kind === "rewind",
-          confinedTo: instruction.confinedTo?.map((folder) => realPlace(folder)),
+          confinedTo: instruction.confinedTo?.map((entry) => entry.replace(/\/.*/s, (folder) => realPlace(folder))),
           task,
           taskByAgent: instruction.taskByAgent,
           cwd,
@@ -225,9 +226,10 @@ export class Sessions {
   }
 
   /** After `cd` into another repository, that one is the workspace. */
-  private workspaceFor(calledFrom: string, cwd: string): Workspace {
+  private workspaceFor(calledFrom: string, cwd: string, errand: Errand | undefined): Workspace {
     const { config } = this.options;
     const home = realpathSync.native(this.options.home);
+    if (errand) return workspaceOfErrand(errand, calledFrom, (folder) => resolveWorkspace(folder, config, home));
     const own = resolveWorkspace(calledFrom, config, home);
     if (isWithin(cwd, own.path)) return own;
     try {

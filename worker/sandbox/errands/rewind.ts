@@ -44,8 +44,8 @@ export async function rewindIn({ sandbox, cell, links, folder: own }: Stage, rew
     openLinked: (path) => links.noteOpening(path, root),
   };
   const notes = [...rewind.notes];
-  for (const { id, label } of rewind.commands) {
-    const folder = `${sandbox.state}/commands/${id}`;
+  for (const { id, label, state = sandbox.state } of rewind.commands) {
+    const folder = `${state}/commands/${id}`;
     const staged = readStaged(folder);
     const stored = ({ target }: FolderPlan): string => `${folder}/${volumeName(target)}`;
     if (!staged || staged.plans.some((plan) => hasSlots(plan) && !existsSync(`${stored(plan)}/slots`))) {

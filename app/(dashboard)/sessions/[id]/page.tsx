@@ -30,10 +30,12 @@ export default async function SessionPage({ params, searchParams }: SessionPageP
   if (!timeline) notFound();
   const { name, machine, startedAt, commands, earlier, later } = timeline;
   const agent = commands[0]?.agentName ?? "An agent";
-  const prompts = (await promptsOf(id)).map(({ id: first, text }): [string, PromptMark] => [
-    first,
-    { text, rewind: can(role, "undo") && <RewindButton preview={previewRewind.bind(null, first)} /> },
-  ]);
+  // A prompt's first command may be a subagent's, or on an earlier page.
+  const prompts = (await promptsOf(id)).flatMap(({ id: start, text }): [string, PromptMark][] => {
+    const first = commands.find((command) => command.id >= start)?.id;
+    const rewind = first && can(role, "undo") && <RewindButton preview={previewRewind.bind(null, first)} />;
+    return first ? [[first, { text, rewind }]] : [];
+  });
   const pageUntil = (command: string): string => withQuery(`/sessions/${id}`, { until: command });
   return (
     <Page>
