@@ -25,13 +25,13 @@ function tokensFile(): string {
   return join(caperHome(), "tokens.json");
 }
 
-/** The built-in worker's token: a new one, if the last was revoked. */
+/** The built-in worker's token: a new one, if the last is refused. */
 export async function renewWorkerToken(): Promise<string> {
   const saved = readOrNothing(tokensFile());
   const worker = await keepOrCreate(saved.worker, "worker");
   if (worker !== saved.worker) {
     writeJson(tokensFile(), { ...saved, worker });
-    tell("the built-in worker's token was revoked, so it has a new one.");
+    tell("the built-in worker's token was revoked or replaced, so it has a new one.");
   }
   return worker;
 }

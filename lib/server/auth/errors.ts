@@ -13,6 +13,8 @@ const MESSAGES = {
   use_provider: "Your role comes from your groups at the sign-in provider, so sign in there and not with a password.",
   provider_silent: "The sign-in provider did not say who you are. Try again, and tell an admin if it goes on.",
   connected_elsewhere: "That sign-in belongs to another account on this team.",
+  address_taken:
+    "The account with your address is connected to another identity at the provider. If it is your account, sign in another way and connect again on your account page. If not, ask an admin to invite you under another address.",
   signed_out: "You were signed out before the provider was connected. Sign in, then try again.",
 } as const;
 

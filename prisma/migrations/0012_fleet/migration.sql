@@ -24,6 +24,7 @@ CREATE TABLE "agent_coverage" (
     "title" TEXT NOT NULL,
     "hooked" TEXT[],
     "missing" TEXT[],
+    "dismissed" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "missing_since" TIMESTAMPTZ(3),
 
     CONSTRAINT "agent_coverage_pkey" PRIMARY KEY ("worker_id", "name")
