@@ -251,6 +251,12 @@ describe("a worker that is gone", () => {
   test("fails its queued and running commands soon and its commits after a day, and keeps its holds", async () => {
     const { dev, committing, sweepAfter } = await strand();
     await sweepAfter(1, ["failed", "failed", "committing", "held"]);
+    // The day counts from the approval too, which may come long after a machine was suspended.
+    await sweepAfter(25, ["failed", "failed", "committing", "held"]);
+    await db.command.update({
+      where: { id: committing.id },
+      data: { updatedAt: new Date(Date.now() - 25 * 3_600_000) },
+    });
     await sweepAfter(25, ["failed", "failed", "failed", "held"]);
     await dev.worker.outcome(committing.id, { kind: "committed" });
     expect(await auditKinds(committing.id)).toContain("command.late_outcome");
