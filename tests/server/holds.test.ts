@@ -128,6 +128,7 @@ test("the ban on approving one's own agent covers the token that caper up writes
   const dev = await soleUser({ ...HOLD_ALL, forbidSelfApproval: true });
   const held = await dev.run();
   expect((await decide(dev.reviewer, held, "commit")).body.code).toBe("self-approval");
+  expect((await decide(await apiAs(app.url, "reviewer"), held, "commit")).body.code).toBe("self-approval");
   const otherAdmin = await apiAs(app.url, "reviewer", (await addPerson("admin")).email);
   expect((await decide(otherAdmin, held, "commit")).body.state).toBe("committing");
 });

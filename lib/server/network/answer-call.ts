@@ -7,7 +7,7 @@ import { maskText } from "@/lib/domain/secrets/mask";
 import { insertAudit, SYSTEM } from "../audit/append";
 import type { CommandRecord } from "../commands/record";
 import { query } from "../db/sql";
-import { policyForConnection } from "../policies/in-force";
+import { rulingsOn } from "../policies/in-force";
 import { Problem } from "../problem";
 import { findAssigned, type KnownWorker } from "../workers/route";
 import { type PastHold, pastHolds } from "./holds";
@@ -32,14 +32,13 @@ async function ask(
   }
   const [earlier, own] = await Promise.all([pastHolds(command, request), ownEndpoints(request.app, worker.machine)]);
   const circumstances = { registries: worker.registries, earlier, own };
-  const inForce = await policyForConnection(request, circumstances);
-  const context = { ...circumstances, policy: inForce.policy };
-  const ruling = ruleOn(request, context);
+  const policies = await rulingsOn(request, circumstances);
+  const [{ ruling, version: policyVersion }] = policies;
   const { reason } = ruling;
-  const isOpaque = matchRule(inForce.policy.networkRules, request.target)?.inspect === false;
+  const isOpaque = policies.every(({ policy }) => matchRule(policy.networkRules, request.target)?.inspect === false);
   if (ruling.action === "ask") {
     if (report === undefined) return { kind: "needs_report", reason, isOpaque };
-    return putQuestion({ command, request, question: ruling, reportText: report, inForce });
+    return putQuestion({ command, request, reportText: report, policies });
   }
 
   const isAllowed = ruling.action === "allow";
@@ -47,7 +46,7 @@ async function ask(
   if (request.resolved || !isAllowed) {
     const { via, method, access, target } = request;
     const destination = auditedDestination(request, earlier);
-    const data = { destination, addresses: target.addresses, via, method, access, policyVersion: inForce.version };
+    const data = { destination, addresses: target.addresses, via, method, access, policyVersion };
     const kind = isAllowed ? ALLOWED_EVENT : "network.denied";
     await query(
       insertAudit([
@@ -61,7 +60,9 @@ async function ask(
       ]),
     );
   }
-  const mayWrite = isAllowed && ruleOn({ ...request, access: "write" }, context).action === "allow";
+  const writing = { ...request, access: "write" } as const;
+  const mayWrite =
+    isAllowed && policies.every(({ policy }) => ruleOn(writing, { ...circumstances, policy }).action === "allow");
   return { kind: isAllowed ? "allowed" : "denied", reason, isOpaque, mayWrite };
 }
 

@@ -3,10 +3,12 @@ import { sha256 } from "@/lib/domain/common/sha256";
 import { actKey, isTestReset } from "@/lib/domain/network/acts";
 import { describeWish, formatDestination, pendingConnection } from "@/lib/domain/network/connection";
 import type { ConnectionAnswer, ConnectionRequest } from "@/lib/domain/network/protocol";
-import { automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
+import { type AutomaticAnswer, automaticAnswer, type Question, restrictedAddresses } from "@/lib/domain/network/ruling";
 import { taskAsksFor } from "@/lib/domain/network/task";
 import { divideReport } from "@/lib/domain/policies/divide-report";
+import type { Report } from "@/lib/domain/report";
 import { parseReport } from "@/lib/domain/stored-report";
+import type { Assessment } from "@/lib/domain/verdict";
 import { APPROVER, insertAudit, SYSTEM } from "../audit/append";
 import { commandTopic } from "../commands/events";
 import { judgingModel } from "../commands/model";
@@ -16,7 +18,7 @@ import { factsSoFar, saveReport } from "../commands/stored-report";
 import { transition } from "../commands/transition";
 import { query, sql } from "../db/sql";
 import { waitUntil } from "../db/wait-until";
-import type { PolicyInForce } from "../policies/in-force";
+import type { Ruled } from "../policies/in-force";
 import { Problem } from "../problem";
 import { amendmentFor } from "./always-allow";
 import { insertHold, type NewHold } from "./holds";
@@ -27,9 +29,16 @@ const SETTLED: ConnectionAnswer = { kind: "settled" };
 export interface Asking {
   command: CommandRecord;
   request: ConnectionRequest;
-  question: Question;
   reportText: string;
-  inForce: PolicyInForce;
+  /** All that cover the command. At least one of them asks, and none denies. */
+  policies: Ruled[];
+}
+
+interface Weighed {
+  inForce: Ruled;
+  question: Question;
+  assessment: Assessment;
+  answered: AutomaticAnswer | undefined;
 }
 
 /** Lets the command run on without an answer, which denies the connection. */
@@ -38,22 +47,36 @@ export async function liftHold(id: string, reportHash: string | null, why: "expi
   await transition({ id, from: "held", to: "running", reportHash, kind: `network.${why}`, actor: SYSTEM, set });
 }
 
+/** Each policy that asks judges by its own terms. A refusal outranks a wait for a person, and that an approval. */
+async function weigh({ command, request, policies }: Asking, report: Report, isAskedFor: boolean): Promise<Weighed> {
+  const [model, history] = await Promise.all([judgingModel(), sessionHistory(command.sessionId)]);
+  const questions = policies.flatMap((inForce) =>
+    inForce.ruling.action === "ask" ? { inForce, question: inForce.ruling } : [],
+  );
+  const weighed = await Promise.all(
+    questions.map(async ({ inForce, question }): Promise<Weighed> => {
+      const [{ policy }] = divideReport(report, request.places, [inForce]);
+      const assessment = await assess({ report, policy, history, model });
+      const answered = automaticAnswer(question, assessment, { ...policy, hasModel: model !== null, isAskedFor });
+      return { inForce, question, assessment, answered };
+    }),
+  );
+  const rank = ({ answered, assessment }: Weighed): number =>
+    (answered?.answer === "denied" ? 2000 : answered ? 0 : 1000) + assessment.score;
+  return weighed.reduce((strictest, other) => (rank(other) > rank(strictest) ? other : strictest));
+}
+
 /** The approver looks at the effects so far. What it cannot settle holds the command for a person. */
 export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
-  const { command, request, question, reportText, inForce } = asking;
-  const { policy } = inForce;
+  const { command, request, reportText, policies } = asking;
   const report = parseReport(reportText);
   const pending = report && pendingConnection(report.network);
   if (!report || !pending) throw new Problem("invalid-request", "The report names no pending connection.");
 
-  const model = await judgingModel();
-  const [{ policy: placed }] = divideReport(report, request.places, [inForce]);
-  const assessment = await assess({ report, policy: placed, history: await sessionHistory(command.sessionId), model });
+  const { inForce, question, assessment, answered } = await weigh(asking, report, taskAsksFor(report, pending));
   const { score } = assessment;
   const destination = formatDestination(pending);
   const reportHash = sha256(reportText);
-  const isAskedFor = taskAsksFor(report, pending);
-  const answered = automaticAnswer(question, assessment, { ...policy, hasModel: model !== null, isAskedFor });
   const hold: NewHold = {
     commandId: command.id,
     reportHash,
@@ -87,7 +110,7 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
 
   // The worker asks one question at a time, so it has given up on any hold that still stands.
   if (command.hold === "connection") await liftHold(command.id, command.reportHash, "withdrawn");
-  const expiresInMs = policy.connectionExpirySeconds * 1000;
+  const expiresInMs = Math.min(...policies.map(({ policy }) => policy.connectionExpirySeconds)) * 1000;
   const isHeld = await transition({
     id: command.id,
     from: "running",
@@ -99,7 +122,7 @@ export async function putQuestion(asking: Asking): Promise<ConnectionAnswer> {
     set: {
       ...factsSoFar(report),
       hold: "connection",
-      policyFolders: [inForce.workspace],
+      policyFolders: [...new Set([inForce, ...policies].map(({ workspace }) => workspace))],
       reportHash,
       score,
       reason,

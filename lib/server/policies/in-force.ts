@@ -1,5 +1,5 @@
 import type { ConnectionRequest } from "@/lib/domain/network/protocol";
-import { type RulingContext, ruleOn } from "@/lib/domain/network/ruling";
+import { type Ruling, type RulingContext, ruleOn } from "@/lib/domain/network/ruling";
 import { type ActivePolicies, Coverage, type ScopedPolicy } from "@/lib/domain/policies/coverage";
 import type { Places } from "@/lib/domain/policies/places";
 import { DEFAULT_POLICY, type Policy, storedPolicy } from "@/lib/domain/policy";
@@ -46,15 +46,20 @@ export async function policyFor(workspace: string | null, places?: Places): Prom
 
 const RULING_STRICTNESS = { allow: 0, ask: 2, deny: 4 };
 
-/** Of the policies where the command started, the one that rules most strictly on its connection. */
-export async function policyForConnection(
+export interface Ruled extends PolicyInForce {
+  ruling: Ruling;
+}
+
+/** How each policy where the command started rules on its connection, the strictest first. */
+export async function rulingsOn(
   request: ConnectionRequest,
   context: Omit<RulingContext, "policy">,
-): Promise<PolicyInForce> {
-  const rank = ({ policy }: PolicyInForce): number =>
-    RULING_STRICTNESS[ruleOn(request, { ...context, policy }).action] + Number(!policy.observeOnly);
-  const policies = await policiesFor(request.workspace, request.places);
-  return policies.reduce((strictest, other) => (rank(other) > rank(strictest) ? other : strictest));
+): Promise<[Ruled, ...Ruled[]]> {
+  const rule = (one: PolicyInForce): Ruled => ({ ...one, ruling: ruleOn(request, { ...context, policy: one.policy }) });
+  const rank = ({ ruling, policy }: Ruled): number => RULING_STRICTNESS[ruling.action] + Number(!policy.observeOnly);
+  const [first, ...others] = await policiesFor(request.workspace, request.places);
+  const ruled: [Ruled, ...Ruled[]] = [rule(first), ...others.map(rule)];
+  return ruled.sort((a, b) => rank(b) - rank(a));
 }
 
 /** The same policies, with another version for one folder. */

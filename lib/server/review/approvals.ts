@@ -18,8 +18,10 @@ export async function personBehind({ ownerId }: Owned, tx: Transaction = db): Pr
   return (await tx.user.findFirst({ where, orderBy: { createdAt: "asc" }, select: { id: true } }))?.id;
 }
 
+/** A reviewer's token that nobody owns is that same admin's. */
 export async function isSelfApproval(caller: Caller, command: CommandRecord, tx?: Transaction): Promise<boolean> {
-  return isOwn(caller, command) || caller.userId === (await personBehind(command, tx));
+  if (isOwn(caller, command)) return true;
+  return (await personBehind({ ownerId: caller.userId }, tx)) === (await personBehind(command, tx));
 }
 
 export function needsTwoReviewers({ score }: Pick<CommandRecord, "score">, { secondReviewerFrom }: Policy): boolean {
@@ -28,7 +30,7 @@ export function needsTwoReviewers({ score }: Pick<CommandRecord, "score">, { sec
 
 /** The approvals of the held report by those who could still give them, oldest first. */
 export async function standingApprovals(
-  command: Owned & Pick<CommandRecord, "id" | "tokenId" | "reportHash">,
+  command: Owned & Pick<CommandRecord, "id" | "reportHash">,
   { forbidSelfApproval }: Policy,
   tx: Transaction = db,
 ): Promise<Decision[]> {
@@ -40,8 +42,11 @@ export async function standingApprovals(
   const deciders = { id: { in: given.map(({ deciderId }) => deciderId) }, role: { in: [...rolesWith("decide")] } };
   const people = await tx.user.findMany({ where: { ...deciders, disabledAt: null }, select: { id: true } });
   const tokens = await tx.token.findMany({ where: { ...deciders, revokedAt: null }, select: { id: true } });
-  const barred = forbidSelfApproval ? [command.tokenId, await personBehind(command, tx)] : [];
-  const able = [...people, ...tokens].map(({ id }) => id).filter((id) => !barred.includes(id));
+  const [author, firstAdmin] = [await personBehind(command, tx), await personBehind({ ownerId: null }, tx)];
+  const able = [
+    ...people.filter(({ id }) => !forbidSelfApproval || id !== author),
+    ...(forbidSelfApproval && author === firstAdmin ? [] : tokens),
+  ].map(({ id }) => id);
   return given.filter(({ deciderId }) => able.includes(deciderId));
 }
 

@@ -24,7 +24,7 @@ async function loadHeld(ids: string[]): Promise<HeldRow[]> {
       heldAt: true,
       deadlineAt: true,
       assessment: { select: { findings: true, mustHold: true } },
-      ...{ ownerId: true, tokenId: true, policyFolders: true },
+      ...{ ownerId: true, policyFolders: true },
       decisions: { select: { reportHash: true } },
     },
   });
