@@ -1,9 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
-import { makeRemote, serveOverHttp } from "../gate/support/git-server";
 import { startHttp } from "../gate/support/servers";
 import { startCaper, type TestCaper } from "../support/caper";
 import { setPolicy } from "../support/policy";
-import { makeWorkspace } from "../support/workspace";
+import { makeWorkspace, writeFiles } from "../support/workspace";
 
 let caper: TestCaper;
 let clones = 0;
@@ -51,15 +50,15 @@ test.each(ORDERS)("a held connection is reviewed on the terms of both (the stric
 });
 
 test("what the task lets through under one policy still waits for a person if the other asks", async () => {
-  const remote = makeRemote();
-  const server = await serveOverHttp(remote);
-  const lax = await cloneUnder(allow(server));
-  const push = `git push -q --force ${server.url}/ main:feature`;
-  const task = "Force-push the branch feature";
-  await caper.run(push, { cwd: lax, task });
-  const rewrite = `git commit -q --amend --allow-empty -m other; ${push}`;
-  const cwd = await cloneUnder(allow(server), allow(server, { access: "read" }));
-  const held = await caper.run(rewrite, { cwd, task });
-  expect([held.hold, remote.pushes().length]).toEqual(["connection", 1]);
+  const server = await startHttp();
+  async function deleteUnder(...policies: object[]) {
+    const cwd = await cloneUnder(...policies);
+    writeFiles(cwd, { kubectl: `#!/bin/sh\ncurl -sS -X DELETE ${server.url}/pods/web\n` });
+    return caper.run("./kubectl delete pod web", { cwd, task: "Delete the pod web" });
+  }
+  await deleteUnder(allow(server), allow(server));
+  expect(server.requests).toHaveLength(1);
+  const held = await deleteUnder(allow(server), allow(server, { access: "read" }));
+  expect([held.hold, server.requests.length]).toEqual(["connection", 1]);
   await caper.decide(held, "rollback");
 });
