@@ -89,7 +89,7 @@ test("a search reaches folded files, and says which of them the report does not 
 });
 
 test("a hold that nothing scored is not shown as one that scored 0", () => {
-  const standIn = unscored("The approver failed.", { version: 0, workspace: "", policy: DEFAULT_POLICY }).assessment;
+  const standIn = unscored("The approver failed.", [{ version: 0, workspace: "", policy: DEFAULT_POLICY }]).assessment;
   const small = { ...report, files: [], processes: [] };
   const harmless = { ...assessment, score: 0, findings: [] };
   expect([standIn, harmless].map((one) => viewEvidence(small, one).assessment?.isScored)).toEqual([false, true]);
