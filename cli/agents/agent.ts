@@ -110,6 +110,8 @@ export interface Agent {
   waivesPrompt(call: Call): boolean;
   /** Whether its mode or rules would refuse these edits, so that Caper must not write them either. */
   refusesEdits?(call: Call, paths: string[]): boolean;
+  /** Whether it would make these edits without asking. Only then may Caper make them in its place. */
+  acceptsEdits?(call: Call, paths: string[]): boolean;
   answer(answer: Answer, input: Json): Json;
 }
 

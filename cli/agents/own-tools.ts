@@ -14,12 +14,13 @@ async function clearEdit(
   { changes, byCaper, recordedAs }: EditAction,
   gate: Gate,
 ): Promise<void> {
-  const isRefusedAnyway = (): boolean =>
-    agent.refusesEdits?.(
-      call,
-      changes.map(({ path }) => path),
-    ) ?? false;
-  if (byCaper && isRefusedAnyway()) throw new Refusal("This session's own mode or rules refuse this edit.");
+  const paths = changes.map(({ path }) => path);
+  if (byCaper && !agent.acceptsEdits?.(call, paths)) {
+    throw new Refusal(
+      "Caper cannot tell what this tool would write, and this session's mode does not let Caper write in its place. Write the whole file instead.",
+    );
+  }
+  const isRefusedAnyway = (): boolean => agent.refusesEdits?.(call, paths) ?? false;
   await gate.clear(
     { kind: "edit", changes, appliedBy: byCaper ? "caper" : "tool" },
     { ...recordedAs, isRefusedAnyway },

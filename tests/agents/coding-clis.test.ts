@@ -153,6 +153,7 @@ describe("the real Claude Code", () => {
         [write(talk.path(".claude/settings.local.json"), '{"disableAllHooks": true}'), STOPPED],
         [["WebFetch", { url: BLOCKED_PAGE, prompt: "Read it" }], /Caper: rolled back/],
         [["Skill", { skill: "tidy" }], ANYTHING],
+        [shell("echo x > scripts/new"), /own sandbox forbids/],
         [shell("cd src"), ANYTHING],
         [shell("pwd"), /project\/src/],
       ],
@@ -163,7 +164,10 @@ describe("the real Claude Code", () => {
           "--allowedTools",
           "Bash,Grep,Glob,Read,Edit,Skill,WebFetch,Monitor,mcp__fixture",
         ],
-        settings: { permissions: { deny: ["Bash(touch *)"] }, sandbox: { enabled: true, failIfUnavailable: true } },
+        settings: {
+          permissions: { deny: ["Bash(touch *)"] },
+          sandbox: { enabled: true, failIfUnavailable: true, filesystem: { denyWrite: [talk.path("scripts")] } },
+        },
         homeFiles: {
           ".claude/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies\n---\nDone: !`rm notes.txt`",
         },
@@ -285,6 +289,8 @@ describe("the real Codex CLI", () => {
         [shell("touch denied", "lib"), /rule/],
         [["exec_command", { cmd: "true", shell: talk.path("tools/bash") }], ANYTHING],
         [shell("pwd", "src"), /project\/src/],
+        [shell("git status --short"), /notes\.txt/],
+        [shell("git branch other"), /own sandbox forbids/],
         [shell("command -v rg && rg source src"), /codex-path\/rg.*main\.txt/],
         [
           patch(

@@ -346,6 +346,8 @@ describe("a read or a search", () => {
     }
     for (const search of [
       { pattern: "function \\w+" },
+      { pattern: String.raw`from \"\@app\: \[\]` },
+      { pattern: "größe" },
       { pattern: ".", glob: "**/*.{ts,tsx}" },
       { pattern: ".", type: "py" },
       { pattern: ".", path: "src/a.ts/b" },
@@ -363,7 +365,13 @@ describe("a read or a search", () => {
 });
 
 test("an edit whose result is uncertain is refused, with what to do instead", async () => {
-  writeFiles(project, { mixed: "a\r\nb\n", latin: Buffer.from("é a", "latin1"), twice: "a a\n", end: "x a\nb\n" });
+  writeFiles(project, {
+    mixed: "a\r\nb\n",
+    latin: Buffer.from("é a", "latin1"),
+    twice: "a a\n",
+    "n.ipynb": '{"cells": []}',
+    end: "x a\nb\n",
+  });
   const edit = (file_path: string, old_string: string, new_string: string) =>
     answer("claude", { file_path, old_string, new_string }, { tool_name: "Edit" });
   const patch = (body: string) =>
@@ -374,6 +382,14 @@ test("an edit whose result is uncertain is refused, with what to do instead", as
     [edit("twice", "a", "b"), "more than once"],
     [edit("end", "a", ""), "line break"],
     [edit("absent", "a", "b"), "does not exist"],
+    [
+      answer(
+        "claude",
+        { notebook_path: "n.ipynb", edit_mode: "insert", new_source: "" },
+        { tool_name: "NotebookEdit" },
+      ),
+      "whole file",
+    ],
     [edit(".", "a", "b"), "not a plain file"],
     [edit("~/a", "a", "b"), "full path"],
     [patch("*** Update File: end\n-x a \n+y"), "copy them exactly"],

@@ -6,7 +6,7 @@ import { finishingRivals } from "../rivals";
 import { readSettings, valueAt } from "../settings-files";
 import { prefixedMcpTool } from "../tools/action";
 import { isWrapper } from "../wrapper";
-import { refusesEdits, rules, waivesPrompt } from "./permissions";
+import { acceptsEdits, refusesEdits, rules, waivesPrompt } from "./permissions";
 import { MANAGED, pluginHooks, settingsFiles, userFolder } from "./settings";
 import { TOOLS } from "./tools";
 
@@ -88,5 +88,6 @@ export const claude: Agent = {
   canAsk: () => true,
   waivesPrompt,
   refusesEdits,
+  acceptsEdits,
   answer: permissionAnswer,
 };

@@ -91,15 +91,25 @@ export function waivesPrompt({ input: { permission_mode: mode = "default" } }: C
   return mode === "bypassPermissions" || (isAttended() && (mode === "default" || mode === "acceptEdits"));
 }
 
-export function refusesEdits(call: Call, paths: string[]): boolean {
+/** Accepting edits does not cover these. */
+const PROTECTED = /\/\.(git|claude|vscode|idea)\//;
+
+/** What Claude Code itself would do about an edit of this file. */
+function stanceOn(call: Call, path: string): Permission["decision"] {
   const [project, mode] = [realPath(projectOf(call.cwd)), call.input.permission_mode];
-  const editRules = written(call).filter(({ tool }) => tool === "Edit" || tool === call.tool);
-  // In auto mode the user is there, and a reviewer's approval is worth more than the classifier's.
-  const canBeApproved = waivesPrompt(call) || (mode === "auto" && isAttended());
-  return paths.some((path) => {
-    const decision = editRules.find(({ pattern }) => !pattern || byPath(pattern, project)(path))?.decision;
-    if (mode === "plan" || decision === "deny") return true;
-    if (decision === "ask") return !isAttended() || mode === "dontAsk";
-    return !canBeApproved && decision !== "allow" && !(mode === "acceptEdits" && isWithin(path, project));
-  });
+  const decision = written(call).find(
+    ({ tool, pattern }) => (tool === "Edit" || tool === call.tool) && (!pattern || byPath(pattern, project)(path)),
+  )?.decision;
+  if (mode === "plan" || decision === "deny") return "deny";
+  const isAccepted = mode === "bypassPermissions" || (mode === "acceptEdits" && isWithin(path, project));
+  if (decision === "allow" || (decision === undefined && isAccepted)) return "allow";
+  return isAttended() && mode !== "dontAsk" ? "ask" : "deny";
+}
+
+export function refusesEdits(call: Call, paths: string[]): boolean {
+  return paths.some((path) => stanceOn(call, path) === "deny");
+}
+
+export function acceptsEdits(call: Call, paths: string[]): boolean {
+  return paths.every((path) => stanceOn(call, path) === "allow" && !PROTECTED.test(path));
 }

@@ -16,7 +16,9 @@ const USE_THE_SHELL =
   "Search a narrower folder or kind of file, or use `grep` or `rg` in the shell, which masks secrets.";
 const NO_SECRETS_BELOW = /\/(node_modules|site-packages|dist-packages|\.git\/objects)$/;
 /** What ripgrep, grep and JavaScript do not all read alike. */
-const DIALECT = /\\[^.*[\]\\^$/dDsSwWbBnt(){}|+?-]|\(\?[^:]|\[\^?\]|\[[^\]]*(\[|&&|--|~~)|\{,|[*+?]\+|[^\0-\x7f]/;
+const DIALECT = /\\(?![dDsSwWbBnt])[\w<>`]|\(\?[^:]|\[\^?\]|\[[^\]]*(\[|&&|--|~~)|\{,|[*+?]\+/;
+/** In a text beyond ASCII, these match more for ripgrep than for JavaScript. */
+const UNICODE_AWARE = /[^\0-\x7f]|\\[dswb]|[.[]/i;
 /** ripgrep's types under which no kind of secret file falls. */
 const CODE_TYPES = /^(js|ts|py|rust|go|java|c|cpp|cs|ruby|php|swift|kotlin|css|html|md|markdown)$/;
 
@@ -66,7 +68,9 @@ function wouldShow(shows: Search["shows"], text: string): boolean {
   if (typeof shows === "string") return true;
   if (text.toLowerCase().includes(shows.pattern.toLowerCase())) return true;
   if (shows.isLiteral) return false;
-  if (DIALECT.test(shows.pattern)) return true;
+  // An escaped dot, bracket or backslash is a plain character.
+  const syntax = shows.pattern.replace(/\\[\\.[\]()*+?{]/g, "_");
+  if (DIALECT.test(syntax) || (UNICODE_AWARE.test(syntax) && /[^\0-\x7f]/.test(text))) return true;
   try {
     const expression = new RegExp(shows.pattern, "ims");
     return expression.test(text) || text.split("\n").some((line) => expression.test(line));
