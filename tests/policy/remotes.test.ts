@@ -8,10 +8,12 @@ import { DEFAULT_POLICY } from "@/lib/domain/policy";
 import { amendmentFor } from "@/lib/server/network/always-allow";
 import { KnownClones } from "@/worker/host/clones/known-clones";
 import { remotesOf } from "@/worker/host/clones/remotes";
+import { placesAtStart, placesOfReport } from "@/worker/host/places";
 import { tempFolder } from "../support/cleanup";
 import { makeWorkspace, writeFiles } from "../support/workspace";
 
 const PAYMENTS = "github.com/acme/payments";
+const workerHome = tempFolder("worker");
 let home: string;
 beforeEach(() => {
   home = tempFolder("home");
@@ -83,7 +85,22 @@ test("a worker remembers a clone's remotes across a restart, and a move that cop
   expect(known.look([clone.path])).toEqual([{ top: clone.path, first: [PAYMENTS], others: ["github.com/me/toy"] }]);
   known.expectMove(clone.path, to);
   cpSync(clone.path, to, { recursive: true });
-  expect(known.look([to])[0].others).toContain(PAYMENTS);
+  expect(known.look([to])).toEqual([{ top: to, first: [], others: [PAYMENTS, "github.com/me/toy"] }]);
+});
+
+test("an expected folder trusts only the remotes of the clone that was moved there, or that it is a worktree of", () => {
+  const [clone, known] = [cloneOf(`https://${PAYMENTS}`), new KnownClones(join(home, "clones.json"))];
+  const [made, moved, tree] = ["made", "moved", "tree"].map((name) => join(home, name));
+  known.look([clone.path]);
+  known.expectNew([made, moved, tree]);
+  known.expectMove(clone.path, moved);
+  for (const top of [made, moved]) cpSync(clone.path, top, { recursive: true });
+  clone.git("worktree", "add", "-q", tree);
+  expect(known.look([made, moved, tree]).map(({ first }) => first)).toEqual([[], [PAYMENTS], [PAYMENTS]]);
+
+  rmSync(moved, { recursive: true });
+  cpSync(cloneOf("https://github.com/me/toy").path, moved, { recursive: true });
+  expect(known.look([moved])).toEqual([{ top: moved, first: [], others: [PAYMENTS, "github.com/me/toy"] }]);
 });
 
 test("a worktree or a local clone of a clone whose remote was edited has that one's past", () => {
@@ -132,4 +149,16 @@ test("a clone's policy takes the place of the default, and of no other", () => {
   ]);
   expect([at("github.com/acme/other"), at("github.com/acme2/other")]).toEqual([["github.com/acme"], [""]]);
   expect([hidesClones(undefined, active), hidesClones(undefined, active.slice(0, 3))]).toEqual([true, false]);
+});
+
+test.each([
+  ["listed", (top) => ({ files: [{ path: `${top}/.git/config` }], folds: [] })],
+  ["folded", (top) => ({ files: [], folds: [{ path: top, entries: [".git/config"] }] })],
+  ["sampled", (top) => ({ files: [], folds: [{ path: top, samples: [{ path: `${top}/.git/config` }] }] })],
+])("a repository that one command makes with a remote keeps the default policy too: %s", (name, report) => {
+  vi.stubEnv("CAPER_HOME", workerHome);
+  const top = join(home, name);
+  placesOfReport(placesAtStart(home, []), JSON.stringify(report(top)));
+  cpSync(cloneOf(`https://${PAYMENTS}`).path, top, { recursive: true });
+  expect(placesAtStart(top, []).clones).toEqual([{ top, first: [], others: [PAYMENTS] }]);
 });

@@ -12,7 +12,13 @@ const changedSchema = z.object({
   files: z.array(
     z.object({ path: z.string(), from: z.string().optional(), before: z.object({ type: z.string() }).optional() }),
   ),
-  folds: z.array(z.object({ path: z.string(), entries: z.array(z.string()).default([]) })),
+  folds: z.array(
+    z.object({
+      path: z.string(),
+      entries: z.array(z.string()).default([]),
+      samples: z.array(z.object({ path: z.string() })).default([]),
+    }),
+  ),
 });
 
 const knownClones = once(() => new KnownClones(join(caperHome(), "worker", "clones.json")));
@@ -38,7 +44,10 @@ const hasGit = (folder: string): boolean => existsSync(join(folder, ".git"));
 function clonesAround(folders: string[]): Clone[] {
   const known = knownClones();
   const around = new Set(withAllAbove(folders));
-  return known.look([...around].filter((top) => known.has(top) || around.has(join(top, ".git")) || hasGit(top)));
+  const tops = [...around].filter((top) => known.has(top) || around.has(join(top, ".git")) || hasGit(top));
+  const clones = known.look(tops);
+  known.expectNew(tops.filter((top) => !known.has(top)));
+  return clones;
 }
 
 /** The app cannot see this machine, so it asks where the paths that its policies name lead. */
@@ -57,7 +66,10 @@ export function placesOfReport(places: Places, report: string): Places {
   const { files = [], folds = [] } = changedSchema.safeParse(parseJson(report)).data ?? {};
   const paths = [...files.flatMap(({ path, from }) => [path, from ?? path]), ...folds.map(({ path }) => path)];
   const folders = [places.start, ...paths.map((path) => dirname(path))];
-  const folded = folds.flatMap(({ path, entries }) => entries.map((entry) => join(path, entry)));
+  const folded = folds.flatMap(({ path, entries, samples }) => [
+    ...entries.map((entry) => join(path, entry)),
+    ...samples.map((sample) => sample.path),
+  ]);
   const wholes = new Set([
     ...files.flatMap(({ path, from, before }) => (before?.type === "directory" ? (from ?? path) : [])),
     ...folds.map(({ path }) => path),

@@ -18,6 +18,10 @@ const recordSchema = cloneSchema.extend({
 });
 type CloneRecord = z.infer<typeof recordSchema>;
 
+function placeholderFor(top: string): CloneRecord {
+  return { top, identity: "", first: [], others: [], changedAt: Date.now() };
+}
+
 function identityOf(folder: string): string | undefined {
   try {
     const stats = statSync(folder, { bigint: true });
@@ -59,14 +63,21 @@ export class KnownClones {
     );
   }
 
+  /** For folders that a command is about to make, so that the remotes it gives them are not their first. */
+  expectNew(folders: string[]): void {
+    this.save(folders.map((top) => this.byTop.get(top) ?? placeholderFor(top)));
+  }
+
   /** For a command that moves a folder, which its commit may do by copying. */
   expectMove(from: string, to: string): void {
     const moved = [...this.byTop.values()].filter(({ top }) => isWithin(top, from));
     this.save(
       moved.map(({ top: old, first, others }) => {
         const top = to + old.slice(from.length);
-        const there = this.byTop.get(top) ?? { top, identity: "", first: [], others: [] };
-        return { ...there, others: [...new Set([...there.others, ...first, ...others])], changedAt: Date.now() };
+        const there = this.byTop.get(top) ?? placeholderFor(top);
+        const past = [...new Set([...there.first, ...there.others, ...first, ...others])];
+        // The move may yet be rolled back, so a folder that is there now gains no trust from it.
+        return { ...there, first: there.identity ? there.first : first, others: past, changedAt: Date.now() };
       }),
     );
   }
@@ -80,7 +91,11 @@ export class KnownClones {
       here?.identity === identity ? here : [...this.byTop.values()].findLast((one) => one.identity === identity);
     // A new clone or worktree of a known one inherits its past, and trusts no remote more than that one does.
     const parents = same ? [] : sources.flatMap((source) => this.byTop.get(source) ?? []);
-    const first = same?.first ?? current.filter((name) => !parents.some(({ others }) => others.includes(name)));
+    // A command may have made a new folder in a known place, so only a remote that was trusted before is trusted there.
+    const isTrusted = (name: string): boolean =>
+      !parents.some(({ others }) => others.includes(name)) &&
+      (!here || [here, ...parents].some((one) => one.first.includes(name)));
+    const first = same?.first ?? current.filter(isTrusted);
     const past = [here, same, ...parents].flatMap((one) => (one ? [...one.first, ...one.others] : []));
     const all = [...past, ...current, ...clonedFrom];
     const others = [...new Set(all)].filter((name) => !first.includes(name));
