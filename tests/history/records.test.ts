@@ -4,7 +4,9 @@ import { sha256 } from "@/lib/domain/common/sha256";
 import { outcomeOf } from "@/lib/domain/history/outcome";
 import { REPORT_VERSION } from "@/lib/domain/report";
 import { countOf } from "@/lib/domain/tuning/cells";
-import { APPROVER, CONSOLE } from "@/lib/server/audit/append";
+import { decisionsMatch } from "@/lib/server/audit/answers";
+import { APPROVER, appendAudit, CONSOLE } from "@/lib/server/audit/append";
+import { readStoredCommands } from "@/lib/server/audit/stored-commands";
 import { makeCheckpoint, verifyAudit } from "@/lib/server/audit/verify";
 import { COVERED_COLUMNS, markOf } from "@/lib/server/audit/written";
 import { cancelCommand } from "@/lib/server/commands/cancel";
@@ -15,6 +17,7 @@ import { factsSoFar, saveReport } from "@/lib/server/commands/stored-report";
 import { submitCommand } from "@/lib/server/commands/submit";
 import { transition } from "@/lib/server/commands/transition";
 import { db, pool } from "@/lib/server/db";
+import { sql } from "@/lib/server/db/sql";
 import { exportAudit, toStream } from "@/lib/server/history/export";
 import { indexHistory, reindexHistory } from "@/lib/server/history/indexer";
 import { setPrice } from "@/lib/server/history/overview";
@@ -245,4 +248,36 @@ test("later rows and checkpoints do not cover up an altered command, and its pag
   expect(faults).toMatchObject([{ kind: "altered", message: expect.stringContaining("its text and score") }]);
   const { entries } = await pageOfEntries({ type: "command" }, {});
   expect(entries.filter(({ altered }) => altered.length > 0)).toMatchObject([{ altered: ["text", "score"] }]);
+});
+
+test("decisions of version 0.1.0 match: a comment that a later answer kept, and two people with one name", async () => {
+  /** Writes what that version did. `first` answers with a token, and `second` in a browser. */
+  async function stored(answers) {
+    const commandId = await start("old");
+    for (const [by, verdict, comment, to] of answers) {
+      const key = { commandId, reportHash: "h", deciderId: by.userId };
+      const update = { deciderName: "Namesake", hold: "report", verdict, comment };
+      await db.decision.upsert({
+        where: { commandId_reportHash_deciderId: key },
+        create: { ...key, ...update },
+        update,
+      });
+      const actor = { ...(by === first ? by.actor : { type: "user", id: by.userId }), name: "Namesake" };
+      const data = { verdict, reportHash: "h", to };
+      await appendAudit(db, { kind: "command.decision", actor, commandId, reason: comment, data });
+    }
+    return (await readStoredCommands(sql`WHERE c.id = ${commandId}`, false))[0];
+  }
+  for (const last of [first, second]) {
+    const { decisions, steps } = await stored([
+      [first, "commit", "Fine by me"],
+      [last, "rollback", undefined, "rolling_back"],
+    ]);
+    expect(decisionsMatch(decisions, steps)).toBe(true);
+    const [commented, ...rest] = decisions.toSorted((one) => (one.comment ? -1 : 1));
+    for (const change of [{ comment: null }, { comment: "Other" }, { deciderId: agent.userId }]) {
+      expect(decisionsMatch([{ ...commented, ...change }, ...rest], steps)).toBe(false);
+    }
+    expect(decisionsMatch(rest, steps)).toBe(false);
+  }
 });

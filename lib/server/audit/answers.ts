@@ -5,8 +5,8 @@ import type { Step } from "./stored-commands";
 
 type Answer = Omit<Step, "data"> & { data: Record<string, unknown> };
 
-function isAbout(decision: Decision, { data }: Answer): boolean {
-  return data.reportHash === decision.reportHash && (data.deciderId ?? decision.deciderId) === decision.deciderId;
+function isAbout(decision: Decision, { data, deciderId }: Answer): boolean {
+  return data.reportHash === decision.reportHash && (data.deciderId ?? deciderId) === decision.deciderId;
 }
 
 function says(answer: Answer, { deciderName, hold, verdict, scope, comment }: Decision): boolean {
@@ -25,9 +25,10 @@ export function decisionsMatch(decisions: Decision[], events: Step[]): boolean {
   const answers = events.filter(({ kind }) => answersHold(kind)).map((one) => ({ ...one, data: readData(one.data) }));
   const isRecorded = (decision: Decision): boolean => {
     const about = answers.filter((answer) => isAbout(decision, answer));
-    // An older row does not say whose decision it is, other than by name.
-    const last = about.findLast(({ data, actorName }) => data.deciderId || actorName === decision.deciderName);
-    return last !== undefined && says(last, decision);
+    const last = about.at(-1);
+    // In version 0.1.0, whose rows name no decider, an answer without a comment kept the person's earlier one.
+    const reason = about.findLast((one) => one.data.deciderId || one.reason !== null)?.reason ?? null;
+    return last !== undefined && says({ ...last, reason }, decision);
   };
   return decisions.every(isRecorded) && answers.every((answer) => decisions.some((one) => isAbout(one, answer)));
 }

@@ -5,6 +5,8 @@ import { REPORT_HASHES } from "./written";
 /** Of an audit row, what says something about its command. */
 export interface Step extends Pick<AuditEvent, "at" | "kind" | "actorName" | "reason" | "data"> {
   seq: number;
+  /** Of a decision: the person who acted or whose token did, or else the token. Version 0.1.0 left it out of `data`. */
+  deciderId: string | null;
 }
 
 export interface StoredCommand {
@@ -45,7 +47,10 @@ export async function readStoredCommands(clauses: Sql, withReports: boolean): Pr
       (SELECT to_json(h) FROM (
         SELECT ${REPORT_HASHES} FROM command_reports r WHERE ${withReports}::boolean AND command_id = c.id) h) AS hashes,
       (SELECT coalesce(json_agg(e ORDER BY seq), '[]') FROM (
-        SELECT seq, at, kind, actor_name, reason, data FROM audit_events WHERE command_id = c.id) e) AS steps
+        SELECT seq, at, kind, actor_name, reason, data,
+          CASE WHEN kind LIKE '%.decision'
+            THEN coalesce((SELECT owner_id FROM tokens WHERE id = actor_id), actor_id) END AS decider_id
+        FROM audit_events WHERE command_id = c.id) e) AS steps
     FROM commands c ${clauses}`);
   return rows.map((row) => ({
     ...row,
