@@ -216,6 +216,16 @@ describe("OIDC", () => {
     expect(await signIn({ email })).toEqual({ location: expect.stringContaining("error=disabled"), role: null });
   });
 
+  test("gives a member's account to no later holder of their address, who can still be invited", async () => {
+    const { email } = await addPerson("auditor");
+    expect((await signIn({ email })).role).toBe("auditor");
+    const successor = { email, email_verified: true, sub: newId() };
+    expect(await arrive(successor)).toEqual(refused("address_taken"));
+    expect(await eventsOf("user.provider_connected", successor.sub)).toBe(0);
+    expect((await arrive(successor, {}, { "x-caper-invitation": (await invited()).secret })).role).toBe("reviewer");
+    expect([(await signIn({ email })).role, (await arrive(successor)).role]).toEqual(["auditor", "reviewer"]);
+  });
+
   test("refuses a stranger, an unverified address and a token meant for another app", async () => {
     expect(await signIn({ email: "stranger@example.test" })).toEqual({
       location: expect.stringContaining("error=not_invited"),

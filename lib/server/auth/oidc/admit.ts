@@ -2,6 +2,7 @@ import type { PersonRole } from "@/lib/domain/roles";
 import type { User } from "@/lib/generated/prisma/client";
 import { appendAudit } from "../../audit/append";
 import { db } from "../../db";
+import { query, sql } from "../../db/sql";
 import { newId } from "../../ids";
 import type { OidcSettings } from "../../settings";
 import { findOpenInvitation } from "../../team/invitations";
@@ -26,17 +27,24 @@ function whyNoRole({ groups }: Identity): SignInError {
   return groups === "too_many" ? "too_many_groups" : groups === "unknown" ? "no_groups" : "not_in_group";
 }
 
-async function connect(person: User, { subject }: Identity, proof: "address" | "session"): Promise<User> {
-  await db.$transaction(async (tx) => {
-    const data = { id: newId(), providerId: OIDC_PROVIDER, accountId: subject, userId: person.id };
-    if ((await tx.account.createMany({ data, skipDuplicates: true })).count === 0) return;
+function connect(person: User, { subject }: Identity, proof: "address" | "session"): Promise<Admission> {
+  return db.$transaction(async (tx) => {
+    const own = { providerId: OIDC_PROVIDER, userId: person.id };
+    if (proof === "address") {
+      // An address can be given to someone else, so it proves only a first identity. The lock orders two first ones.
+      await query(sql`SELECT id FROM users WHERE id = ${person.id} FOR NO KEY UPDATE`, tx);
+      if (await tx.account.findFirst({ where: { ...own, accountId: { not: subject } } })) return "address_taken";
+    }
+    if (person.disabledAt) return "disabled";
+    const data = { ...own, id: newId(), accountId: subject };
+    if ((await tx.account.createMany({ data, skipDuplicates: true })).count === 0) return person;
     await appendAudit(tx, { kind: "user.provider_connected", actor: personActor(person), data: { subject, proof } });
+    return person;
   });
-  return person;
 }
 
 /** The member of the team that this identity is, if any. */
-async function recognise(identity: Identity, { browserSessionId }: Proof): Promise<Admission | null> {
+async function recognise(identity: Identity, { browserSessionId, invitationId }: Proof): Promise<Admission | null> {
   const accounts = { some: { providerId: OIDC_PROVIDER, accountId: identity.subject } };
   const known = await db.user.findFirst({ where: { accounts } });
   if (browserSessionId !== undefined) {
@@ -47,7 +55,9 @@ async function recognise(identity: Identity, { browserSessionId }: Proof): Promi
   }
   if (known || !identity.email) return known;
   const member = await db.user.findUnique({ where: { email: identity.email } });
-  return member && !member.disabledAt ? connect(member, identity, "address") : member;
+  const found = member && (await connect(member, identity, "address"));
+  // The address's new holder is a newcomer, and can join under the address of an invitation.
+  return found === "address_taken" && invitationId && (await findOpenInvitation({ id: invitationId })) ? null : found;
 }
 
 async function welcome(identity: Identity, proof: Proof, role: PersonRole | undefined): Promise<Admission> {
