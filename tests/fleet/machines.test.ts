@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readJson } from "@/lib/machine/files";
 import { hasExited, isRoot } from "@/lib/machine/processes";
+import { callerForToken } from "@/lib/server/auth/caller";
 import { db } from "@/lib/server/db";
 import { readFloors, setFloors } from "@/lib/server/fleet/floors";
 import { sweepLostWorkers } from "@/lib/server/jobs/sweep";
@@ -98,6 +99,37 @@ test("the built-in worker renews a revoked token once, and its commits can still
   expect((await (await caper.client("reviewer")).undo(id)).state).toBe("undone");
   expect(project.exists("made")).toBe(false);
   expect(caper.output().match(/starting it again/g)).toHaveLength(1);
+});
+
+test("caper token replace prints a secret for the same token, and refuses an unknown id", async () => {
+  const old = (await caper.cli(["token", "create", "--role", "agent"])).stdout.trim();
+  const id = String((await callerForToken(old))?.id);
+  const { code, stdout } = await caper.cli(["token", "replace", id]);
+  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/^caper_\w+\n$/) });
+  const idOf = async (secret: string) => (await callerForToken(secret))?.id;
+  expect([await idOf(old), await idOf(stdout.trim()), await idOf(old)]).toEqual([id, id, undefined]);
+  const refused = await caper.cli(["token", "replace", "unknown"]);
+  expect(refused).toMatchObject({ stdout: "", stderr: expect.stringContaining("no such token") });
+  expect(refused.code).not.toBe(0);
+});
+
+test("the built-in worker keeps its holds, sessions and undo when its replaced secret runs out", async () => {
+  const [free, strict] = [makeWorkspace(), makeWorkspace()];
+  await setPolicy(caper, HOLD_ALL, strict.path);
+  const inSession = { cwd: free.path, session: "replaced" };
+  const { id } = await caper.run("echo 1 > made", inSession);
+  const held = await caper.run("echo 1 > approved", { cwd: strict.path });
+  const before = await db.worker.findFirstOrThrow();
+  expect((await caper.cli(["token", "replace", before.tokenId])).code).toBe(0);
+  await db.token.update({ where: { id: before.tokenId }, data: { replacedUntil: new Date() } });
+  // Work ends the open poll, as its time limit would. The next one is refused.
+  const ended = caper.run("true", { cwd: makeWorkspace().path });
+  await until("it is back", () => db.worker.findFirst({ where: { tokenId: { not: before.tokenId } } }));
+  await ended;
+  expect(await db.worker.findMany()).toMatchObject([{ id: before.id }]);
+  expect([(await caper.decide(held, "commit")).state, strict.exists("approved")]).toEqual(["committed", true]);
+  expect((await caper.run("cat made", inSession)).stdout).toBe("1\n");
+  expect((await (await caper.client("reviewer")).undo(id)).state).toBe("undone");
 });
 
 test("caper worker names what is wrong with its token, and exits with a code that asks for no restart", async () => {

@@ -9,6 +9,7 @@ import { describeStakes } from "@/lib/domain/fleet/revocation";
 import { PROTOCOL_VERSION } from "@/lib/domain/worker-protocol";
 import { callerForToken } from "@/lib/server/auth/caller";
 import { db } from "@/lib/server/db";
+import { dismissLoss } from "@/lib/server/fleet/coverage";
 import { readCoverage } from "@/lib/server/fleet/coverage-view";
 import { readFloors, setFloors } from "@/lib/server/fleet/floors";
 import { readStakes } from "@/lib/server/fleet/stakes";
@@ -194,10 +195,15 @@ describe("replacing a worker's token", () => {
       return (await api.post("/worker/register", { protocol: PROTOCOL_VERSION, ...about })).body.id;
     };
     const id = await register(email);
-    expect(await register(email), "a copy that runs beside it").not.toBe(id);
+    await db.worker.update({ where: { id }, data: { onlineUntil: daysAgo(-1) } });
+    const copy = await register(email);
+    expect(copy, "a copy that runs beside it").not.toBe(id);
+    await db.worker.update({ where: { id: copy }, data: { sealingKey: null } });
     await db.worker.update({ where: { id }, data: { onlineUntil: daysAgo(1) } });
     expect([await register(other.email), await register(email, "x")]).not.toContain(id);
     expect(await register(email)).toBe(id);
+    await db.worker.update({ where: { id }, data: { onlineUntil: new Date(Date.now() + 1000) } });
+    expect(await register(email), "a moment after it was turned away").toBe(id);
   });
 });
 
@@ -211,9 +217,9 @@ test("only an admin sets floors, on the version that they saw, and the audit has
 });
 
 describe("coverage", () => {
-  const report = (dev: Developer, hooked?: string[]) =>
+  const report = (dev: Developer, hooked?: string[], projects: string[] = []) =>
     dev.worker.api.post("/worker/coverage", {
-      projects: [],
+      projects,
       agents: hooked ? [{ name: "claude", title: "<!channel>", hooked }] : [],
     });
   const events = async (workerId: string) =>
@@ -242,6 +248,17 @@ describe("coverage", () => {
     expect(text).not.toContain("<!channel>");
     await report(dev, [""]);
     expect(await events(id)).toEqual(["worker.coverage_lost", "worker.coverage_restored"]);
+  });
+
+  test("a dismissed loss in one project stays dismissed, until the hook has been back there", async () => {
+    const dev = await addDeveloper(app.url);
+    const { id } = await workerOf(dev);
+    await report(dev, [""], ["/p"]);
+    await dismissLoss(await callerAs("admin"), id, "claude");
+    for (const projects of [["/p"], [], ["/p"]]) await report(dev, [""], projects);
+    expect(await events(id)).toEqual(["worker.coverage_lost", "worker.coverage_dismissed"]);
+    for (const hooked of [["", "/p"], [""]]) await report(dev, hooked, ["/p"]);
+    expect((await events(id)).slice(2)).toEqual(["worker.coverage_lost"]);
   });
 
   test("a machine that stops reporting is a loss too", async () => {

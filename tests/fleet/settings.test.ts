@@ -79,7 +79,7 @@ test.each([
   ["a project that was deleted", ["/p"], [], [], [], []],
   ["a loss that is known", [], [""], [], [], []],
 ])("what counts as lost coverage: %s", (_, hooked, missing, now, projects, lost) => {
-  expect(compareCoverage({ hooked, missing }, now, projects).lost).toEqual(lost);
+  expect(compareCoverage({ hooked, missing, dismissed: [] }, now, projects).lost).toEqual(lost);
 });
 
 describe("the settings of caper enrol", () => {

@@ -36,6 +36,8 @@ export interface AgentPlaces {
   hooked: string[];
   /** Where it had the hook, and has it no more. */
   missing: string[];
+  /** Where an admin has dismissed its loss. The hook for all projects would otherwise make that a loss again. */
+  dismissed: string[];
 }
 
 /** A project that is no longer looked in, as after it was deleted, is neither lost nor restored. */
@@ -43,13 +45,15 @@ export function compareCoverage(
   before: AgentPlaces,
   hooked: string[],
   projects: string[],
-): { missing: string[]; lost: string[]; restored: string[] } {
+): { missing: string[]; dismissed: string[]; lost: string[]; restored: string[] } {
   const wasHooked = (place: string): boolean => before.hooked.includes(place) || before.hooked.includes(EVERYWHERE);
-  const missing = [EVERYWHERE, ...projects].filter(
-    (place) => !hooked.includes(place) && (wasHooked(place) || before.missing.includes(place)),
-  );
+  const dismissed = before.dismissed.filter((place) => !hooked.includes(place));
+  const missing = [EVERYWHERE, ...projects]
+    .filter((place) => !hooked.includes(place) && !dismissed.includes(place))
+    .filter((place) => wasHooked(place) || before.missing.includes(place));
   return {
     missing,
+    dismissed,
     lost: missing.filter((place) => !before.missing.includes(place)),
     restored: before.missing.filter((place) => hooked.includes(place)),
   };

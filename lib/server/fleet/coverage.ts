@@ -40,12 +40,14 @@ export async function receiveCoverage(worker: KnownWorker, report: CoverageRepor
     for (const [name, agent] of agents) {
       const [title, hooked] = [storableText(agent.title), agent.hooked.map(storableText)];
       const before = known.find((row) => row.name === name);
-      const { missing, lost, restored } = compareCoverage(before ?? { hooked, missing: [] }, hooked, projects);
+      const earlier = before ?? { hooked, missing: [], dismissed: [] };
+      const { missing, dismissed, lost, restored } = compareCoverage(earlier, hooked, projects);
       const where = { workerId_name: { workerId, name } };
       const row = {
         title,
         hooked,
         missing,
+        dismissed,
         missingSince: missing.length > 0 ? (before?.missingSince ?? new Date()) : null,
       };
       if (missing.length === 0 && !report.agents.includes(agent)) await tx.agentCoverage.delete({ where });
@@ -70,13 +72,16 @@ export async function receiveCoverage(worker: KnownWorker, report: CoverageRepor
 export async function dismissLoss(caller: Caller, workerId: string, name: string): Promise<void> {
   authorize(caller, "manageTeam");
   await db.$transaction(async (tx) => {
-    const [dismissed] = await tx.agentCoverage.updateManyAndReturn({
-      where: { workerId, name, missingSince: { not: null } },
-      data: { missing: [], missingSince: null },
-      include: { worker: true },
-    });
-    if (!dismissed) throw new Problem("not-found", "That hook is no longer missing. Reload the page.");
-    const data = { workerId, machine: dismissed.worker.machine, agents: [name] };
+    // A report takes the same lock, so none that is under way writes the loss back.
+    const [worker] = await query<{ machine: string }>(
+      sql`SELECT machine FROM workers WHERE id = ${workerId} FOR NO KEY UPDATE`,
+      tx,
+    );
+    const count = await tx.$executeRaw(sql`
+      UPDATE agent_coverage SET dismissed = dismissed || missing, missing = '{}', missing_since = NULL
+      WHERE worker_id = ${workerId} AND name = ${name} AND missing_since IS NOT NULL`);
+    if (!worker || count === 0) throw new Problem("not-found", "That hook is no longer missing. Reload the page.");
+    const data = { workerId, machine: worker.machine, agents: [name] };
     await appendAudit(tx, { kind: "worker.coverage_dismissed", actor: caller.actor, data });
   });
 }
