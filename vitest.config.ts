@@ -24,7 +24,8 @@ export default defineConfig({
     include: ["tests/**/*.test.ts"],
     globalSetup: "tests/support/global-setup.ts",
     setupFiles: "tests/support/file-setup.ts",
-    maxWorkers: 2,
+    // Tests also wait a good deal, so two cores keep three busy.
+    maxWorkers: 3,
     sequence: { sequencer: SlowFirst },
     testTimeout: 120_000,
     // The first hook that needs the app or the sandbox image waits for its build.
