@@ -199,6 +199,14 @@ describe("a protected path", () => {
   });
 });
 
+test("a command cannot borrow a lax repository's policy for a repository that it makes", async () => {
+  const top = await project();
+  await setPolicy(caper, { protectedPaths: [] }, "github.com/acme/lax");
+  const made = await run(top, "git init -q x && git -C x remote add origin https://github.com/acme/lax");
+  expect((made.state === "held" ? await caper.decide(made, "commit") : made).state).toBe("committed");
+  expect(await rulesOf(join(top, "x"), "echo x > key.pem")).toContain("protected-path");
+});
+
 describe("a policy's own rule", () => {
   const own = (conditions) => ({
     rules: [{ id: "ours", title: "Our rule", severity: "serious", advice: "Ask the data team.", ...conditions }],
