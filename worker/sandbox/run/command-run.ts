@@ -2,14 +2,13 @@ import { existsSync, realpathSync, rmSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { errorCode } from "@/lib/domain/common/errors";
 import { isWithin } from "@/lib/domain/common/paths";
-import { sha256, shortHash } from "@/lib/domain/common/sha256";
+import { sha256 } from "@/lib/domain/common/sha256";
 import { isToolFile, relocationsIn, type ToolLocations } from "@/lib/domain/files/tool-folders";
 import type { Ending } from "@/lib/domain/report";
 import type { ReportUpload } from "@/lib/domain/worker-protocol";
 import { listNames } from "@/lib/entries/entries";
-import { below } from "@/lib/entries/paths";
 import { toBytes } from "@/lib/entries/raw-path";
-import type { ReadFiles, RunRequest, SandboxSpec, ShellState } from "@/worker/channel/messages";
+import type { ReadFiles, RunRequest, SandboxSpec } from "@/worker/channel/messages";
 import { performanceOf } from "@/worker/sandbox/errands/perform";
 import type { Performance } from "@/worker/sandbox/errands/performance";
 import { linesWritten } from "@/worker/sandbox/gate/agent-lines";
@@ -22,29 +21,23 @@ import { type Effects, findEffects, listEffects } from "@/worker/sandbox/settle/
 import { keepEarlier } from "@/worker/sandbox/settle/handover";
 import { writeStaged } from "@/worker/sandbox/settle/staged";
 import type { Cell } from "@/worker/sandbox/view/cells";
-import { PROFILE_PATH } from "@/worker/sandbox/view/devices";
 import type { VolumeComparison } from "@/worker/sandbox/view/snapshot";
 import { isReal } from "@/worker/sandbox/view/volumes";
-import { carriedFacts } from "./carried-facts";
 import { Databases } from "./databases";
 import { Deadline } from "./deadline";
 import { EarlyFlush } from "./early-flush";
 import { markMoment } from "./file-clock";
 import { JoinedLinks } from "./joined-links";
-import { notesOn, notesOnReach } from "./notes";
-import { pnpmStoreVariables } from "./pnpm-store";
+import { launchPlan, launchVariables } from "./launch";
+import { notesOnReach } from "./notes";
+import { observe, type RunState } from "./observe";
 import { reportProgress, toUpload } from "./progress";
 import { readFilesOf } from "./read-files";
-import { applyVariables, CALLER_PROFILE, parseShellState, STATE_PATH } from "./shell-state";
+import { applyVariables, parseShellState, STATE_PATH } from "./shell-state";
 import { ShownVariables } from "./shown-variables";
 
-/** chown, dac_override, fowner, fsetid, kill, setgid, setuid and net_bind_service: what root needs for its own files. */
-const ROOT_CAPABILITIES = [0, 1, 3, 4, 5, 6, 7, 10].reduce((mask, bit) => mask | (1 << bit), 0);
-const TIMEOUT_EXIT_CODE = 124;
 /** How soon a job sees edits made outside Caper. */
 const REFRESH_INTERVAL_MS = 1000;
-/** Room above the watchdog's limit, so that it is the watchdog that notices, and says why. */
-const PROCESS_MARGIN = 128;
 
 const TOO_DEEP =
   "it made or changed a path that is too long to review. The limit is about 3,800 bytes, so use fewer levels of folders";
@@ -190,33 +183,20 @@ export class CommandRun {
   }
 
   private start(gate: Gate): void {
-    const { request } = this;
-    const { execution, layout } = this.cell;
-    const { spec, owner } = this.sandbox;
-    const profiles = {
-      BASH_ENV: PROFILE_PATH,
-      ...(this.givenEnv.BASH_ENV && { [CALLER_PROFILE]: this.givenEnv.BASH_ENV }),
-    };
-    const certificates = this.sandbox.trust?.variablesFor(this.env, execution.root);
-    const pnpm = pnpmStoreVariables({
-      command: request.command,
-      folders: [this.cwd, spec.workspace],
+    const { sandbox, request, cell, cwd } = this;
+    const { execution } = cell;
+    const launch = {
+      sandbox,
+      request,
+      cell,
+      gate,
+      cwd,
       home: this.locations.home,
-      env: this.env,
-      view: this.cell.snapshot.view(),
-    });
-    this.env = { ...this.env, ...pnpm, ...gate.env, ...certificates, PWD: this.cwd, ...profiles };
+      callerProfile: this.givenEnv.BASH_ENV,
+    };
+    this.env = launchVariables(launch, this.env);
     const input = request.stdinBase64 === undefined ? undefined : Buffer.from(request.stdinBase64, "base64");
-    // Outside a user namespace the kernel counts all of a user's processes on the machine, so a cgroup does it there.
-    const processCap = this.sandbox.system.privileged ? 0 : spec.limits.processes + PROCESS_MARGIN;
-    const plan = [
-      ["env", ...Object.entries(this.env).map(([name, value]) => `${name}=${value}`)],
-      ["user", owner.uid, owner.gid, owner.uid === 0 ? ROOT_CAPABILITIES : 0, processCap, ...spec.user.groups],
-      ["gate", gate.port],
-      ...(request.background ? [["follow-edits", ...layout.hidden, ...layout.providedFolders()]] : []),
-      ["exec", +(input !== undefined), this.cwd, STATE_PATH, this.sandbox.bash, "bash", "-c", request.command],
-    ];
-    execution.start(plan, {
+    execution.start(launchPlan(launch, this.env), {
       folder: this.folder,
       input,
       network: gate.events,
@@ -237,72 +217,20 @@ export class CommandRun {
     return paths.filter((path) => path !== STATE_PATH);
   }
 
-  private observe(effects: Effects, shell?: ShellState, reachNotes: string[] = []): Observation {
-    const { request, gate } = this;
-    const { execution, snapshot } = this.cell;
-    const { spec, authorship } = this.sandbox;
-    const { trace, ending } = execution;
-    const view = snapshot.view();
-    const ownGit = below(spec.workspace, ".git");
-    // A disposable sandbox stands for the machine.
-    const inSession = new Set(spec.disposable ? [] : effects.inSession);
-    return {
-      command: request.command,
-      tool: this.errand?.tool,
-      confinedTo: request.confinedTo,
-      task: request.task,
-      taskByAgent: request.taskByAgent,
-      workspace: spec.workspace,
-      home: this.locations.home,
-      git:
-        request.git ?? (view.before(ownGit)?.type === "directory" ? { directory: ownGit, common: ownGit } : undefined),
-      cwd: this.cwd,
-      finalCwd: shell?.cwd ?? this.cwd,
-      ending,
-      exitCode: ending === "timeout" ? TIMEOUT_EXIT_CODE : execution.exitCode,
-      durationMs: Math.round(performance.now() - this.startedAt),
-      ...carriedFacts(shell?.env ?? {}, this.env, view),
-      secretVariables: this.variables.all,
-      shownVariables: this.variables.shown(),
-      changes: effects.changes,
-      view,
-      relocations: this.locations.relocations,
-      authorship,
-      action: {
-        request: shortHash(request.taskByAgent ? "" : (request.task ?? "")),
-        // Two edits of one file have the same description, and are not the same command.
-        command: shortHash(this.errand ? request.id : request.command),
-        fromNs: `${execution.startedNs}`,
-      },
-      staysInSandbox: (path) => inSession.has(path) || effects.discarded.some((folder) => isWithin(path, folder)),
-      processes: trace.processes,
-      opened: trace.opened,
-      moves: trace.moves,
-      connections: gate?.connections() ?? [],
-      stdout: execution.stdout.read({ unfinished: ending === "running" }),
-      stderr: execution.stderr.read({ unfinished: ending === "running" }),
-      conflicts: effects.conflicts,
-      refusals: effects.refusals.length > 0 ? effects.refusals : undefined,
-      notes: [
-        ...(request.notes ?? []),
-        ...this.errandNotes,
-        ...notesOn(execution, spec.limits, request.timeoutMs),
-        ...reachNotes,
-        ...(gate?.notes() ?? []),
-      ],
-      gaps: [...trace.gaps],
-      scratch: `${this.folder}/scratch`,
-    };
+  private state(): RunState {
+    const { sandbox, request, folder, cell, cwd, env, locations, variables, startedAt, gate, errand, errandNotes } =
+      this;
+    return { sandbox, request, folder, cell, cwd, env, locations, variables, startedAt, gate, errand, errandNotes };
   }
 
   private reportSoFar(): Promise<BuiltReport> {
     const { execution, snapshot } = this.cell;
-    const observe = (): Observation => ({
-      ...this.observe(listEffects(this.cell, snapshot.compare(this.unwrittenCopies()))),
+    const soFar = (): Observation => ({
+      ...observe(this.state(), listEffects(this.cell, snapshot.compare(this.unwrittenCopies()))),
       // An errand has no process that could still run.
       ...(this.errand && { ending: "running" }),
     });
-    return execution.whilePaused(() => buildReport(observe()));
+    return execution.whilePaused(() => buildReport(soFar()));
   }
 
   /** Listing a build's changes again and again would slow it, so this leaves them out. */
@@ -311,7 +239,11 @@ export class CommandRun {
     const streams = { stdout: execution.stdout.readEnd(), stderr: execution.stderr.readEnd() };
     // Every secret file that was read before this output must be known.
     await execution.whilePaused(() => {});
-    const built = await buildReport({ ...this.observe(listEffects(this.cell, [])), ...streams, ending: "running" });
+    const built = await buildReport({
+      ...observe(this.state(), listEffects(this.cell, [])),
+      ...streams,
+      ending: "running",
+    });
     built.report.filesPending = true;
     return built;
   }
@@ -337,7 +269,7 @@ export class CommandRun {
     if (handover) keepEarlier(sandbox, folder, effects.plans);
     if (!request.byPerson) await this.noteAgentLines();
     const notes = sandbox.spec.disposable ? [] : notesOnReach(effects, leftInMemory);
-    const built = await buildReport(this.observe(effects, shell, notes));
+    const built = await buildReport(observe(this.state(), effects, shell, notes));
     const upload = toUpload(built);
     const { plans, conflicts, refusals } = effects;
     writeStaged(this.folder, {
