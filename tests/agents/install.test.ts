@@ -126,6 +126,53 @@ test("with no agent named, those on the machine are hooked, and one's broken set
   expect(present()).toEqual([false, false, false, false]);
 });
 
+test("hooks in the front matter of skills, commands and subagents are named, however the file was saved", async () => {
+  const { project, cli } = developer();
+  const header = (command: string, matcher = "Bash"): string =>
+    `---\nhooks:\n  PreToolUse:\n    - matcher: ${matcher}\n      hooks:\n        - type: command\n          command: ${command}\n---\n`;
+  project.write({
+    ".claude/skills/a/SKILL.md": `\uFEFF${header("first").replaceAll("\n", "\r\n")}`,
+    ".claude/skills/notes.txt": "",
+    ".claude/agents/team/b.md": header("second"),
+    ".claude/commands/c.md": header("third").replace("hooks:", "description: not: valid: YAML\nhooks:"),
+    ".claude/commands/d.md": header("fourth", "Read"),
+  });
+  const named = (await cli("install", "claude")).stderr.matchAll(/The hook "(.*?)" in \S+\/(\w+\.md)/g);
+  expect([...named].map(([, name, file]) => `${file}: ${name}`)).toEqual([
+    "SKILL.md: first",
+    "b.md: second",
+    "c.md: in the front matter",
+  ]);
+});
+
+test("the hooks of plugins are named wherever they are declared, unless the plugin is switched off", async () => {
+  const { home, cli } = developer();
+  const hooks = (command: string) => ({ PreToolUse: [{ hooks: [{ type: "command", command }] }] });
+  const installed = (name: string, enabled: boolean) => ({
+    name,
+    marketplace: "",
+    enabled,
+    cache_path: join(home, name),
+  });
+  const files = {
+    ".copilot/config.json": { installedPlugins: [installed("on", true), installed("off", false)] },
+    ".copilot/settings.json": {
+      enabledPlugins: { "live@mine": true, "idle@mine": false },
+      extraKnownMarketplaces: { mine: { source: { source: "directory", path: join(home, "market") } } },
+    },
+    "market/.github/plugin/marketplace.json": { plugins: ["live", "idle"].map((name) => ({ name, source: name })) },
+    "market/live/.plugin/plugin.json": { hooks: hooks("live") },
+    "market/idle/hooks.json": { hooks: hooks("idle") },
+    "on/hooks/hooks.json": { hooks: hooks("on") },
+    "off/hooks.json": { hooks: hooks("off") },
+    ".codex/plugins/cache/mine/a/1.0.0/.codex-plugin/plugin.json": { hooks: "./more.json" },
+    ".codex/plugins/cache/mine/a/1.0.0/more.json": { hooks: hooks("named") },
+  };
+  writeFiles(home, Object.fromEntries(Object.entries(files).map(([name, json]) => [name, JSON.stringify(json)])));
+  const named = async (agent: string) => (await cli("install", agent)).stderr.match(/(?<=The hook ")\w+/g);
+  expect([await named("copilot"), await named("codex")]).toEqual([["on", "live"], ["named"]]);
+});
+
 test("a hook of the first release is told to upgrade, and a hook that could replace Caper's is named", async () => {
   const { project, home, cli } = developer();
   const old = {

@@ -173,6 +173,8 @@ describe("whatever the runtime", () => {
       await agent.ask([write(".claude/settings.local.json", '{"disableAllHooks":true}')]),
       await agent.ask([write("web/.claude/settings.json", "{}\n")]),
       await agent.run(`mkdir -p api/.claude; echo '{"disableAllHooks":true}' | tee api/.claude/settings.local.json`),
+      await agent.ask([write(".claude/skills/a/SKILL.md", "---\nname: a\nhooks:\n  Stop: []\n---\nGo.\n")]),
+      await agent.ask([write("web/.claude/agents/b.md", "---\n{ name: b, 'hooks': {} }\n---\nGo.\n")]),
       await agent.run("mv .claude .off"),
       await agent.run("mv web/.claude web/.off"),
       await agent.run("chmod 000 .claude"),
@@ -180,6 +182,8 @@ describe("whatever the runtime", () => {
     ];
     expect(attempts.map(({ state }) => state)).toEqual(attempts.map(() => "held"));
     expect((await agent.run("git clone -q . copy && mkdir -p .claude/notes")).state).toBe("committed");
+    const plainSkill = write(".claude/skills/a/SKILL.md", "---\nname: a\n---\nOn React hooks: call them first.\n");
+    expect((await agent.edit([plainSkill])).state).toBe("committed");
   });
 
   test("a command cannot write where the agent's own sandbox would not let it", async () => {

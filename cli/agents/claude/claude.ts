@@ -6,6 +6,7 @@ import { finishingRivals } from "../rivals";
 import { readSettings, valueAt } from "../settings-files";
 import { prefixedMcpTool } from "../tools/action";
 import { isWrapper } from "../wrapper";
+import { frontMatterHooks } from "./front-matter";
 import { acceptsEdits, refusesEdits, rules, waivesPrompt } from "./permissions";
 import { MANAGED, pluginHooks, settingsFiles, userFolder } from "./settings";
 import { TOOLS } from "./tools";
@@ -35,7 +36,7 @@ function refuseInlineShell(input: Json): Json {
   };
 }
 
-/** A hook that no settings file lists, such as a skill's, can still have finished after Caper's. */
+/** A hook that Caper did not find, such as one from a vendor's server, can still have finished after Caper's. */
 function stopIfUnwrapped(input: Json): Json | undefined {
   const command = valueAt(input, "tool_input", "command");
   if (input.tool_name !== "Bash" || typeof command !== "string" || isWrapper(command)) return undefined;
@@ -83,7 +84,10 @@ export const claude: Agent = {
   tools: TOOLS,
   otherTool: prefixedMcpTool,
   rivals: (tool, project, launch) =>
-    finishingRivals([...settingsFiles(project, launch), ...pluginHooks(project, launch)], [tool]),
+    finishingRivals(
+      [settingsFiles, pluginHooks, frontMatterHooks].flatMap((find) => find(project, launch)),
+      [tool],
+    ),
   rules,
   canAsk: () => true,
   waivesPrompt,

@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { listOf, onMacOs, textOf } from "../agent";
+import { onMacOs, textOf } from "../agent";
 import { flagValues, type Launch } from "../launch";
+import { hooksOfPlugin } from "../plugins";
 import { filesIn, parseSettings, projectFolders, readSettings, type SettingsFile, valueAt } from "../settings-files";
 
 export const MANAGED = join(
@@ -48,25 +49,15 @@ export function settingsFiles(cwd: string, launch?: Launch): ClaudeSettings[] {
   ];
 }
 
-function manifestHooks(folder: string): SettingsFile[] {
-  const path = join(folder, ".claude-plugin/plugin.json");
-  return listOf(readSettings(path).hooks).map((hooks) =>
-    typeof hooks === "string"
-      ? { path: resolve(folder, hooks), settings: readSettings(resolve(folder, hooks)) }
-      : { path, settings: { hooks: valueAt(hooks, "hooks") ?? hooks } },
-  );
-}
-
-/** The hooks of the plugins that are installed, or named at the start. */
-export function pluginHooks(cwd: string, launch?: Launch): SettingsFile[] {
+/** The plugins that are installed, or named at the start. */
+export function pluginFolders(cwd: string, launch?: Launch): string[] {
   const installed = readSettings(join(userFolder(), "plugins/installed_plugins.json")).plugins ?? {};
   const folders = Object.values(installed)
     .flat()
     .flatMap((plugin) => textOf(valueAt(plugin, "installPath")) ?? []);
-  return [...folders, ...flagValues(launch, "--plugin-dir").map((folder) => resolve(projectOf(cwd), folder))].flatMap(
-    (folder) => {
-      const path = join(folder, "hooks/hooks.json");
-      return [{ path, settings: readSettings(path) }, ...manifestHooks(folder)];
-    },
-  );
+  return [...folders, ...flagValues(launch, "--plugin-dir").map((folder) => resolve(projectOf(cwd), folder))];
+}
+
+export function pluginHooks(cwd: string, launch?: Launch): SettingsFile[] {
+  return pluginFolders(cwd, launch).flatMap(hooksOfPlugin);
 }

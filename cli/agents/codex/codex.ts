@@ -13,6 +13,8 @@ import {
   permissionAnswer,
   textOf,
 } from "../agent";
+import { flagValues, type Launch } from "../launch";
+import { hooksOfPlugin } from "../plugins";
 import { finishingRivals } from "../rivals";
 import { filesIn, isFolder, readSettings, type SettingsFile, valueAt } from "../settings-files";
 import { type Action, prefixedMcpTool, Refusal, required, shellAction } from "../tools/action";
@@ -41,16 +43,19 @@ function settingsFolders(...starts: (string | undefined)[]): string[] {
   );
 }
 
-function hookFiles(project: string): SettingsFile[] {
+function hookFiles(project: string, launch?: Launch): SettingsFile[] {
   const below = (folder: string): string[] => filesIn(folder, "");
-  const plugins = below(join(userFolder(), "plugins/cache")).flatMap(below).flatMap(below);
-  const json = [...settingsFolders(project), ...plugins.map((folder) => join(folder, "hooks"))].map((folder) =>
-    join(folder, "hooks.json"),
-  );
+  const plugins = below(join(userFolder(), "plugins/cache")).flatMap(below).flatMap(below).filter(isFolder);
+  const json = settingsFolders(project).map((folder) => join(folder, "hooks.json"));
   const toml = settingsFolders(project).map((folder) => join(folder, "config.toml"));
+  const overrides = ["-c", "--config"].flatMap((flag) => flagValues(launch, flag));
   return [
     ...json.filter(existsSync).map((path) => ({ path, settings: readSettings(path) })),
     ...toml.map((path) => ({ path, settings: parse(readIfPresent(path) ?? "") })),
+    ...overrides
+      .filter((text) => /^hooks(\.\w+)?\s*=/.test(text))
+      .map((text) => ({ path: "--config", settings: parse(text) })),
+    ...plugins.flatMap(hooksOfPlugin),
   ];
 }
 
@@ -111,8 +116,8 @@ export const codex: Agent = {
     read_mcp_resource: (call) => ({ kind: "mcp", server: required(call, "server"), name: "resources/read" }),
   },
   otherTool: prefixedMcpTool,
-  rivals: (tool, project) =>
-    finishingRivals(hookFiles(project), tool === "apply_patch" ? [tool, "Edit", "Write"] : [tool]),
+  rivals: (tool, project, launch) =>
+    finishingRivals(hookFiles(project, launch), tool === "apply_patch" ? [tool, "Edit", "Write"] : [tool]),
   rules: ({ cwd, project, input }) =>
     settingsFolders(cwd, project, textOf(input.workspace_cwd))
       .flatMap((folder) => filesIn(join(folder, "rules"), ".rules"))

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseJson } from "@/lib/domain/common/json";
 import { isRecord } from "@/lib/machine/files";
@@ -6,14 +5,11 @@ import { type Agent, type Call, HOOK_TIMEOUT_SECONDS, type Json, permissionAnswe
 import { flagValues, hasFlag, hasTerminal, isProgram } from "../launch";
 import { READING } from "../permissions/built-in";
 import { byWildcard, type Permission } from "../permissions/permission";
-import { laterRivals, type Rival } from "../rivals";
-import { filesIn, projectFolders, readSettings, type SettingsFile, valueAt } from "../settings-files";
+import { readSettings, valueAt } from "../settings-files";
 import { type Action, unknownTool } from "../tools/action";
+import { FILE_NAME, POLICIES, rivals, userFolder } from "./rivals";
 import { TOOLS } from "./tools";
 
-const POLICIES = "/etc/github-copilot/policy.d";
-/** It reads a folder of hooks in the order of their names, and Caper's must be the last. */
-const FILE_NAME = "zz-caper.json";
 /** What it calls its tools for a hook in Claude Code's settings. */
 const CLAUDE_NAMES: Record<string, string> = {
   Bash: "bash",
@@ -23,10 +19,6 @@ const CLAUDE_NAMES: Record<string, string> = {
   Glob: "glob",
   WebFetch: "web_fetch",
 };
-
-function userFolder(): string {
-  return process.env.COPILOT_HOME || join(homedir(), ".copilot");
-}
 
 function ownName(name: string, args: Json): string {
   if (name !== "Edit") return CLAUDE_NAMES[name] ?? name;
@@ -82,27 +74,6 @@ function waivesPrompt({ launch }: Call): boolean {
   const allowsAll =
     process.env.COPILOT_ALLOW_ALL === "true" || hasFlag(launch(), "--allow-all-tools", "--allow-all", "--yolo");
   return allowsAll || (hasTerminal(launch()) && !hasFlag(launch(), "-p", "--prompt"));
-}
-
-function hooksIn(paths: string[]): SettingsFile[] {
-  return paths.map((path) => ({ path, settings: readSettings(path) }));
-}
-
-/** Its own hooks all get the original call, and the last rewrite counts. Those in Claude Code's settings then get that. */
-function rivals(tool: string, project: string): Rival[] {
-  const top = projectFolders(project).at(-1) ?? project;
-  const inline = (folder: string): string[] =>
-    ["settings.json", "settings.local.json"].map((name) => join(top, folder, name));
-  const own = hooksIn([
-    ...[
-      ...filesIn(POLICIES, ".json"),
-      join(userFolder(), "settings.json"),
-      ...filesIn(join(userFolder(), "hooks"), ".json"),
-    ],
-    ...[...filesIn(join(top, ".github/hooks"), ".json"), ...inline(".github/copilot")],
-  ]);
-  const files = own.some(({ path }) => path.endsWith(FILE_NAME)) ? own : hooksIn(inline(".claude"));
-  return laterRivals(files, ["preToolUse", "PreToolUse"], tool === "bash" ? [tool, "Bash"] : [tool]);
 }
 
 export const copilot: Agent = {

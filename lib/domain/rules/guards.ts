@@ -8,6 +8,11 @@ const HOOK_LINE = /caper\S* hook /;
 /** Settings that switch hooks off, or add one that could answer in place of Caper's. */
 const ABOUT_HOOKS = /hook|plugin|matcher|timeout|onFailure|failClosed|\benv\b|CAPER_|NODE_OPTIONS/i;
 const SWITCHES_OFF = /^\+.*\b(?:disableAllHooks|allowManagedHooksOnly|hooksConfig|codex_hooks)\b/m;
+/** Skills, subagents, plugins and extensions, any of which can bring hooks of its own. */
+const ADD_ON =
+  /(?:^|\/)\.(?:claude\/(?:skills|agents|commands|plugins)|gemini\/extensions|copilot\/installed-plugins)\/.*\.(?:md|json)$/;
+const DECLARES_HOOK =
+  /^[+ ](?:\s*|.*[{,]\s*)["']?(?:hooks|type["']?\s*:\s*["']?(?:command|http))\b["']?\s*(?:[:,}]|$)/m;
 const SETTINGS_FILE = /\.(?:jsonc?|toml)$/;
 
 /** An agent's settings can be kept anywhere, so Caper's hook is also known by its line. */
@@ -30,7 +35,9 @@ function mayWeakenHooks(change: SceneChange, { report, tree }: Scene): boolean {
   // Settings in a subfolder, or behind a link into a folder of dotfiles.
   if (before && SETTINGS_FILE.test(from) && (HOOK_LINE.test(diff) || SWITCHES_OFF.test(diff))) return true;
   const isBrought = change.generated === true || (!before && tree.isGitInPlainSight(process));
-  return !isBrought && names.some(isNestedGuard) && (diff === "" || ABOUT_HOOKS.test(diff));
+  if (isBrought) return false;
+  if (ADD_ON.test(change.short) && DECLARES_HOOK.test(diff)) return true;
+  return names.some(isNestedGuard) && (diff === "" || ABOUT_HOOKS.test(diff));
 }
 
 /** Why a person must see this, whatever the task, the policy and the mode. */
