@@ -15,7 +15,8 @@ export function statEntry(path: string): EntryStats | undefined {
     const stats = lstatSync(toBytes(path), { bigint: true, throwIfNoEntry: false });
     return stats && toEntryStats(stats);
   } catch (error) {
-    if (isAbsence(error)) return undefined;
+    // Nothing lies below a link that leads to itself.
+    if (isAbsence(error) || errorCode(error) === "ELOOP") return undefined;
     throw error;
   }
 }

@@ -232,6 +232,16 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
       expect(rig.native("git status --porcelain", project)).toBe("A  new.txt\n");
     });
 
+    test.each([
+      ["itself", "link"],
+      ["a git folder", ".git"],
+    ])("a link to %s can give way to a folder, whatever lies behind the link", async (_, target) => {
+      const project = rig.repository();
+      rig.native(`ln -s ${target} link; mkdir kept; echo a > kept/index; touch .git/HEAD.lock`, project);
+      const staged = await rig.stage("rm link; mv kept link; echo b >> link/index; echo c > link/HEAD", project);
+      expect([await rig.commit(staged), read(project, "link/index")]).toEqual([{ kind: "committed" }, "a\nb\n"]);
+    });
+
     function withDanglingCommit() {
       const project = rig.repository();
       return { project, id: rig.native("git commit-tree -m Dangling HEAD^{tree}", project).trim() };
