@@ -4,7 +4,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { until } from "@/tests/support/until";
-import { folderInMemory, read, SETUPS, startRig } from "./rig";
+import { folderInMemory, read, SETUPS, startRig, THOROUGH } from "./rig";
 import { readTree } from "./tree";
 
 const FILES = `mkdir folder; for name in changed rewritten gone old folder/inner ~/outside/log; do echo one > $name; done
@@ -37,9 +37,16 @@ function fixture(rig) {
   return { project, reset, state, before, after: state() };
 }
 
+/** Each step restarts a supervisor, so a runtime's users take turns at them, unless the run is a thorough one. */
+function turnsOf(setup) {
+  const peers = THOROUGH ? [setup] : SETUPS.filter(({ runtime }) => runtime === setup.runtime);
+  return { first: peers.indexOf(setup), stride: peers.length };
+}
+
 /** Injects the fault at each checkpoint in turn, until one is past the end. */
 async function atEachStep(rig, kind, attempt) {
-  for (let after = 0; ; after++) {
+  const { first, stride } = turnsOf(rig.setup);
+  for (let after = first; ; after += stride) {
     const started = rig.supervisorsStarted;
     const failed = (await attempt({ kind, after })).kind === "failed";
     if (!failed && rig.supervisorsStarted === started) return after;

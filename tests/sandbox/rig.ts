@@ -25,6 +25,7 @@ import { Channel } from "./rig-channel";
 const ORDINARY_UID = 54321;
 const OWN_UID = process.getuid?.() ?? 0;
 export const IS_ROOT = OWN_UID === 0;
+export const THOROUGH = process.env.CAPER_TEST_THOROUGH === "1";
 
 type Setup = { runtime: RuntimeName; user: string };
 type Staged = ReturnType<typeof unpack>;
