@@ -58,8 +58,10 @@ export class Databases {
     if (this.seen.has(path) || !volume || !isReal(volume)) return;
     this.seen.add(path);
     const view = this.snapshot.view();
-    const isTheMachines = (name: string): boolean => view.after(name)?.storedAt === view.before(name)?.storedAt;
-    if (!view.before(path) || !["", ...SIDE_FILES].every((suffix) => isTheMachines(path + suffix))) return;
+    const stored = view.before(path)?.storedAt;
+    // Only the command's own layer is asked about side files, which on the machine come and go between two looks.
+    const upper = below(this.snapshot.upper(volume), relativeTo(volume.target, path));
+    if (!stored || view.after(path)?.storedAt !== stored || SIDE_FILES.some((end) => statEntry(upper + end))) return;
     const held: Handle[] = [];
     try {
       await this.copy(volume, relativeTo(volume.target, path), [commandRoot, path.slice(1)], held);
