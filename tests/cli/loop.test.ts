@@ -8,6 +8,7 @@ import { RUNTIMES, startCaper, type TestCaper } from "../support/caper";
 import { onCleanUp, tempFolder } from "../support/cleanup";
 import { startProcess } from "../support/process";
 import { BORDERLINE, HARMFUL, makeProject, SAFE } from "../support/project";
+import { THOROUGH } from "../support/thorough";
 import { until } from "../support/until";
 
 describe.each(RUNTIMES)("through the CLI, on the %s runtime", (runtime) => {
@@ -69,25 +70,28 @@ describe.each(RUNTIMES)("through the CLI, on the %s runtime", (runtime) => {
     ]);
   });
 
-  test("a clone of this repository can be type-checked and committed to", async () => {
-    const clone = join(tempFolder("clone"), "caper");
-    execFileSync("git", ["clone", "-q", inRoot(), clone]);
-    for (const folder of ["node_modules", "lib/generated"]) {
-      execFileSync("sh", [
-        "-c",
-        'cp -al "$0" "$1" || { rm -rf "$1"; cp -a "$0" "$1"; }',
-        inRoot(folder),
-        join(clone, folder),
-      ]);
-    }
-    const stderr = expect.stringMatching(/^(caper: \w+ is still running.*\n)*$/);
-    expect(await run(clone, "node_modules/.bin/tsc", "--no-wait")).toMatchObject({ code: 0, stdout: "", stderr });
-    const commit =
-      "echo Note > docs-note.md && git add -A && git -c user.name=D -c user.email=d@example.test commit -qm Note";
-    expect(await run(clone, commit, "--no-wait")).toMatchObject({ code: 0 });
-    expect(execFileSync("git", ["log", "-1", "--format=%s"], { cwd: clone, encoding: "utf8" })).toBe("Note\n");
-    expect(execFileSync("git", ["status", "--short"], { cwd: clone, encoding: "utf8" })).toBe("");
-  });
+  test.runIf(THOROUGH || runtime === "docker")(
+    "a clone of this repository can be type-checked and committed to",
+    async () => {
+      const clone = join(tempFolder("clone"), "caper");
+      execFileSync("git", ["clone", "-q", inRoot(), clone]);
+      for (const folder of ["node_modules", "lib/generated"]) {
+        execFileSync("sh", [
+          "-c",
+          'cp -al "$0" "$1" || { rm -rf "$1"; cp -a "$0" "$1"; }',
+          inRoot(folder),
+          join(clone, folder),
+        ]);
+      }
+      const stderr = expect.stringMatching(/^(caper: \w+ is still running.*\n)*$/);
+      expect(await run(clone, "node_modules/.bin/tsc", "--no-wait")).toMatchObject({ code: 0, stdout: "", stderr });
+      const commit =
+        "echo Note > docs-note.md && git add -A && git -c user.name=D -c user.email=d@example.test commit -qm Note";
+      expect(await run(clone, commit, "--no-wait")).toMatchObject({ code: 0 });
+      expect(execFileSync("git", ["log", "-1", "--format=%s"], { cwd: clone, encoding: "utf8" })).toBe("Note\n");
+      expect(execFileSync("git", ["status", "--short"], { cwd: clone, encoding: "utf8" })).toBe("");
+    },
+  );
 
   test("piped input and binary output arrive intact, however slow the pipeline", async () => {
     const { path: cwd } = makeProject();

@@ -6,6 +6,7 @@ import { RUNTIMES, startCaper, type TestCaper } from "@/tests/support/caper";
 import { setPolicy } from "@/tests/support/policy";
 import { query } from "@/tests/support/sql";
 import { makeWorkspace } from "@/tests/support/workspace";
+import { THOROUGH } from "../support/thorough";
 import { makeIdentity } from "./support/authority";
 import { startDatabase } from "./support/database";
 import { standInDns } from "./support/dns";
@@ -29,7 +30,8 @@ const reading = (...servers) => ({
   networkRules: allowing(...servers).networkRules.map((rule) => ({ ...rule, access: "read" })),
 });
 
-describe.each(RUNTIMES)("reading and writing on the %s runtime", (runtime) => {
+// These decisions do not depend on the runtime. gate.test.ts covers the way to them on both.
+describe.each(THOROUGH ? RUNTIMES : RUNTIMES.slice(0, 1))("reading and writing on the %s runtime", (runtime) => {
   let caper: TestCaper;
   let registry: Awaited<ReturnType<typeof startRegistry>>;
   const identity = makeIdentity();

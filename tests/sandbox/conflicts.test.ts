@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { until } from "@/tests/support/until";
 import { pastUndo } from "@/worker/host/sessions/housekeeping";
-import { read, SETUPS, startRig } from "./rig";
+import { MAIN_SETUPS, read, startRig } from "./rig";
 import { readTree } from "./tree";
 
 const FILES = "mkdir -p folder/inner; for name in a b folder/c folder/inner/d; do echo one > $name; done";
@@ -25,7 +25,7 @@ const CLASHES = [
   ["chmod 700 folder", "chmod 711 folder", "folder"],
 ];
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   let project;
   const reset = () => rig.native(`rm -rf ./* .git; ${FILES}`, project);

@@ -3,8 +3,9 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { THOROUGH } from "@/tests/support/thorough";
 import { until } from "@/tests/support/until";
-import { folderInMemory, read, SETUPS, startRig, THOROUGH } from "./rig";
+import { folderInMemory, MAIN_SETUPS, read, SETUPS, startRig } from "./rig";
 import { readTree } from "./tree";
 
 const FILES = `mkdir folder; for name in changed rewritten gone old folder/inner ~/outside/log; do echo one > $name; done
@@ -37,10 +38,9 @@ function fixture(rig) {
   return { project, reset, state, before, after: state() };
 }
 
-/** Each step restarts a supervisor, so a runtime's users take turns at them, unless the run is a thorough one. */
+/** Each step restarts a supervisor, so the setups take odd and even steps in turn. */
 function turnsOf(setup) {
-  const peers = THOROUGH ? [setup] : SETUPS.filter(({ runtime }) => runtime === setup.runtime);
-  return { first: peers.indexOf(setup), stride: peers.length };
+  return THOROUGH ? { first: 0, stride: 1 } : { first: SETUPS.indexOf(setup) % 2, stride: 2 };
 }
 
 /** Injects the fault at each checkpoint in turn, until one is past the end. */
@@ -68,7 +68,7 @@ async function survivesCommitFaults(rig, kind) {
   expect(steps).toBeGreaterThan(25);
 }
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   beforeAll(async () => {
     rig = await startRig(setup);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { appraise } from "@/lib/domain/evidence/appraise";
 import { until } from "@/tests/support/until";
-import { read, SETUPS, startRig } from "./rig";
+import { MAIN_SETUPS, read, startRig } from "./rig";
 
 const GIT_STEPS = [
   "echo one > one.txt && git add one.txt && git commit -qm One",
@@ -16,7 +16,7 @@ const GIT_STEPS = [
 const OVERFLOW =
   "#include <stdlib.h>\nint main(int count, char **args) { char *bytes = malloc(4); bytes[count + 2] = 1; free(bytes); return 0; }\n";
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   let project;
   beforeAll(async () => {

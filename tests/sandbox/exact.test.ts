@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } 
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
-import { folderInMemory, IS_ROOT, read, SETUPS, startRig } from "./rig";
+import { folderInMemory, IS_ROOT, MAIN_SETUPS, read, SETUPS, startRig } from "./rig";
 import { openEachFile, readTree } from "./tree";
 
 const SEED = Number(process.env.CAPER_TEST_SEED ?? 20_261_225);
@@ -111,7 +111,7 @@ async function compareWithNative(rig, seed, numRuns, from) {
   );
 }
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   beforeAll(async () => {
     rig = await startRig(setup);

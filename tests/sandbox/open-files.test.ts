@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { judged, read, SETUPS, startRig } from "./rig";
+import { judged, MAIN_SETUPS, read, startRig } from "./rig";
 import { readTree } from "./tree";
 
 /** Runs each line that it is given as SQL, on one connection, and answers with the first value. */
@@ -19,7 +19,19 @@ print(count, flush=True)`;
 const HUNDRED_ROWS =
   "insert into t with recursive n(i) as (select 1 union select i + 1 from n limit 100) select i from n";
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+test("a query commits at whatever moment a writer's journal comes or goes", async () => {
+  const rig = await startRig(MAIN_SETUPS[0]);
+  const project = rig.workspace();
+  rig.native("sqlite3 app.db 'create table t (x)'", project);
+  const writer = rig.program(["python3", "-c", BUSY_WRITER.replace("0.001", "0.0002").replace("2000", "1")], project);
+  await writer.next();
+  for (let round = 0; round < 80; round++) {
+    expect((await rig.run("sqlite3 app.db 'select 1 from t limit 1'", project)).report.files).toEqual([]);
+  }
+  await writer.stop();
+});
+
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   beforeAll(async () => {
     rig = await startRig(setup);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tempFolder } from "@/tests/support/cleanup";
-import { judged, read, SETUPS, startRig } from "./rig";
+import { judged, MAIN_SETUPS, read, startRig } from "./rig";
 import { readTree } from "./tree";
 
 const WHEEL = `import zipfile
@@ -12,7 +12,7 @@ with zipfile.ZipFile("tiny-1-py3-none-any.whl", "w") as wheel:
     wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
     wheel.writestr("tiny-1.dist-info/RECORD", "")`;
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   let project;
   let scratch;

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { SETUPS, startRig } from "./rig";
+import { THOROUGH } from "@/tests/support/thorough";
+import { MAIN_SETUPS, startRig } from "./rig";
 
-describe.each(SETUPS)("$runtime as $user", (setup) => {
+describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
   let rig;
   let project;
   const inProject = ({ path }) => path.slice(project.length + 1);
@@ -98,15 +99,18 @@ describe.each(SETUPS)("$runtime as $user", (setup) => {
     expect(await rig.try(command, project)).toMatchObject({ stdout: "200\n", stderr: "", report: { gaps: [] } });
   });
 
-  test("a folder 5,000 deep fails the command with the cause, whether it is made or deleted", async () => {
-    const make = `python3 -c 'import os\nfor _ in range(5000): os.mkdir("d"); os.chdir("d")'`;
-    const deep = rig.workspace();
-    await expect(rig.stage(make, deep)).rejects.toThrow(/^it made or changed a path that is too long to review/);
-    rig.native(make, deep);
-    await expect(rig.stage("rm -r d", deep)).rejects.toThrow(/too long to review/);
-    expect((await rig.run("ls", deep)).stdout).toBe("d\n");
-    rig.native("rm -r d", deep);
-  });
+  test.runIf(THOROUGH || setup === MAIN_SETUPS[0])(
+    "a folder 5,000 deep fails the command with the cause, whether it is made or deleted",
+    async () => {
+      const make = `python3 -c 'import os\nfor _ in range(5000): os.mkdir("d"); os.chdir("d")'`;
+      const deep = rig.workspace();
+      await expect(rig.stage(make, deep)).rejects.toThrow(/^it made or changed a path that is too long to review/);
+      rig.native(make, deep);
+      await expect(rig.stage("rm -r d", deep)).rejects.toThrow(/too long to review/);
+      expect((await rig.run("ls", deep)).stdout).toBe("d\n");
+      rig.native("rm -r d", deep);
+    },
+  );
 
   test.each(["cat .env", "cd scripts && head ../.env", "ln -s .env alias && sh -c 'cat alias'", "x=$(< .env)"])(
     "the secret file's read is seen in: %s",

@@ -17,6 +17,7 @@ import { sealEnvironment } from "@/sdk/environment";
 import { onCleanUp, tempFolder } from "@/tests/support/cleanup";
 import { testEngine } from "@/tests/support/engine";
 import { provideHelper } from "@/tests/support/helper";
+import { THOROUGH } from "@/tests/support/thorough";
 import { type Files, writeFiles } from "@/tests/support/workspace";
 import { type Fault, progressSchema } from "@/worker/channel/messages";
 import type { RuntimeName } from "@/worker/host/runtimes/runtime";
@@ -25,7 +26,6 @@ import { Channel } from "./rig-channel";
 const ORDINARY_UID = 54321;
 const OWN_UID = process.getuid?.() ?? 0;
 export const IS_ROOT = OWN_UID === 0;
-export const THOROUGH = process.env.CAPER_TEST_THOROUGH === "1";
 
 type Setup = { runtime: RuntimeName; user: string };
 type Staged = ReturnType<typeof unpack>;
@@ -35,6 +35,9 @@ type RunOptions = Partial<RunInstruction> & { session?: string; stdin?: Buffer; 
 export const SETUPS = (["local", "docker"] as const).flatMap((runtime) =>
   (IS_ROOT ? ["root", "user"] : ["user"]).map((user) => ({ runtime, user })),
 );
+
+/** For the long suites. Tests of a whole Caper run as root, so they cover the one that this leaves out. */
+export const MAIN_SETUPS = SETUPS.filter(({ runtime, user }) => THOROUGH || runtime === "local" || user === "user");
 
 /** The rig's reports, judged by the rules alone. */
 export async function judged({ report }: Staged) {
