@@ -142,7 +142,7 @@ export class Supervisor {
     await this.settling;
     const folder = this.folderOf(request.id);
     if (!this.cells) throw new Error("the sandbox is not open");
-    return new CommandRun(this.sandbox, request, folder, await this.cells.take(folder));
+    return new CommandRun(this.sandbox, request, folder, await this.cells.take(folder, request.errand !== undefined));
   }
 
   private folderOf(id: string): string {

@@ -81,8 +81,9 @@ export class Handovers {
   private async tick(): Promise<void> {
     this.isTicking = true;
     while (this.watches.size > 0 && !this.stopping.aborted) {
-      await this.look();
+      // The tool has yet to hear that it may go on.
       await sleep(LOOK_EVERY_MS, undefined, { ref: false });
+      await this.look();
     }
     this.isTicking = false;
   }

@@ -8,6 +8,8 @@ import { Snapshot } from "./snapshot";
 
 /** Lets the supervisor first finish what it is doing: starting a command, or answering for one. */
 const SPARE_DELAY_MS = 1;
+/** An errand waits for no process, so making a spare meanwhile would hold up its verdict. */
+const SPARE_DELAY_AFTER_ERRAND_MS = 30;
 
 /** New namespaces and new overlays, in which nothing has run. Each serves one command. */
 export interface Cell {
@@ -37,7 +39,7 @@ export class Cells {
   }
 
   /** Gives the cell's layers the command's own folder. */
-  async take(folder: string): Promise<Cell> {
+  async take(folder: string, isErrand: boolean): Promise<Cell> {
     clearTimeout(this.timer);
     if (!this.layout.isCurrent()) {
       this.discardSpare();
@@ -51,7 +53,7 @@ export class Cells {
       await cell.execution.mounted;
       cell.snapshot.moveTo(folder);
       // Now, while the app and the database have nothing to do.
-      this.prepareSpare();
+      this.prepareSpare(isErrand ? SPARE_DELAY_AFTER_ERRAND_MS : SPARE_DELAY_MS);
       return cell;
     } catch (error) {
       this.discard(cell);
@@ -59,7 +61,7 @@ export class Cells {
     }
   }
 
-  prepareSpare(): void {
+  prepareSpare(delayMs = SPARE_DELAY_MS): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       try {
@@ -67,7 +69,7 @@ export class Cells {
       } catch {
         // The next command makes its own, and reports why it cannot.
       }
-    }, SPARE_DELAY_MS);
+    }, delayMs);
   }
 
   /** A spare has looked up its mount points, so it would miss a later change on the way to them. */
