@@ -39,8 +39,8 @@ function fixture(rig) {
 }
 
 /** Each step restarts a supervisor, so the setups take odd and even steps in turn. */
-function turnsOf(setup) {
-  return THOROUGH ? { first: 0, stride: 1 } : { first: SETUPS.indexOf(setup) % 2, stride: 2 };
+function turnsOf({ runtime, user }) {
+  return THOROUGH ? { first: 0, stride: 1 } : { first: runtime === "local" && user === "user" ? 1 : 0, stride: 2 };
 }
 
 /** Injects the fault at each checkpoint in turn, until one is past the end. */

@@ -111,7 +111,8 @@ async function compareWithNative(rig, seed, numRuns, from) {
   );
 }
 
-describe.each(MAIN_SETUPS)("$runtime as $user", (setup) => {
+// Only root can work on someone else's files.
+describe.each([...new Set([SETUPS[0], ...MAIN_SETUPS])])("$runtime as $user", (setup) => {
   let rig;
   beforeAll(async () => {
     rig = await startRig(setup);

@@ -36,8 +36,8 @@ export const SETUPS = (["local", "docker"] as const).flatMap((runtime) =>
   (IS_ROOT ? ["root", "user"] : ["user"]).map((user) => ({ runtime, user })),
 );
 
-/** For the long suites. Tests of a whole Caper run as root, so they cover the one that this leaves out. */
-export const MAIN_SETUPS = SETUPS.filter(({ runtime, user }) => THOROUGH || runtime === "local" || user === "user");
+/** For the long suites. Tests of a whole Caper run as root on both runtimes, so these leave root out. */
+export const MAIN_SETUPS = SETUPS.filter(({ user }) => THOROUGH || user === "user");
 
 /** The rig's reports, judged by the rules alone. */
 export async function judged({ report }: Staged) {
