@@ -22,7 +22,7 @@ function welcome(url: string, link: string, runtime: string): string {
   const next = table([
     ["", `${caper} demo`, "# see a commit, a hold and a rollback"],
     ["", `${caper} run -- 'git status'`, "# in a project of yours"],
-    ["", `${caper} install claude`, "# or codex, cursor, gemini"],
+    ["", `${caper} install`, "# hook the coding agents on this machine"],
   ]);
   return `\n${paint("bold", `Caper is ready at ${url}`)}\n\n${facts}\n\nTry next, in another terminal:\n\n${next}\n\nCtrl-C stops it.`;
 }
