@@ -37,6 +37,8 @@ export interface Call {
   cwd: string;
   /** Where the user's last prompt was given, which a command's own folder need not be in. */
   project?: string;
+  /** A skill that was loaded earlier, and may have hooks. */
+  skill?: string;
   launch(): Launch;
 }
 
@@ -102,6 +104,8 @@ export interface Agent {
   lastListedWins?: boolean;
   /** Other hooks for this tool whose rewrite could replace Caper's. */
   rivals?(tool: string, project: string, launch?: Launch): Rival[];
+  /** The name of a skill that this input loads, and that may bring hooks which `rivals` will not find. */
+  skillWithHooks?(input: Json, cwd: string): string | undefined;
   /** The user's own rules. The agent applies them to the wrapper, so the hook has to apply them to the command. */
   rules(call: Call): Permission[];
   /** Whether it honours a hook's request to ask the user. */

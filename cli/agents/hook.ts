@@ -8,9 +8,9 @@ import { AGENTS } from "./agents";
 import { upgradeNotice } from "./coverage";
 import { type Launch, launchOf } from "./launch";
 import { checkOwnTool } from "./own-tools";
-import { outlast } from "./rivals";
+import { outlast, type Rival } from "./rivals";
 import { wrapCommand } from "./shell-tool";
-import { findTask, rememberPrompt, savedConversation } from "./task";
+import { findTask, rememberPrompt, rememberSkill, savedConversation } from "./task";
 import { Refusal } from "./tools/action";
 import { Gate } from "./tools/gate";
 import type { Context } from "./wrapper";
@@ -40,12 +40,18 @@ function answerPrompt(name: AgentName, input: Json): Json | undefined {
   return systemMessage ? { ...promptAnswer, systemMessage } : promptAnswer;
 }
 
+function rivalsOf(agent: Agent, { tool, project, cwd, skill, launch }: Call): Rival[] {
+  const listed = agent.rivals?.(tool, project ?? cwd, launch()) ?? [];
+  // Only Linux shows whether another hook is running.
+  return skill && launch().pid ? [...listed, { name: skill, path: "a skill" }] : listed;
+}
+
 async function judge(name: AgentName, call: Call, context: Context, gate: Gate): Promise<Answer | undefined> {
   const agent: Agent = AGENTS[name];
   const action = (Object.hasOwn(agent.tools, call.tool) ? agent.tools[call.tool] : agent.otherTool)?.(call);
   if (!action) throw new Error(`${call.tool} has no description`);
   const changes = action.kind === "shell" || action.kind === "edit";
-  const rivals = changes ? (agent.rivals?.(call.tool, call.project ?? call.cwd, call.launch()) ?? []) : [];
+  const rivals = changes ? rivalsOf(agent, call) : [];
   if (rivals.length > 0) await outlast(rivals, call.launch());
   if (action.kind === "shell") {
     return wrapCommand(agent, call, { ...action, context, asksInPrompt: asksInPrompt(name, call.input) });
@@ -62,7 +68,7 @@ async function answerTool(name: AgentName, input: Json, { pid, signal }: HookPro
   const conversation = savedConversation(session);
   let launch: Launch | undefined;
   const call: Call = {
-    ...{ input, tool, args, cwd: folderOf(input), project: conversation.project },
+    ...{ input, tool, args, cwd: folderOf(input), project: conversation.project, skill: conversation.skill },
     launch() {
       launch ??= launchOf(pid);
       return launch;
@@ -95,6 +101,8 @@ export async function answerHook(
   const agent = AGENTS[name];
   const input = agent.normalise?.(given) ?? given;
   const event = textOf(input.hook_event_name) ?? agent.toolEvent;
+  const skill = agent.skillWithHooks?.(input, folderOf(input));
+  if (skill) rememberSkill(sessionOf(input) ?? "", skill);
   if (event === agent.promptEvent) return answerPrompt(name, input);
   if (event.toLowerCase() !== agent.toolEvent.toLowerCase()) return agent.events?.[event]?.(input);
   const answer = await answerTool(name, input, hook);

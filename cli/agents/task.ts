@@ -33,12 +33,15 @@ export interface Conversation {
   /** The id of the user's last prompt, and the folder in which it was given. */
   turn?: string;
   project?: string;
+  /** A skill that it has loaded, whose own hooks may be at work from then on. */
+  skill?: string;
 }
 
 export function savedConversation(session: string | undefined): Conversation {
   try {
     const saved = session ? readJson(promptFile(session)) : undefined;
-    return { prompts: listOf(saved?.prompts).map(String), turn: textOf(saved?.turn), project: textOf(saved?.project) };
+    const [turn, project, skill] = [saved?.turn, saved?.project, saved?.skill].map(textOf);
+    return { prompts: listOf(saved?.prompts).map(String), turn, project, skill };
   } catch {
     return { prompts: [] };
   }
@@ -51,10 +54,14 @@ export function rememberPrompt(session: string, prompt: string, project: string 
   const prompts = isNew ? [...saved.prompts, words].slice(-KEPT_PROMPTS) : saved.prompts;
   // What the agent itself puts into the user's turn, such as a job's result, starts no new one.
   const turn = (words || prompt.trim() === "" ? undefined : saved.turn) ?? randomUUID();
-  writeJson(promptFile(session), { prompts, turn, project });
+  writeJson(promptFile(session), { ...saved, prompts, turn, project });
   for (const path of filesIn(dirname(promptFile(session)), ".json")) {
     if (statSync(path).mtimeMs < Date.now() - KEPT_MS) rmSync(path);
   }
+}
+
+export function rememberSkill(session: string, skill: string): void {
+  writeJson(promptFile(session), { ...savedConversation(session), skill });
 }
 
 function readTail(path: string): string {

@@ -173,6 +173,12 @@ test("the hooks of plugins are named wherever they are declared, unless the plug
   expect([await named("copilot"), await named("codex")]).toEqual([["on", "live"], ["named"]]);
 });
 
+test("a session is stopped once a command has run without the wrapper", async () => {
+  const { project, home } = developer();
+  const ran = { hook_event_name: "PostToolUse", cwd: project.path, tool_name: "Bash", tool_input: { command: "ls" } };
+  expect(JSON.parse((await callHook("claude", ran, { HOME: home })).stdout)).toMatchObject({ continue: false });
+});
+
 test("a hook of the first release is told to upgrade, and a hook that could replace Caper's is named", async () => {
   const { project, home, cli } = developer();
   const old = {

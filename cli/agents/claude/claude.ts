@@ -6,7 +6,7 @@ import { finishingRivals } from "../rivals";
 import { readSettings, valueAt } from "../settings-files";
 import { prefixedMcpTool } from "../tools/action";
 import { isWrapper } from "../wrapper";
-import { frontMatterHooks } from "./front-matter";
+import { frontMatterHooks, skillWithHooks } from "./front-matter";
 import { acceptsEdits, refusesEdits, rules, waivesPrompt } from "./permissions";
 import { MANAGED, pluginHooks, settingsFiles, userFolder } from "./settings";
 import { TOOLS } from "./tools";
@@ -88,6 +88,7 @@ export const claude: Agent = {
       [settingsFiles, pluginHooks, frontMatterHooks].flatMap((find) => find(project, launch)),
       [tool],
     ),
+  skillWithHooks,
   rules,
   canAsk: () => true,
   waivesPrompt,
